@@ -1,0 +1,114 @@
+"""The `alignnet` command: finds the subcommand, parses its flags and reports mistakes."""
+
+import importlib
+import logging
+import os
+import sys
+import textwrap
+from collections.abc import Sequence
+from types import ModuleType
+
+from absl import flags as absl_flags
+
+# Each subcommand is a module of `commands` with a docstring (its help), `define(flags)` and
+# `run(flags)`. One that takes positional arguments names them in `ARGUMENTS`, and its `run`
+# receives them as a second parameter.
+COMMANDS = {
+    "train aligner": "aligner",
+    "train nsm": "nsm",
+    "ask": "ask",
+    "evaluate nsm": "evaluate",
+}
+
+_HELP_FLAGS = {"--help", "-h", "-help", "--helpshort", "--helpfull"}
+_DEBUG = "ALIGNNET_DEBUG"
+
+
+class _UsageError(Exception):
+    """The command line itself is wrong."""
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Runs one subcommand and returns the exit status: 2 for bad usage, 1 for bad input."""
+    words = list(sys.argv[1:] if argv is None else argv)
+    try:
+        _dispatch(words)
+    except _UsageError as error:
+        print(f"alignnet: {error}", file=sys.stderr)
+        return 2
+    except (ValueError, OSError) as error:
+        if os.environ.get(_DEBUG):
+            raise
+        print(f"alignnet: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("alignnet: interrupted. The same command resumes a training.", file=sys.stderr)
+        return 130
+    return 0
+
+
+def _dispatch(words: list[str]) -> None:
+    name = next((n for n in COMMANDS if words[: len(n.split())] == n.split()), None)
+    if name is None:
+        if not words or words == ["help"] or _HELP_FLAGS & set(words):
+            print(_overview())
+            return
+        raise _UsageError(
+            f"no command {' '.join(words[:2])!r}. Choose from: {', '.join(COMMANDS)}."
+        )
+
+    command, rest = _load(name), words[len(name.split()) :]
+    flags = absl_flags.FlagValues()
+    command.define(flags)
+    if _HELP_FLAGS & set(rest):
+        print(_help(name, command, flags))
+        return
+
+    try:
+        arguments = flags([name, *rest])[1:]
+    except absl_flags.Error as error:
+        raise _UsageError(f"{str(error).rstrip('.')}. See `alignnet {name} --help`.") from error
+    takes_arguments = hasattr(command, "ARGUMENTS")
+    if arguments and not takes_arguments:
+        raise _UsageError(f"`{name}` takes only flags, as --name=value; got {arguments[0]!r}.")
+
+    _quieten_libraries()
+    if takes_arguments:
+        command.run(flags, arguments)
+    else:
+        command.run(flags)
+
+
+def _load(name: str) -> ModuleType:
+    return importlib.import_module(f".commands.{COMMANDS[name]}", __package__)
+
+
+def _overview() -> str:
+    lines = [f"  {name:<19}{(_load(name).__doc__ or '').splitlines()[0]}" for name in COMMANDS]
+    return "\n".join(
+        [
+            "usage: alignnet COMMAND [--flag=value ...]\n",
+            *lines,
+            "\n`alignnet COMMAND --help` lists a command's flags.",
+            f"Set {_DEBUG}=1 to see tracebacks and TensorFlow's own logs.",
+        ]
+    )
+
+
+def _help(name: str, command: ModuleType, flags: absl_flags.FlagValues) -> str:
+    usage = f"usage: alignnet {name} [--flag=value ...] {getattr(command, 'ARGUMENTS', '')}"
+    lines = [usage.rstrip(), "", (command.__doc__ or "").strip(), ""]
+    for flag in (flags[key] for key in flags):
+        default = "" if flag.default is None else f" (default: {flag.default_as_str})"
+        text = textwrap.fill(flag.help + default, 92)
+        lines += [f"  --{flag.name}", textwrap.indent(text, " " * 6)]
+    return "\n".join(lines)
+
+
+def _quieten_libraries() -> None:
+    """Keeps TensorFlow's start-up notes off standard error. Must run before it is imported."""
+    os.environ.setdefault("TF_USE_LEGACY_KERAS", "1")
+    if not os.environ.get(_DEBUG):
+        os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+        for logger in ("tensorflow", "absl"):
+            logging.getLogger(logger).addFilter(lambda record: record.levelno >= logging.ERROR)

@@ -1,0 +1,57 @@
+"""The flags that every training command takes."""
+
+from typing import Any
+
+from absl import flags as absl_flags
+
+from ..run_folder import RunFolder
+
+# These say where and how a run is carried out, not what it computes, so a run may be resumed
+# with other values.
+_NOT_SETTINGS = ("output_dir", "data_dir", "overwrite", "strategy")
+
+
+def define_training_flags(flags: absl_flags.FlagValues) -> None:
+    """Adds --output_dir, --data_dir, --steps, --seed, --strategy and --overwrite."""
+    absl_flags.DEFINE_string(
+        "output_dir", None, "The run folder. Default: a new one under runs/.", flag_values=flags
+    )
+    absl_flags.DEFINE_string(
+        "data_dir",
+        None,
+        "Where TFDS keeps datasets. Default: $TFDS_DATA_DIR or ~/tensorflow_datasets.",
+        flag_values=flags,
+    )
+    absl_flags.DEFINE_integer(
+        "steps", None, "Training steps. Default: the preset's.", lower_bound=1, flag_values=flags
+    )
+    absl_flags.DEFINE_integer(
+        "seed",
+        0,
+        "Seeds the weights and the order of the data.",
+        lower_bound=0,
+        upper_bound=2**31 - 1,
+        flag_values=flags,
+    )
+    absl_flags.DEFINE_enum(
+        "strategy",
+        "auto",
+        ["auto", "one_device", "mirrored"],
+        "The tf.distribute strategy; auto takes every visible GPU.",
+        flag_values=flags,
+    )
+    absl_flags.DEFINE_bool(
+        "overwrite", False, "Replace the run that --output_dir holds.", flag_values=flags
+    )
+
+
+def settings(flags: absl_flags.FlagValues) -> dict[str, Any]:
+    """The values of the flags that decide a run's result."""
+    return {k: v for k, v in flags.flag_values_dict().items() if k not in _NOT_SETTINGS}
+
+
+def open_run(name: str, flags: absl_flags.FlagValues) -> RunFolder:
+    """The run folder that the flags ask for. Use it in a `with` statement."""
+    return RunFolder.open(
+        name, settings(flags), output_dir=flags.output_dir, overwrite=flags.overwrite
+    )

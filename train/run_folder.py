@@ -1,0 +1,202 @@
+"""The folder that holds one training run, and the rules for resuming or replacing it."""
+
+import contextlib
+import fcntl
+import itertools
+import json
+import os
+import platform
+import shutil
+from collections.abc import Iterator, Mapping
+from importlib import metadata
+from pathlib import Path
+from typing import Any, Self
+
+FORMAT_VERSION = 1
+
+# What --overwrite deletes. metrics.json marks a finished run, so it goes first.
+_ENTRIES = ("metrics.json", "model", "saved_model", "checkpoints", "tensorboard", "config.json")
+_LIBRARIES = ("tensorflow", "tf-keras", "tensorflow-gnn", "tensorflow-datasets", "numpy")
+
+
+class RunFolder:
+    """A run's files. It is locked against other processes until `close`."""
+
+    def __init__(self, path: Path) -> None:
+        """Creates and locks `path`. Programs call `open` instead."""
+        self.path = path
+        self.model = path / "model"
+        self.saved_model = path / "saved_model"
+        self.checkpoints = path / "checkpoints"
+        self.tensorboard = path / "tensorboard"
+        require_writable(path, "--output_dir")
+        self._lock = os.open(path, os.O_RDONLY)
+        try:
+            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            self.close()
+            raise BlockingIOError(
+                f"Another process is training in {path}. Wait for it, or choose another "
+                "--output_dir."
+            ) from None
+        except OSError:
+            pass  # Some network file systems have no locks; training there is still fine.
+
+    @classmethod
+    def open(
+        cls,
+        name: str,
+        settings: Mapping[str, Any],
+        *,
+        output_dir: str | os.PathLike[str] | None = None,
+        overwrite: bool = False,
+        reuse_finished: bool = False,
+    ) -> Self:
+        """Starts a run, or picks up an interrupted one with the same settings.
+
+        Args:
+            name: The kind of run, such as "aligner".
+            settings: Everything that decides the result, as JSON values.
+            output_dir: The folder. By default, `runs/NAME-1`, `runs/NAME-2` and so on.
+            overwrite: Whether to delete the run that `output_dir` holds.
+            reuse_finished: Whether a finished run with these settings is returned as it is.
+        """
+        wanted = {"run": name, "settings": json.loads(json.dumps(settings))}
+        run = cls._first_free(wanted) if output_dir is None else cls(Path(output_dir).expanduser())
+        try:
+            if overwrite:
+                for entry in _ENTRIES:
+                    _remove(run.path / entry)
+            if any((run.path / entry).exists() for entry in _ENTRIES):
+                run._check_resumable(wanted, reuse_finished)
+            else:
+                config = {"format_version": FORMAT_VERSION, **wanted, "versions": _versions()}
+                write_json(run.path / "config.json", config)
+        except BaseException:
+            run.close()
+            raise
+        return run
+
+    @classmethod
+    def _first_free(cls, wanted: dict[str, Any]) -> Self:
+        for number in itertools.count(1):
+            path = Path("runs") / f"{wanted['run']}-{number}"
+            resumable = not (path / "metrics.json").exists() and not _conflict(path, wanted)
+            if resumable or not path.exists():
+                with contextlib.suppress(BlockingIOError):
+                    return cls(path)
+        raise AssertionError("unreachable")
+
+    def _check_resumable(self, wanted: dict[str, Any], reuse_finished: bool) -> None:
+        problem = _conflict(self.path, wanted)
+        if not problem and self.finished and not reuse_finished:
+            problem = "a finished run"
+        if problem:
+            raise FileExistsError(
+                f"{self.path} holds {problem}. Choose another --output_dir, or pass --overwrite "
+                "to replace it."
+            )
+
+    @property
+    def finished(self) -> bool:
+        """Whether the run has reached its end."""
+        return (self.path / "metrics.json").exists()
+
+    def metrics(self) -> dict[str, Any]:
+        """What `finish` stored."""
+        return _read_json(self.path / "metrics.json")
+
+    def record(self, **details: Any) -> None:
+        """Adds to config.json what the settings resolved to, such as a preset's sizes."""
+        path = self.path / "config.json"
+        write_json(path, _read_json(path) | details)
+
+    def finish(self, metrics: Mapping[str, Any]) -> None:
+        """Writes metrics.json, which marks the run as finished. Call it last."""
+        write_json(self.path / "metrics.json", metrics)
+
+    def close(self) -> None:
+        """Releases the lock."""
+        os.close(self._lock)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def require_writable(folder: Path, flag: str) -> None:
+    """Creates `folder` and proves that it takes files, or says which flag chooses another."""
+    probe = folder / f".probe-{os.getpid()}"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        probe.touch()
+        probe.unlink()
+    except OSError as error:
+        reason = "it is a file" if isinstance(error, FileExistsError) else error.strerror
+        raise OSError(
+            f"Cannot write to the folder {folder}: {reason}. Choose another with {flag}."
+        ) from error
+
+
+@contextlib.contextmanager
+def atomic_file(path: Path) -> Iterator[Path]:
+    """Yields a temporary name with the same suffix, and renames it to `path` on success."""
+    partial = path.with_name(f".partial-{os.getpid()}-{path.name}")
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_json(path: Path, value: Any) -> None:
+    """Writes `value` whole or not at all."""
+    with atomic_file(path) as partial:
+        partial.write_text(json.dumps(value, indent=2) + "\n", encoding="utf-8")
+
+
+def _read_json(path: Path) -> dict[str, Any]:
+    try:
+        value = json.loads(path.read_bytes())
+    except ValueError as error:
+        raise ValueError(f"{path} is damaged: {error}.") from error
+    if not isinstance(value, dict):
+        raise ValueError(f"{path} is damaged: it holds no JSON object.")
+    return value
+
+
+def _conflict(path: Path, wanted: dict[str, Any]) -> str | None:
+    """Describes what `path` holds, unless that is the run `wanted`."""
+    try:
+        config = _read_json(path / "config.json")
+        name, stored, version = config["run"], dict(config["settings"]), config["format_version"]
+    except (OSError, ValueError, KeyError, TypeError):
+        return "files without a readable config.json of a run"
+    if version != FORMAT_VERSION:
+        return f"a run of format {version}, which this release does not know"
+    if name != wanted["run"]:
+        return f"a run of another kind ({name})"
+    # A setting that the stored run lacks came with a later release, and does not block resuming.
+    changes = [
+        f"{key}={value}, not {wanted['settings'].get(key)}"
+        for key, value in stored.items()
+        if wanted["settings"].get(key) != value
+    ]
+    return f"a run with other settings ({'; '.join(changes)})" if changes else None
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def _versions() -> dict[str, str]:
+    versions = {"python": platform.python_version()}
+    for library in ("tf-alignnet", *_LIBRARIES):
+        with contextlib.suppress(metadata.PackageNotFoundError):
+            versions[library] = metadata.version(library)
+    return versions
