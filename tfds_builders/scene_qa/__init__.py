@@ -1,0 +1,1 @@
+"""What the datasets of questions about scene graphs share: schema, programs and file readers."""
