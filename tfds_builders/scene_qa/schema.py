@@ -44,6 +44,7 @@ gives the answer. A known step without members yields the empty set; a step that
 instead of a set is never known.
 
 `Scene` and `Question` hold the same data as plain Python, and `to_example` lays them out.
+`readers` makes them from files, without building a dataset.
 """
 
 from __future__ import annotations

@@ -1,0 +1,17 @@
+"""The TFDS builder of `clevr_graphs`."""
+
+from typing import ClassVar
+
+import tensorflow_datasets as tfds
+
+from tfds_builders.scene_qa import builders, readers
+
+
+class ClevrGraphs(builders.SourceFilesBuilder):
+    """CLEVR's questions (Johnson et al., 2017) on its ground-truth scene graphs, without images."""
+
+    VERSION = tfds.core.Version("1.0.0")
+    RELEASE_NOTES: ClassVar[dict[str, str]] = {"1.0.0": "First release."}
+    HOMEPAGE = "https://cs.stanford.edu/people/jcjohns/clevr/"
+    SCENE_FORMAT = readers.Format.CLEVR_SCENES
+    QUESTION_FORMAT = readers.Format.CLEVR_QUESTIONS

@@ -1,0 +1,5 @@
+"""The `gqa` dataset."""
+
+from .builder import Gqa
+
+__all__ = ["Gqa"]

@@ -1,0 +1,17 @@
+"""The TFDS builder of `gqa`."""
+
+from typing import ClassVar
+
+import tensorflow_datasets as tfds
+
+from tfds_builders.scene_qa import builders, readers
+
+
+class Gqa(builders.SourceFilesBuilder):
+    """GQA's questions (Hudson and Manning, 2019) on its ground-truth scene graphs."""
+
+    VERSION = tfds.core.Version("1.0.0")
+    RELEASE_NOTES: ClassVar[dict[str, str]] = {"1.0.0": "First release."}
+    HOMEPAGE = "https://cs.stanford.edu/people/dorarad/gqa/"
+    SCENE_FORMAT = readers.Format.GQA_SCENES
+    QUESTION_FORMAT = readers.Format.GQA_QUESTIONS

@@ -1,0 +1,119 @@
+"""Base classes of the TFDS builders that store questions about scene graphs."""
+
+from __future__ import annotations
+
+import itertools
+import logging
+import os
+from collections.abc import Iterator
+from typing import Any, ClassVar
+
+import tensorflow_datasets as tfds
+
+from tfds_builders import offline
+
+from . import readers, schema, shards, sources
+
+Examples = Iterator[tuple[schema.Scene, schema.Question]]
+
+
+class SceneQaBuilder(offline.OfflineBuilder, skip_registration=True):
+    """Stores examples in the common schema. `_generate_examples` yields (scene, question)."""
+
+    HOMEPAGE: ClassVar[str | None] = None
+
+    def _info(self) -> tfds.core.DatasetInfo:
+        features = {
+            name: tfds.features.Tensor(shape=shape, dtype=dtype)
+            for name, (shape, dtype) in schema.FEATURES.items()
+        }
+        return tfds.core.DatasetInfo(
+            builder=self,
+            description=self.__doc__,
+            features=tfds.features.FeaturesDict(features),
+            homepage=self.HOMEPAGE,
+            metadata=tfds.core.MetadataDict(),
+        )
+
+    def _create_builder_config(self, builder_config: Any, version: Any) -> Any:
+        """Takes a config that the subclass derived from its arguments without TFDS's warning."""
+        if isinstance(builder_config, tfds.core.BuilderConfig):
+            return builder_config
+        return super()._create_builder_config(builder_config, version)
+
+    def _generate_splits(
+        self, dl_manager: Any, download_config: tfds.download.DownloadConfig
+    ) -> list[tfds.core.SplitInfo]:
+        splits = []
+        for split, examples in self._split_generators(dl_manager).items():
+            limited = itertools.islice(examples, download_config.max_examples_per_split)
+            splits.append(
+                shards.write_split(
+                    tfds.core.utils.tqdm(limited, desc=split, unit=" questions", leave=False),
+                    self._get_filename_template(split_name=split),
+                    self._example_writer(),
+                    download_config.get_shard_config(),
+                )
+            )
+        return splits
+
+
+class SourceFilesBuilder(SceneQaBuilder, skip_registration=True):
+    """Builds a dataset from the scene and question files in `source_dir`.
+
+    The config's name is a fingerprint of those files, so that datasets made from different files
+    never share a folder. `info.metadata["questions_without_graph"]` counts, by split, the
+    questions that were left out.
+    """
+
+    SCENE_FORMAT: ClassVar[readers.Format]
+    QUESTION_FORMAT: ClassVar[readers.Format]
+
+    def __init__(self, *, source_dir: str | os.PathLike[str] | None = None, **kwargs: Any) -> None:
+        if source_dir is None:
+            raise ValueError(
+                f"{self.name} is made from your copy of the {self.SCENE_FORMAT.value} and "
+                f"questions ({self.HOMEPAGE}). Name their folder with source_dir."
+            )
+        self._files = sources.find_splits(source_dir, self.SCENE_FORMAT, self.QUESTION_FORMAT)
+        digest = sources.fingerprint(
+            part
+            for split, files in self._files.items()
+            for part in (split, *files.scenes, *files.questions)
+        )
+        config = tfds.core.BuilderConfig(name=f"files_{digest}", description="The user's files.")
+        asked = kwargs.pop("config", None)
+        if asked is not None and getattr(asked, "name", asked) != config.name:
+            raise ValueError(f"The files in {source_dir} make config {config.name}, not {asked}.")
+        super().__init__(config=config, **kwargs)
+        self._original_state["source_dir"] = source_dir  # What TFDS pickles.
+
+    def _split_generators(self, dl_manager: Any) -> dict[str, Examples]:
+        self.info.metadata["questions_without_graph"] = {}
+        self.info.metadata["files"] = {
+            split: [document.name for document in files.scenes + files.questions]
+            for split, files in self._files.items()
+        }
+        return {split: self._generate_examples(split) for split in self._files}
+
+    def _generate_examples(self, split: str) -> Examples:
+        files = self._files[split]
+        names = ", ".join(map(str, files.questions))
+        questions = itertools.chain.from_iterable(map(readers.read_questions, files.questions))
+        pairs = readers.Pairs(readers.read_scenes(*files.scenes), questions)
+        seen = set()
+        for scene, question in pairs:
+            if question.id in seen:
+                raise ValueError(f'Two questions in {names} have the id "{question.id}".')
+            seen.add(question.id)
+            yield scene, question
+        skipped = pairs.num_without_graph
+        if not pairs.num_paired:
+            scenes = ", ".join(map(str, files.scenes))
+            raise ValueError(f"None of the {skipped} questions in {names} has a graph in {scenes}.")
+        self.info.metadata["questions_without_graph"][split] = skipped
+        if skipped:
+            logging.getLogger(__name__).warning(
+                "%s, %s: left out %d of %d questions, which have no scene graph.",
+                *(self.name, split, skipped, skipped + pairs.num_paired),
+            )

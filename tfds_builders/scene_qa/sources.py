@@ -1,0 +1,109 @@
+"""Finds a dataset's files in a folder, and fingerprints their content."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import pathlib
+import re
+import zipfile
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from . import json_files, readers
+from .json_files import JsonFile
+from .readers import Format
+
+_SPLITS = {"train": "train", "val": "validation", "validation": "validation", "test": "test"}
+_OTHER_SPLITS = {"testdev", "challenge", "submission"}  # GQA publishes no graphs for these.
+
+
+class SplitFiles(NamedTuple):
+    """The documents that one split is made from."""
+
+    scenes: tuple[JsonFile, ...]
+    questions: tuple[JsonFile, ...]
+
+
+def find_splits(
+    source_dir: str | os.PathLike[str], scene_format: Format, question_format: Format
+) -> dict[str, SplitFiles]:
+    """Finds each split's files in a folder, its subfolders and their zips.
+
+    Names give the split ("train", "val", "test") and the role ("scene", "question"). Files whose
+    names have no split are the training split, if there is no other. A split needs both roles.
+    A document in a zip gives way to an unpacked one of the same name.
+    """
+    folder = pathlib.Path(source_dir).expanduser()
+    if not folder.exists():
+        raise FileNotFoundError(f"source_dir={folder} does not exist.")
+    if not folder.is_dir():
+        raise NotADirectoryError(f"source_dir={folder} is a file. Name the folder that holds it.")
+    formats = {"scene": scene_format, "question": question_format}
+    found: dict[tuple[str, str], dict[str, JsonFile]] = {}
+    for document in sorted(_documents(folder), key=_preference):
+        name = document.name.lower().removesuffix(".gz")
+        role = next((role for role in ("question", "scene") if role in name), None)
+        words = set(re.findall("[a-z]+", name))
+        if role is None or words & _OTHER_SPLITS:
+            continue
+        split = next((split for word, split in _SPLITS.items() if word in words), "")
+        first = found.setdefault((split, role), {}).setdefault(name, document)
+        if first is not document and _preference(first) == _preference(document):
+            raise ValueError(f"Both {first} and {document} could be meant. Keep one in {folder}.")
+    splits = {}
+    for split in ("train", "validation", "test", ""):
+        if all((split, role) in found for role in formats) and (split or not splits):
+            splits[split or "train"] = SplitFiles(
+                *(_checked(found[split, role], wanted) for role, wanted in formats.items())
+            )
+    if not splits:
+        names = sorted(name for documents in found.values() for name in documents)
+        raise FileNotFoundError(
+            f"{folder} has no split with both {scene_format.value} and {question_format.value}. "
+            'They are JSON files, or in zips, with "scene" or "question" and "train" or "val" in '
+            f"their names. Found: {', '.join(names) or 'none'}."
+        )
+    return splits
+
+
+def _documents(folder: pathlib.Path) -> list[JsonFile]:
+    documents = []
+    for entry in sorted(folder.iterdir()):
+        is_searched = entry.is_dir() and not entry.name.lower().startswith((".", "images"))
+        for path in sorted(entry.iterdir()) if is_searched else [entry]:
+            name = path.name.lower()
+            is_zip = name.endswith(".zip") and not name.startswith((".", "images"))
+            if path.is_file() and (is_zip or json_files.is_json_name(name)):
+                documents += json_files.documents(path)
+    return documents
+
+
+def _preference(document: JsonFile) -> tuple[bool, bool]:
+    return document.member is not None, document.name.lower().endswith(".gz")
+
+
+def _checked(documents: dict[str, JsonFile], wanted: Format) -> tuple[JsonFile, ...]:
+    """Returns the documents in order of name, with only GQA's balanced questions if it has any."""
+    names = [name for name in documents if "_balanced_" in name] or list(documents)
+    for name in names:
+        if (found := readers.detect_format(documents[name])) is not wanted:
+            held = found.value if found else "something else"
+            raise ValueError(f"{documents[name]} should hold {wanted.value}, but holds {held}.")
+    return tuple(documents[name] for name in sorted(names))
+
+
+def fingerprint(parts: Iterable[str | pathlib.Path | JsonFile]) -> str:
+    """Returns 12 hex digits that change with any of the labels (str) or the files' content."""
+    digest = hashlib.sha256()
+    for part in parts:
+        if isinstance(part, str):
+            digest.update(f"{part}\n".encode())
+        elif isinstance(part, JsonFile) and part.member:
+            with zipfile.ZipFile(part.path) as archive:
+                entry = archive.getinfo(part.member)
+            digest.update(f"{entry.CRC} {entry.file_size}\n".encode())
+        else:
+            with (part.path if isinstance(part, JsonFile) else part).open("rb") as stream:
+                digest.update(hashlib.file_digest(stream, "sha256").digest())
+    return digest.hexdigest()[:12]
