@@ -13,11 +13,12 @@ import tensorflow_datasets as tfds
 from tfds_builders import offline
 
 from . import readers, schema, shards, sources
+from .json_files import JsonFile
 
 Examples = Iterator[tuple[schema.Scene, schema.Question]]
 
 
-class SceneQaBuilder(offline.OfflineBuilder, skip_registration=True):
+class SceneQaBuilder(offline.OfflineBuilder):
     """Stores examples in the common schema. `_generate_examples` yields (scene, question)."""
 
     HOMEPAGE: ClassVar[str | None] = None
@@ -58,7 +59,7 @@ class SceneQaBuilder(offline.OfflineBuilder, skip_registration=True):
         return splits
 
 
-class SourceFilesBuilder(SceneQaBuilder, skip_registration=True):
+class SourceFilesBuilder(SceneQaBuilder, skip_registration=True):  # type: ignore[call-arg]
     """Builds a dataset from the scene and question files in `source_dir`.
 
     The config's name is a fingerprint of those files, so that datasets made from different files
@@ -76,11 +77,10 @@ class SourceFilesBuilder(SceneQaBuilder, skip_registration=True):
                 f"questions ({self.HOMEPAGE}). Name their folder with source_dir."
             )
         self._files = sources.find_splits(source_dir, self.SCENE_FORMAT, self.QUESTION_FORMAT)
-        digest = sources.fingerprint(
-            part
-            for split, files in self._files.items()
-            for part in (split, *files.scenes, *files.questions)
-        )
+        parts: list[str | JsonFile] = []
+        for split, files in self._files.items():
+            parts += [split, *files.scenes, *files.questions]
+        digest = sources.fingerprint(parts)
         config = tfds.core.BuilderConfig(name=f"files_{digest}", description="The user's files.")
         asked = kwargs.pop("config", None)
         if asked is not None and getattr(asked, "name", asked) != config.name:

@@ -51,7 +51,7 @@ def find_splits(
         first = found.setdefault((split, role), {}).setdefault(name, document)
         if first is not document and _preference(first) == _preference(document):
             raise ValueError(f"Both {first} and {document} could be meant. Keep one in {folder}.")
-    splits = {}
+    splits: dict[str, SplitFiles] = {}
     for split in ("train", "validation", "test", ""):
         if all((split, role) in found for role in formats) and (split or not splits):
             splits[split or "train"] = SplitFiles(
