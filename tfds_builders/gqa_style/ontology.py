@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import csv
 import json
+import logging
 import os
 import pathlib
 import re
@@ -84,7 +85,10 @@ def _read_entries(path: pathlib.Path) -> list[_Entry]:
     for number, line in enumerate(text.splitlines(), 1):
         if delimiter is None and (match := _ROW.match(line)):
             delimiter = match[1]
-        if delimiter is None or not line.strip(' \t,;|"') or line.startswith("#"):
+        if not line.strip(' \t,;|"') or line.startswith("#"):
+            continue
+        if delimiter is None:
+            logging.getLogger(__name__).warning("%s, line %d: skipped as a title.", path, number)
             continue
         row = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
         if slip := re.fullmatch(r"(.+)[,;](\d+)", row[0]):  # The official file has "nylon,51;".

@@ -51,10 +51,11 @@ def parse_scene(identifier: str, record: Any) -> Scene:
                 raise ValueError(f"it has {len(rows)} rows for {len(objects)} objects")
             relation = records.word(name, "its name")
             for target, sources in enumerate(rows):  # Row i lists what is left (say) of object i.
-                for source in records.expect(sources, list, f"row {target}"):
-                    if type(source) is not int or not 0 <= source < len(objects):
+                for value in records.expect(sources, list, f"row {target}"):
+                    source = records.index(value, f"an object in row {target}")
+                    if not 0 <= source < len(objects):
                         raise ValueError(
-                            f"row {target} names object {source!r}, but the scene's objects are "
+                            f"row {target} names object {source}, but the scene's objects are "
                             f"0 to {len(objects) - 1}"
                         )
                     relations.append(Relation(source, relation, target))
@@ -114,7 +115,7 @@ def _translate(functions: list[Any]) -> tuple[Step, ...]:
             with records.located(f"program step {i}"):
                 operation, argument = _operation(name, value)
             if operation == "equal" or name in _COMPARISONS:
-                inputs = [k for j in inputs for k in parsed[j][2]]
+                inputs = tuple(k for j in inputs for k in parsed[j][2])
             steps.append(Step(operation, argument, tuple([emit(j) for j in inputs])))
             places[i] = len(steps) - 1
         return places[i]
@@ -124,15 +125,13 @@ def _translate(functions: list[Any]) -> tuple[Step, ...]:
     return tuple(steps)
 
 
-def _parse_function(position: int, function: Any) -> tuple[str, str, list[int]]:
+def _parse_function(position: int, function: Any) -> tuple[str, str, tuple[int, ...]]:
     """Reads the official keys, or those that CLEVR's question generator writes."""
     key = "type" if "type" in records.expect(function, dict, "it") else "function"
     name = records.word(records.required(function, key), f'"{key}"')
     values = records.optional(function, "value_inputs", list)
     values = values or records.optional(function, "side_inputs", list)
-    inputs = records.optional(function, "inputs", list)
-    if not all(type(j) is int and 0 <= j < position for j in inputs):
-        raise ValueError(f"its inputs {inputs} are not all earlier steps")
+    inputs = records.earlier_steps(function, "inputs", position)
     return name, records.word(values[0], "its value") if values else "", inputs
 
 

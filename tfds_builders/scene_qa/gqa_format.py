@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import warnings
 from typing import Any, NamedTuple
 
 from . import gqa_programs, records
@@ -67,7 +68,13 @@ def _parse_object(object_id: str, item: Any, size: tuple[float, float] | None) -
     words = records.optional(item, "attributes", list)
     attributes = [_shared_attribute(records.word(value, "an attribute")) for value in words]
     box: Box | None = None
-    if size and any(item.get(key) is not None for key in "xywh"):
+    has_box = any(item.get(key) is not None for key in "xywh")
+    if has_box and not size:
+        warnings.warn(
+            'Boxes are ignored, and so left and right, in a scene without "width" and "height".',
+            stacklevel=1,
+        )
+    if has_box and size:
         x, y, w, h = (records.number(records.required(item, key), f'"{key}"') for key in "xywh")
         box = (x / size[0], y / size[1], (x + w) / size[0], (y + h) / size[1])
         attributes += [_shared_attribute(*position) for position in position_attributes(box)]

@@ -31,11 +31,9 @@ def parse(semantic: list[Any]) -> list[GqaStep]:
     for i, step in enumerate(semantic):
         with records.located(f"program step {i}"):
             operation = records.word(records.required(step, "operation"), '"operation"')
-            dependencies = records.optional(step, "dependencies", list)
-            if not all(type(j) is int and 0 <= j < i for j in dependencies):
-                raise ValueError(f"its dependencies {dependencies} are not all earlier steps")
+            dependencies = records.earlier_steps(step, "dependencies", i)
             argument = records.optional(step, "argument", str).strip()
-            steps.append(GqaStep(operation, argument, tuple(dependencies)))
+            steps.append(GqaStep(operation, argument, dependencies))
     return steps
 
 

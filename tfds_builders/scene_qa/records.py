@@ -69,6 +69,22 @@ def number(value: Any, what: str) -> float:
     raise ValueError(f"{what} must be a number, but is {_show(value)}")
 
 
+def index(value: Any, what: str) -> int:
+    """Returns a whole number, which may be written as 2, 2.0 or "2"."""
+    if type(value) is int:
+        return value
+    result = number(value, what)
+    return int(result) if result.is_integer() else expect(value, int, what)
+
+
+def earlier_steps(step: dict[str, Any], key: str, position: int) -> tuple[int, ...]:
+    """Returns the steps that the program step at `position` reads."""
+    inputs = tuple([index(value, "an input") for value in optional(step, key, list)])
+    if not all(0 <= j < position for j in inputs):
+        raise ValueError(f"its {key} {list(inputs)} are not all earlier steps")
+    return inputs
+
+
 def answer(record: dict[str, Any]) -> str | None:
     """Returns a question's answer as text, or None if it is absent, null or blank."""
     value = record.get("answer")
