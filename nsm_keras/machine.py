@@ -1,0 +1,53 @@
+"""What the two machines take and give."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import tensorflow as tf
+
+from .concepts import Alphabet, TaggedWords
+from .graph import SceneGraphs
+from .instructions import Instructions
+from .keras2 import keras
+from .vocabulary import Vocabulary
+
+MachineInputs = tuple[SceneGraphs, Instructions, TaggedWords, Alphabet]
+
+
+class Walk(NamedTuple):
+    """A machine's run. Steps are in the order of execution, and the last row is the readout.
+
+    Attributes:
+        readout: What the classifier reads beside the question, [batch, features].
+        objects: The attention or membership after each step, [batch, steps, objects].
+        edges: How much of it crossed each relation, either way, [batch, steps, edges].
+        words: How much each step rests on each word, [batch, steps + 1, words].
+        types: The property, or relation, of each step, [batch, steps + 1, groups].
+        details: What only one machine has.
+    """
+
+    readout: tf.Tensor
+    objects: tf.Tensor
+    edges: tf.Tensor
+    words: tf.Tensor
+    types: tf.Tensor
+    details: dict[str, tf.Tensor]
+
+
+class Machine(keras.layers.Layer):
+    """A layer that maps `MachineInputs` to a `Walk`."""
+
+    def __init__(
+        self, *, vocabulary: Vocabulary | Mapping[str, Any], width: int, steps: int, **kwargs: Any
+    ) -> None:
+        super().__init__(**kwargs)
+        self.vocabulary, self.width, self.steps = Vocabulary.of(vocabulary), width, steps
+
+    def get_config(self) -> dict[str, Any]:
+        own = {"vocabulary": self.vocabulary.to_dict(), "width": self.width, "steps": self.steps}
+        return super().get_config() | own
+
+
+def identities(shape: tf.TensorShape, dtype: tf.DType = tf.float32) -> tf.Tensor:
+    """Initialises a stack of square matrices."""
+    return tf.eye(shape[-1], batch_shape=shape[:-2], dtype=dtype)

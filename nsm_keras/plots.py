@@ -1,0 +1,98 @@
+"""Draws a machine's walk over a scene graph."""
+
+import math
+import textwrap
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+
+from .scene import Scene, likeliest
+from .trace import Answer, Step
+
+_COLUMNS = 4
+_PANEL_INCHES = 3.6
+_ALL_LABELLED = 16  # In a larger scene, only the objects that a step ends on are named.
+_MOST_ARROWS = 12
+_AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}
+
+
+def draw_walk(scene: Scene, answer: Answer) -> Figure:
+    """One panel a step: objects shaded by their weight, and the relations that it followed."""
+    steps = answer.trace
+    rows = max(1, math.ceil(len(steps) / _COLUMNS))
+    columns = max(1, math.ceil(len(steps) / rows))
+    figure = Figure((_PANEL_INCHES * columns, _PANEL_INCHES * rows + 0.9), layout="constrained")
+    question = textwrap.fill(answer.question, 38 * columns, max_lines=3)
+    figure.suptitle(f"{question}\n{answer.text} (confidence {answer.confidence:.2f})", **_AS_TEXT)
+    places = _layout(scene)
+    for i, step in enumerate(steps):
+        axes = figure.add_subplot(rows, columns, i + 1)
+        words = textwrap.shorten(" ".join(step.words), 42)
+        title = f"{i + 1}. {step.describe()}\n" + (f"“{words}”" if words else "")
+        axes.set_title(title, fontsize=10, **_AS_TEXT)
+        draw_step(axes, scene, step, places)
+    return figure
+
+
+def draw_step(axes: Axes, scene: Scene, step: Step, places: np.ndarray) -> None:
+    """Draws one step, with the objects at `places` [objects, 2] in the unit square."""
+    axes.set(xlim=(-0.15, 1.15), ylim=(1.15, -0.1), xticks=[], yticks=[])
+    axes.spines[:].set_color("0.8")
+    pairs = sorted({tuple(sorted((edge.source, edge.target))) for edge in scene.relations})
+    lines = [places[list(pair)] for pair in pairs]
+    axes.add_collection(LineCollection(lines, colors="0.9", linewidths=0.7, zorder=1))
+    # An edge and its converse would print over each other, so each pair is drawn once.
+    arrows = {frozenset((edge.source, edge.target)): edge for edge in reversed(step.edges)}
+    for edge in list(arrows.values())[-_MOST_ARROWS:]:
+        start, end = places[edge.source], places[edge.target]
+        style = {"arrowstyle": "-|>", "color": "tab:blue", "shrinkA": 8, "shrinkB": 8}
+        axes.annotate("", end, start, arrowprops=style, zorder=2)
+        middle = (start + end) / 2
+        _label(axes, middle, likeliest(edge.name), color="tab:blue", offset=0, va="center")
+    few = len(places) <= _ALL_LABELLED
+    colors = colormaps["Oranges"](0.8 * np.array(step.weights))
+    axes.scatter(*places.T, s=170 if few else 50, c=colors, edgecolors="0.4", zorder=3)
+    named = {item.id for item in step.objects[:_ALL_LABELLED]}
+    for place, item, identity in zip(places, scene.objects, scene.ids, strict=True):
+        if few or identity in named:
+            color = "black" if identity in named else "0.5"
+            text = f"{likeliest(item.name)} #{identity}"
+            _label(axes, place, text, color=color, offset=-9, va="top")
+
+
+def _label(axes: Axes, place: np.ndarray, text: str, *, color: str, offset: int, va: str) -> None:
+    axes.annotate(
+        text if len(text) <= 24 else text[:23] + "…",
+        (place[0], place[1]),
+        (0, offset),
+        textcoords="offset points",
+        ha="center",
+        va=va,
+        color=color,
+        fontsize=8,
+        bbox={"facecolor": "white", "edgecolor": "none", "alpha": 0.7, "pad": 0.5},
+        zorder=4,
+        **_AS_TEXT,
+    )
+
+
+def _layout(scene: Scene) -> np.ndarray:
+    """The centres of the boxes, nudged apart; or a circle, unless every object has a box."""
+    count = len(scene.objects)
+    angles = 2 * np.pi * np.arange(count) / max(count, 1)
+    circle = 0.5 + 0.5 * np.stack([np.sin(angles), -np.cos(angles)], axis=1)
+    if count < 2 or any(item.box is None for item in scene.objects):
+        return circle
+    places = np.array([item.box for item in scene.objects]).reshape(-1, 2, 2).mean(axis=1)
+    places += 1e-3 * circle  # Parts objects that share a centre.
+    room = min(0.26, 0.9 / count**0.5)
+    for _ in range(50):
+        places = (places - places.min(axis=0)) / np.maximum(np.ptp(places, axis=0), 1e-9)
+        offsets = places[:, None] - places
+        distances = np.linalg.norm(offsets, axis=2, keepdims=True) + 1e-9
+        places += 0.3 * (offsets / distances * np.maximum(room - distances, 0)).sum(axis=1)
+    return places.clip(0, 1)

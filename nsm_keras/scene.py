@@ -1,0 +1,171 @@
+"""Scene graphs as plain data. Any label may be certain, or a detector's probabilities."""
+
+import dataclasses
+import numbers
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, Self
+
+Label = str | Mapping[str, float]
+Labels = Sequence[str] | Mapping[str, float]
+
+
+class Object(NamedTuple):
+    """A state of the machine.
+
+    Attributes:
+        name: "cat", or probabilities such as {"cat": 0.8, "dog": 0.2}.
+        attributes: ["black", "small"], or the probability of each, of all types together.
+        id: What traces call the object. By default, its place in the scene.
+        box: Left, top, right and bottom, as fractions of the image. Only pictures use it.
+    """
+
+    name: Label
+    attributes: Labels = ()
+    id: str | None = None
+    box: tuple[float, float, float, float] | None = None
+
+
+class Relation(NamedTuple):
+    """An edge that reads "`source` is `name` `target`". The ends are places in `Scene.objects`."""
+
+    source: int
+    name: Label
+    target: int
+
+
+@dataclasses.dataclass(frozen=True)
+class Scene:
+    """Objects and the relations between them, checked on construction."""
+
+    objects: Sequence[Object] = ()
+    relations: Sequence[Relation] = ()
+
+    def __post_init__(self) -> None:
+        for i, item in enumerate(self.objects):
+            _check_label(item.name, f"objects[{i}].name")
+            if isinstance(item.attributes, str) or not isinstance(
+                item.attributes, Sequence | Mapping
+            ):
+                raise ValueError(
+                    f"objects[{i}].attributes is {item.attributes!r}; give a list of words, or "
+                    "a mapping from words to probabilities."
+                )
+            _check_probabilities(item.attributes, f"objects[{i}].attributes")
+        for i, (source, name, target) in enumerate(self.relations):
+            _check_label(name, f"relations[{i}].name")
+            for end in (source, target):
+                if not isinstance(end, numbers.Integral) or not 0 <= end < len(self.objects):
+                    raise ValueError(
+                        f"relations[{i}] refers to object {end!r}, but the scene has "
+                        f"{len(self.objects)} objects, counted from 0."
+                    )
+
+    @property
+    def ids(self) -> list[str]:
+        """Each object's id, or its place where it has none."""
+        return [str(i if item.id is None else item.id) for i, item in enumerate(self.objects)]
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `from_dict` reads."""
+        ids = self.ids
+        objects = [item._asdict() | {"id": ids[i]} for i, item in enumerate(self.objects)]
+        relations = [
+            {"source": ids[source], "name": name, "target": ids[target]}
+            for source, name, target in self.relations
+        ]
+        return {"objects": objects, "relations": relations}
+
+    @classmethod
+    def from_dict(cls, value: Mapping[str, Any]) -> Self:
+        """Reads `{"objects": [...], "relations": [...]}`, as parsed from JSON.
+
+        Each entry holds the fields of `Object` or `Relation`, and a relation's ends are ids.
+        """
+        _check_keys(value, "the scene", ("objects",), ("relations",))
+        objects = []
+        places: dict[str, int] = {}
+        for i, item in enumerate(_entries(value, "objects")):
+            _check_keys(item, f"objects[{i}]", ("name",), ("attributes", "id", "box"))
+            identity = str(i if item.get("id") is None else item["id"])
+            if places.setdefault(identity, i) != i:
+                raise ValueError(
+                    f"objects[{places[identity]}] and objects[{i}] both have the id {identity!r}."
+                )
+            box = _box(item.get("box"), f"objects[{i}].box")
+            objects.append(Object(item["name"], item.get("attributes") or (), identity, box))
+        relations = []
+        for i, item in enumerate(_entries(value, "relations")):
+            _check_keys(item, f"relations[{i}]", ("source", "name", "target"), ())
+            for end in ("source", "target"):
+                if str(item[end]) not in places:
+                    raise ValueError(
+                        f"relations[{i}].{end} is {item[end]!r}, but no object has that id."
+                    )
+            source, target = places[str(item["source"])], places[str(item["target"])]
+            relations.append(Relation(source, item["name"], target))
+        return cls(objects, relations)
+
+
+def probabilities(labels: Label | Labels) -> Mapping[str, float]:
+    """Any form of label as a mapping from words to probabilities."""
+    if isinstance(labels, str):
+        return {labels: 1.0}
+    return labels if isinstance(labels, Mapping) else dict.fromkeys(labels, 1.0)
+
+
+def likeliest(label: Label) -> str:
+    """The most probable word of a label."""
+    return max(probabilities(label).items(), key=lambda pair: pair[1])[0]
+
+
+def _check_label(label: Any, place: str) -> None:
+    if isinstance(label, str) and label.strip():
+        return
+    if not isinstance(label, Mapping) or not label:
+        raise ValueError(
+            f"{place} is {label!r}; give a word, or a mapping from words to probabilities."
+        )
+    _check_probabilities(label, place)
+
+
+def _check_probabilities(labels: Labels, place: str) -> None:
+    for word in labels:
+        if not isinstance(word, str) or not word.strip():
+            raise ValueError(f"{place} holds {word!r}, which is not a word.")
+    if isinstance(labels, Mapping):
+        for word, value in labels.items():
+            if not isinstance(value, numbers.Real) or not 0 <= float(value) <= 1 + 1e-6:
+                raise ValueError(f"{place}[{word!r}] is {value!r}; give a number from 0 to 1.")
+
+
+def _check_keys(value: Any, place: str, required: Sequence[str], optional: Sequence[str]) -> None:
+    keys = ", ".join((*required, *optional))
+    if not isinstance(value, Mapping):
+        raise ValueError(f"{place} is a {type(value).__name__}; give a mapping with keys {keys}.")
+    for key in value:
+        if key not in (*required, *optional):
+            raise ValueError(f"{place} has the unknown key {key!r}; its keys are {keys}.")
+    for key in required:
+        if key not in value:
+            raise ValueError(f"{place} lacks the key {key!r}.")
+
+
+def _entries(scene: Mapping[str, Any], key: str) -> Sequence[Any]:
+    entries = scene.get(key) or ()
+    if not isinstance(entries, list | tuple):
+        raise ValueError(f"{key} is a {type(entries).__name__}; give a list.")
+    return entries
+
+
+def _box(box: Any, place: str) -> tuple[float, float, float, float] | None:
+    if box is None:
+        return None
+    try:
+        left, top, right, bottom = map(float, box)
+        if -1 <= left <= right <= 2 and -1 <= top <= bottom <= 2:  # A box may pass the border.
+            return left, top, right, bottom
+    except (TypeError, ValueError):
+        pass
+    raise ValueError(
+        f"{place} is {box!r}; give left, top, right, bottom as fractions of the image."
+    )

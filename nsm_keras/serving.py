@@ -1,0 +1,51 @@
+"""Exports a SavedModel that takes raw text, and needs TensorFlow alone."""
+
+from pathlib import Path
+
+import tensorflow as tf
+
+from .encoding import REQUEST_SPEC, Tensors
+from .files import PathLike, staging_folder
+from .model import NeuralStateMachine
+
+_CERTAIN_SPEC = {
+    "question": REQUEST_SPEC["question"],
+    "names": tf.TensorSpec([None, None], tf.string, "names"),
+    "attributes": REQUEST_SPEC["attributes"],
+    "edges": REQUEST_SPEC["edges"],
+    "relations": tf.TensorSpec([None, None], tf.string, "relations"),
+}
+
+
+def export(model: NeuralStateMachine, base: PathLike) -> Path:
+    """Writes a SavedModel as the next version in `base` ("1", "2", ...), and returns its folder.
+
+    The signature "probabilistic" takes what `make_request` gives. "serving_default" takes a
+    certain graph: the same without probabilities, and with one name an object and one relation
+    an edge. Both return what `NeuralStateMachine.respond` does.
+    """
+    base = Path(base).expanduser()
+
+    @tf.function(input_signature=[REQUEST_SPEC], autograph=False)
+    def probabilistic(request: Tensors) -> Tensors:
+        return model.respond(request)
+
+    @tf.function(input_signature=[_CERTAIN_SPEC], autograph=False)
+    def certain(request: Tensors) -> Tensors:
+        request = request | {key: request[key][:, :, None] for key in ("names", "relations")}
+        for kind in ("name", "attribute", "relation"):
+            request[f"{kind}_probabilities"] = tf.ones(tf.shape(request[f"{kind}s"]))
+        return probabilistic(request)
+
+    # A bare module keeps Keras from tracing and storing every layer as well.
+    served = tf.Module()
+    served.weights, served.encoder = model.trainable_variables, model.encoder
+    with staging_folder(base) as staging:
+        tf.saved_model.save(
+            served,
+            str(staging / "new"),
+            {"serving_default": certain, "probabilistic": probabilistic},
+            tf.saved_model.SaveOptions(experimental_custom_gradients=False),
+        )
+        latest = max((int(v.name) for v in base.iterdir() if v.name.isdecimal()), default=0)
+        return (staging / "new").rename(base / str(latest + 1))

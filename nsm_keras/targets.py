@@ -1,0 +1,84 @@
+"""Programs as arrays of targets for the `sets` machine."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from .examples import INPUTS, OPERATIONS, Example, Program
+from .text import normalize_all
+from .vocabulary import Vocabulary
+
+_MOST_FILTERS = 4  # Of one step. Any further ones are learnt from its members alone.
+
+
+def program_targets(
+    examples: Sequence[Example], vocabulary: Vocabulary, steps: int
+) -> dict[str, np.ndarray]:
+    """Lays out the programs of at most `steps` steps. A short one takes the machine's last steps.
+
+    Returns:
+        "operations" [examples, steps], "inputs" [examples, steps, 2], "second" [examples],
+        "properties" [examples, steps + 1] and "filters" [examples, steps + 1, filters], each -1
+        where nothing is known. And "members" [objects of all examples, steps]: 0 where nothing is
+        known, 1 outside the step's set and 2 inside.
+    """
+    shapes: dict[str, tuple[int, ...]] = {
+        "operations": (steps,),
+        "inputs": (steps, 2),
+        "second": (),
+        "properties": (steps + 1,),
+        "filters": (steps + 1, _MOST_FILTERS),
+    }
+    targets = {k: np.full((len(examples), *shape), -1, np.int32) for k, shape in shapes.items()}
+    ends = np.cumsum([len(example.scene.objects) for example in examples])
+    members = np.zeros((ends[-1], steps), np.uint8)
+    rows = [_words_by_row(example.program) for example in examples]
+    words = list({word for table in rows for row in table for word in row})
+    spelling = dict(zip(words, normalize_all(words), strict=True))
+    groups = {group: j for j, group in enumerate(list(vocabulary.groups)[:-1])}
+    concepts = vocabulary.concept_ids(*groups)
+
+    for i, (scene, _, _, program) in enumerate(examples):
+        if program is None or not 0 < len(program.steps) <= steps:
+            continue
+        _check(program, len(scene.objects), i)
+        idle = steps - len(program.steps)
+        targets["second"][i] = steps - 1 if program.second is None else idle + program.second
+        for t, (kind, *filters) in enumerate(rows[i], idle):
+            targets["properties"][i, t] = groups.get(spelling[kind], -1)
+            for k, word in enumerate(filters[:_MOST_FILTERS]):
+                targets["filters"][i, t, k] = concepts.get(spelling[word], -1)
+        table = members[ends[i] - len(scene.objects) : ends[i]]
+        for t, step in enumerate(program.steps, idle):
+            targets["operations"][i, t] = OPERATIONS.index(step.operation)
+            for k, earlier in enumerate(step.inputs):
+                targets["inputs"][i, t, k] = idle + earlier
+            if step.members is not None:
+                table[:, t] = 1
+                for member in step.members:
+                    table[member, t] = 2
+    return targets | {"members": members}
+
+
+def _words_by_row(program: Program | None) -> list[tuple[str, ...]]:
+    """The property, then the filters, of each step and of the readout."""
+    if program is None:
+        return []
+    steps = [(step.property, *step.filters) for step in program.steps]
+    return [*steps, (program.property, *program.options)]
+
+
+def _check(program: Program, objects: int, number: int) -> None:
+    for t, step in enumerate(program.steps):
+        if (
+            step.operation not in OPERATIONS
+            or len(step.inputs) != INPUTS[step.operation]
+            or not all(0 <= earlier < t for earlier in step.inputs)
+            or not all(0 <= member < objects for member in step.members or ())
+        ):
+            raise ValueError(
+                f"Step {t} of the program of example {number} is {step}. It needs an operation "
+                f"with its number of earlier inputs, {INPUTS}, and members below {objects}."
+            )
+    if not 0 <= (program.second or 0) < len(program.steps):
+        raise ValueError(f"The program of example {number} has no step {program.second}.")

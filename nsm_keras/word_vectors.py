@@ -1,0 +1,69 @@
+"""Reads pretrained word vectors in GloVe's text format."""
+
+import re
+from collections.abc import Collection
+
+import numpy as np
+
+from .files import PathLike, read_lines
+
+_FIRST_ROW = re.compile(r'\s*"?\S+?"?([ \t,;|])\s*"?[-+]?[.,]?\d')
+
+
+def read_word_vectors(path: PathLike, words: Collection[str]) -> dict[str, np.ndarray]:
+    """Streams lines of a word and its numbers, and keeps the vectors of `words`.
+
+    The file may be gzipped, and start with a title or word2vec's line of sizes. Where it has a
+    word in several letter cases, the lower-case one is taken, or else the first.
+
+    Args:
+        path: Such as glove.6B.300d.txt.
+        words: In lower case, such as `Vocabulary.words`.
+    """
+    wanted = set(words)
+    vectors: dict[str, np.ndarray] = {}
+    exact: set[str] = set()
+    separator: str | None = None
+    width = 0
+    for number, line in read_lines(path):
+        if not width:
+            if not (match := _FIRST_ROW.match(line)):
+                continue
+            separator = None if match[1].isspace() else match[1]
+            cells = _cells(line, separator)
+            if len(cells) < 3 or _numbers(cells[1:]) is None:
+                continue
+            width = len(cells) - 1
+        word = next(iter(line.split(separator, 1)), "").strip(' "')
+        if word.lower() not in wanted or word.lower() in exact:
+            continue
+        cells = _cells(line, separator)
+        if len(cells) > width + 1 and _numbers(cells[1:2]) is None:
+            continue  # The largest GloVe file has a few entries of several words.
+        vector = _numbers(cells[1:])
+        if vector is None or len(vector) != width:
+            raise ValueError(
+                f"{path}, line {number}: expected {word!r} and {width} finite numbers, as in the "
+                f"first row, but found {len(cells) - 1} fields: {line[:60]!r}."
+            )
+        if word == word.lower():
+            exact.add(word)
+            vectors[word] = vector
+        vectors.setdefault(word.lower(), vector)
+    if not width:
+        raise ValueError(f'{path} has no rows of a word and its numbers, such as "cat 0.1 -0.3".')
+    if not vectors:
+        raise ValueError(f"{path} has none of the {len(wanted)} words that are needed.")
+    return vectors
+
+
+def _cells(line: str, separator: str | None) -> list[str]:
+    return [cell.strip(' "') for cell in line.rstrip(f"{separator or ''} \t").split(separator)]
+
+
+def _numbers(cells: list[str]) -> np.ndarray | None:
+    try:
+        vector = np.array([float(cell.replace(",", ".")) for cell in cells], np.float32)
+    except ValueError:
+        return None
+    return vector if np.isfinite(vector).all() else None
