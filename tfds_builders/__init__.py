@@ -4,3 +4,4 @@ from tfds_builders import offline  # noqa: F401  (first: it selects Keras 2)
 from tfds_builders.clevr_graphs import ClevrGraphs  # noqa: F401
 from tfds_builders.gqa import Gqa  # noqa: F401
 from tfds_builders.gqa_style import GqaStyle  # noqa: F401
+from tfds_builders.room import Room  # noqa: F401

@@ -11,7 +11,7 @@ os.environ.setdefault("TF_USE_LEGACY_KERAS", "1")
 import tensorflow_datasets as tfds
 
 
-class OfflineBuilder(tfds.core.GeneratorBasedBuilder, skip_registration=True):
+class OfflineBuilder(tfds.core.GeneratorBasedBuilder, skip_registration=True):  # type: ignore[call-arg]
     """A `GeneratorBasedBuilder` whose data is always generated on this machine."""
 
     @property

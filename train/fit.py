@@ -46,12 +46,15 @@ def fit(
         label: The progress bar's title.
         validate: Gives figures to log, a few times in the course of the training.
     """
-    with model.distribute_strategy.scope():
-        model.optimizer.build(model.trainable_variables)
+    if hasattr(model.optimizer, "build"):  # A legacy optimiser restores its slots on first use.
+        with model.distribute_strategy.scope():
+            model.optimizer.build(model.trainable_variables)
     checkpoint = tf.train.Checkpoint(weights=model.weights, optimizer=model.optimizer)
     manager = tf.train.CheckpointManager(checkpoint, str(checkpoints), max_to_keep=2)
-    _restore(manager)
-    done = int(model.optimizer.iterations)
+    with model.distribute_strategy.scope():
+        iterations = model.optimizer.iterations
+        _restore(manager)
+    done = int(iterations)
     if done:
         print(f"{label}: resuming at step {done} of {steps}", file=sys.stderr)
     if done < steps:

@@ -45,6 +45,27 @@ def define_training_flags(flags: absl_flags.FlagValues) -> None:
     )
 
 
+def define_preset_flag(flags: absl_flags.FlagValues) -> None:
+    """Adds --preset."""
+    absl_flags.DEFINE_enum(
+        "preset",
+        "small",
+        ["small", "paper"],
+        "Sizes and optimiser: small is for a CPU; paper has the published ones, and needs a GPU.",
+        flag_values=flags,
+    )
+
+
+def define_noise_flag(flags: absl_flags.FlagValues, default: float) -> None:
+    """Adds --noise."""
+    absl_flags.DEFINE_float(
+        "noise", default, "Half the width of the uniform noise on each feature.", flag_values=flags
+    )
+    absl_flags.register_validator(
+        "noise", lambda noise: 0 <= noise <= 1, "It must be from 0 to 1.", flag_values=flags
+    )
+
+
 def settings(flags: absl_flags.FlagValues) -> dict[str, Any]:
     """The values of the flags that decide a run's result."""
     return {k: v for k, v in flags.flag_values_dict().items() if k not in _NOT_SETTINGS}

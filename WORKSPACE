@@ -1,0 +1,8 @@
+workspace(name = "tf_alignnet")
+
+load("//tools:venv.bzl", "venv")
+
+venv(
+    name = "venv",
+    requirements = "//:requirements.txt",
+)

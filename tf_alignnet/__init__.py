@@ -1,0 +1,56 @@
+"""AlignNet: matches two sets of objects without labels, and gives each a lasting id."""
+
+from tf_alignnet import baselines
+from tf_alignnet.alignment import (
+    hard_align,
+    one_to_one_indices,
+    place_by_counting,
+    soft_align,
+)
+from tf_alignnet.cores.compact import CompactGraphNetwork
+from tf_alignnet.cores.recurrent import RecurrentGraphNetwork
+from tf_alignnet.cores.transformer import Transformer
+from tf_alignnet.corruption import Corruption, target_indices
+from tf_alignnet.encoder import Encoder
+from tf_alignnet.graph import bipartite_graph
+from tf_alignnet.memory import MemoryState, SequenceMemory, Written, memory_step
+from tf_alignnet.metrics import AlignmentLoss, AlignmentMetrics, evaluate
+from tf_alignnet.model import Alignment, AlignNet
+from tf_alignnet.pairs import make_pairs
+from tf_alignnet.presets import PRESETS
+from tf_alignnet.saving import load, save
+from tf_alignnet.serving import export
+from tf_alignnet.slots import Pair
+from tf_alignnet.streaming import MemoryFullWarning, ObjectMemory
+
+__all__ = [
+    "PRESETS",
+    "AlignNet",
+    "Alignment",
+    "AlignmentLoss",
+    "AlignmentMetrics",
+    "CompactGraphNetwork",
+    "Corruption",
+    "Encoder",
+    "MemoryFullWarning",
+    "MemoryState",
+    "ObjectMemory",
+    "Pair",
+    "RecurrentGraphNetwork",
+    "SequenceMemory",
+    "Transformer",
+    "Written",
+    "baselines",
+    "bipartite_graph",
+    "evaluate",
+    "export",
+    "hard_align",
+    "load",
+    "make_pairs",
+    "memory_step",
+    "one_to_one_indices",
+    "place_by_counting",
+    "save",
+    "soft_align",
+    "target_indices",
+]

@@ -1,0 +1,114 @@
+"""From logits to an alignment: hard, soft or one-to-one.
+
+Logits and probabilities have the paper's orientation (§3.1.1), [batch, after + 1, before]:
+`A[b, i, j]` is the probability that slot j of `before` takes slot i of `after`. Each column sums
+to one, and the last row is the null slot.
+"""
+
+import tensorflow as tf
+
+from tf_alignnet.slots import Inputs, Pair
+
+# The logit of a choice that is ruled out. It is finite, so that no product with it is NaN.
+IMPOSSIBLE = -1e9
+
+
+def probabilities(logits: tf.Tensor) -> tf.Tensor:
+    """The adjacency matrix A [batch, after + 1, before]."""
+    return tf.nn.softmax(logits, axis=1)
+
+
+def argmax_indices(logits: tf.Tensor) -> tf.Tensor:
+    """Each slot's likeliest choice, int32 [batch, before]. Two slots may choose one object."""
+    return tf.argmax(logits, axis=1, output_type=tf.int32)
+
+
+def hard_align(after: tf.Tensor, indices: tf.Tensor) -> tf.Tensor:
+    """`tf.gather(S, I)` (footnote 5): [batch, before, features], with zeros for the null slot."""
+    return tf.gather(tf.pad(after, [[0, 0], [0, 1], [0, 0]]), indices, batch_dims=1)
+
+
+def soft_align(after: tf.Tensor, adjacency: tf.Tensor) -> tf.Tensor:
+    """`tf.matmul` of A and S (footnote 6): `out[b, j] = Σ_i A[b, i, j] after[b, i]`."""
+    return tf.matmul(adjacency[:, :-1], after, transpose_a=True)
+
+
+def logits_of(indices: tf.Tensor, after: tf.Tensor | int) -> tf.Tensor:
+    """The logits [batch, after + 1, before] of being certain of `indices`."""
+    return tf.one_hot(indices, after + 1, on_value=0.0, off_value=IMPOSSIBLE, axis=1)
+
+
+def claimed(indices: tf.Tensor, mask: tf.Tensor, after: tf.Tensor | int) -> tf.Tensor:
+    """bool [batch, after]: the objects chosen by a slot for which `mask` is true."""
+    chosen = indices[:, None, :] == tf.range(after)[None, :, None]
+    return tf.reduce_any(chosen & mask[:, None, :], axis=2)
+
+
+def place_by_counting(inputs: Inputs, indices: tf.Tensor) -> tf.Tensor:
+    """Gives the k-th free slot the k-th object that no occupied slot chose (§3.1.2).
+
+    Args:
+        inputs: The two lists.
+        indices: int32 [batch, before]. Only the occupied slots' entries are read.
+
+    Returns:
+        int32 [batch, before]. A free slot for which no new object is left gets the null index.
+    """
+    pair = Pair.of(inputs)
+    new = pair.after_mask & ~claimed(indices, pair.before_mask, pair.null)
+    # The k-th new object is the first whose running count reaches k. If none does, the search
+    # ends past the last slot, which is the null index.
+    placed = tf.searchsorted(
+        tf.cumsum(tf.cast(new, tf.int32), axis=1), tf.cumsum(tf.cast(pair.free, tf.int32), axis=1)
+    )
+    return tf.where(pair.before_mask, indices, tf.where(pair.free, placed, pair.null))
+
+
+def one_to_one_indices(inputs: Inputs, logits: tf.Tensor) -> tf.Tensor:
+    """Indices [batch, before] in which no object is taken twice, and none is lost needlessly.
+
+    Occupied slots take objects greedily, in order of how far the logit exceeds the slot's null
+    logit. The objects left over are new, and take the free slots by counting.
+    """
+    pair = Pair.of(inputs)
+    batch, before, after = tf.shape(logits)[0], tf.shape(logits)[2], pair.null
+    gains = logits[:, :-1] - logits[:, -1:]
+    edges = tf.where((gains > 0) & pair.after_mask[:, :, None] & pair.before_mask[:, None, :])
+    example, row, column = tf.unstack(tf.cast(edges, tf.int32), 3, axis=1)
+    slots = example * before + column
+    won = greedy_matching(slots, example * after + row, tf.gather_nd(gains, edges))
+    matched = tf.tensor_scatter_nd_update(
+        tf.fill([batch * before], after), slots[won][:, None], row[won]
+    )
+    return place_by_counting(pair, tf.reshape(matched, [batch, before]))
+
+
+def greedy_matching(sources: tf.Tensor, targets: tf.Tensor, gains: tf.Tensor) -> tf.Tensor:
+    """Picks edges in order of falling gain, passing over any whose source or target is taken.
+
+    Each round takes every edge that is the best one left at both its ends. That equals taking
+    them one at a time, and needs few rounds, each linear in the edges.
+
+    Args:
+        sources: int32 [edges].
+        targets: int32 [edges].
+        gains: float32 [edges]. Of equal gains, the earlier edge wins.
+
+    Returns:
+        bool [edges]: the edges picked.
+    """
+    count = tf.size(gains)
+    rank = tf.math.invert_permutation(tf.argsort(gains, direction="DESCENDING", stable=True))
+
+    def least_at(ends: tf.Tensor, values: tf.Tensor) -> tf.Tensor:
+        nodes = tf.maximum(tf.reduce_max(ends), 0) + 1
+        return tf.gather(tf.math.unsorted_segment_min(values, ends, nodes), ends)
+
+    def take_best(left: tf.Tensor, won: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        ranks = tf.where(left, rank, count)
+        best = left & (ranks == least_at(sources, ranks)) & (ranks == least_at(targets, ranks))
+        untaken = tf.cast(~best, tf.int32)
+        return left & (least_at(sources, untaken) * least_at(targets, untaken) > 0), won | best
+
+    start = tf.ones_like(gains, tf.bool)
+    return tf.while_loop(lambda left, _: tf.reduce_any(left), take_best, (start, ~start))[1]

@@ -1,0 +1,165 @@
+"""The object memory of §3.2: a pure step, and a Keras layer that runs it over time."""
+
+from typing import Any, NamedTuple, Self
+
+import tensorflow as tf
+
+from tf_alignnet import alignment
+from tf_alignnet.keras2 import keras
+from tf_alignnet.metrics import Scorer
+from tf_alignnet.slots import Pair, masked, require_choice, require_count
+
+RULES = ("hard", "soft", "paper")
+
+
+class MemoryState(NamedTuple):
+    """The memory M. A slot's index is its object's lasting id.
+
+    Attributes:
+        objects: float32 [batch, capacity, features].
+        occupied: bool [batch, capacity].
+    """
+
+    objects: tf.Tensor
+    occupied: tf.Tensor
+
+    @classmethod
+    def empty(cls, batch: tf.Tensor | int, capacity: int, features: int) -> Self:
+        """A memory that has seen nothing."""
+        return cls(tf.zeros([batch, capacity, features]), tf.zeros([batch, capacity], tf.bool))
+
+
+class Written(NamedTuple):
+    """What became of the objects seen. Over a sequence, each field has a time axis after batch.
+
+    Attributes:
+        ids: int32 [batch, seen]: each object's slot; -1 for no object, or for no room.
+        aligned: [batch, capacity, features]: Y, the objects in their slots; zeros elsewhere.
+        overflow: int32 [batch]: how many new objects found no free slot.
+    """
+
+    ids: tf.Tensor
+    aligned: tf.Tensor
+    overflow: tf.Tensor
+
+
+def memory_step(
+    aligner: Scorer,
+    state: MemoryState,
+    seen: tf.Tensor,
+    seen_mask: tf.Tensor | None = None,
+    *,
+    rule: str = "hard",
+) -> tuple[MemoryState, Written]:
+    """Aligns the objects seen with the memory, one to one, and writes them to it.
+
+    New objects take the free slots in order. When there are none, the memory is kept as it is
+    and the object is counted as overflow; nothing is ever evicted.
+
+    Args:
+        aligner: An `AlignNet`, or a baseline.
+        state: The memory so far.
+        seen: [batch, seen, features].
+        seen_mask: bool [batch, seen]: false where there is no object.
+        rule: How a slot changes, with w its probability of matching nothing.
+            "hard": it takes its object's latest sighting, and is untouched while that is hidden.
+            "soft": `w M + AᵀS`, which has gradients with respect to the aligner.
+            "paper": `w M + (1 - w) Y`, under which a hidden object fades by w every step.
+    """
+    require_choice("rule", rule, RULES)
+    pair = Pair.of(
+        {
+            "before": state.objects,
+            "before_mask": state.occupied,
+            "after": seen,
+            "after_mask": seen_mask,
+        }
+    )
+    logits = aligner(pair)
+    indices = alignment.one_to_one_indices(pair, logits)
+    written = indices != pair.null
+    aligned = alignment.hard_align(pair.after, indices)
+
+    if rule == "hard":
+        objects = tf.where(written[..., None], aligned, pair.before)
+    else:
+        placed = alignment.logits_of(indices, pair.null)
+        adjacency = alignment.probabilities(tf.where(pair.free[:, None, :], placed, logits))
+        hidden = adjacency[:, -1, :, None]
+        if rule == "soft":
+            aligned = alignment.soft_align(pair.after, adjacency)
+        objects = hidden * pair.before + (aligned if rule == "soft" else (1 - hidden) * aligned)
+
+    taken_by = tf.one_hot(indices, pair.null, dtype=tf.int32, axis=1)
+    ids = tf.reduce_sum(taken_by * (tf.range(tf.shape(indices)[1]) + 1), axis=2) - 1
+    overflow = tf.reduce_sum(tf.cast(pair.after_mask & (ids < 0), tf.int32), axis=1)
+    return MemoryState(objects, pair.before_mask | written), Written(ids, aligned, overflow)
+
+
+@keras.utils.register_keras_serializable("tf_alignnet")
+class SequenceMemory(keras.layers.Layer):
+    """Writes sequences of sets of objects to memory, in the graph.
+
+    Args:
+        aligner: A built `AlignNet`, or a baseline.
+        capacity: The number of slots.
+        rule: See `memory_step`. Only "soft" and "paper" pass gradients to the aligner.
+    """
+
+    def __init__(self, aligner: Scorer, *, capacity: int, rule: str = "soft", **kwargs: Any):
+        super().__init__(**kwargs)
+        require_count("capacity", capacity, 1)
+        require_choice("rule", rule, RULES)
+        self.aligner = aligner
+        self.capacity = capacity
+        self.rule = rule
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | {
+            "aligner": keras.saving.serialize_keras_object(self.aligner),
+            "capacity": self.capacity,
+            "rule": self.rule,
+        }
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> Self:
+        return cls(**config | {"aligner": keras.saving.deserialize_keras_object(config["aligner"])})
+
+    def call(
+        self,
+        sequence: tf.Tensor,
+        present: tf.Tensor | None = None,
+        initial_state: MemoryState | None = None,
+    ) -> tuple[MemoryState, Written]:
+        """Returns the final memory, and what was written at each step.
+
+        Args:
+            sequence: [batch, time, seen, features].
+            present: bool [batch, time, seen]: false where there is no object.
+            initial_state: By default, an empty memory.
+        """
+        sequence, present = masked("sequence", sequence, present, ("batch", "time", "seen"))
+        batch, time, seen, _ = tf.unstack(tf.shape(sequence))
+        features = sequence.shape[-1]
+        start = initial_state or MemoryState.empty(batch, self.capacity, features)
+        shapes = Written([batch, seen], [batch, self.capacity, features], [batch])
+        dtypes = Written(tf.int32, tf.float32, tf.int32)
+
+        def step(t: tf.Tensor, state: MemoryState, logs: list[tf.TensorArray]) -> tuple:
+            frame, mask = tf.gather(sequence, t, axis=1), tf.gather(present, t, axis=1)
+            new, written = memory_step(self.aligner, state, frame, mask, rule=self.rule)
+            new = tf.nest.map_structure(lambda a, b: tf.ensure_shape(a, b.shape), new, state)
+            return t + 1, new, [log.write(t, v) for log, v in zip(logs, written, strict=True)]
+
+        # Each log starts with a spare row, so that a sequence of no steps still has its shapes.
+        logs = [
+            tf.TensorArray(dtype, time + 1, infer_shape=False).write(time, tf.zeros(shape, dtype))
+            for shape, dtype in zip(shapes, dtypes, strict=True)
+        ]
+        _, state, logs = tf.while_loop(lambda t, *_: t < time, step, (0, start, logs))
+        stacked = [
+            tf.transpose(log.stack()[:-1], [1, 0, *range(2, len(shape) + 1)])
+            for log, shape in zip(logs, shapes, strict=True)
+        ]
+        stacked[1].set_shape([None, None, self.capacity, features])
+        return state, Written(*stacked)

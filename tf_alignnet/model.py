@@ -1,0 +1,301 @@
+"""AlignNet (§3.1): learns which object of one list is which object of another."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import tensorflow as tf
+from numpy.typing import ArrayLike
+
+from tf_alignnet import alignment
+from tf_alignnet.cores.compact import CompactGraphNetwork
+from tf_alignnet.cores.recurrent import RecurrentGraphNetwork
+from tf_alignnet.cores.transformer import Transformer
+from tf_alignnet.encoder import Encoder
+from tf_alignnet.graph import CANDIDATES, bipartite_graph, dense_logits, hidden_states
+from tf_alignnet.keras2 import keras, tfgnn
+from tf_alignnet.metrics import AlignmentLoss, AlignmentMetrics
+from tf_alignnet.presets import PRESETS
+from tf_alignnet.slots import Inputs, Pair, checked_array, require_choice, require_count
+
+CORES = {
+    "compact": CompactGraphNetwork,
+    "recurrent": RecurrentGraphNetwork,
+    "transformer": Transformer,
+}
+
+_MATCHES_TO_ADAPT = 4096
+_BATCHES_TO_ADAPT = 100
+
+
+class Alignment(NamedTuple):
+    """What `AlignNet.align` finds. There is no batch axis if the inputs had none.
+
+    Attributes:
+        indices: int32 [batch, before]: the slot of `after` that each slot takes. The number of
+            slots of `after` stands for null: the object was dropped, or the slot stays empty.
+        probabilities: [batch, after + 1, before]: the adjacency matrix; each column sums to one.
+        aligned: [batch, before, features]: `after` in the order of `before`; zeros for null.
+        soft_aligned: The same, weighted by `probabilities`.
+        added: bool [batch, after]: objects that match nothing in `before`.
+        dropped: bool [batch, before]: objects that match nothing in `after`.
+    """
+
+    indices: np.ndarray
+    probabilities: np.ndarray
+    aligned: np.ndarray
+    soft_aligned: np.ndarray
+    added: np.ndarray
+    dropped: np.ndarray
+
+
+@keras.utils.register_keras_serializable("tf_alignnet")
+class AlignNet(keras.Model):
+    """Scores every way to match two lists of objects.
+
+    Called on a `Pair`, or a dictionary of its fields, it returns logits [batch, after + 1,
+    before]. It trains with `compile` and `fit` on the batches of `make_pairs`.
+
+    Args:
+        core: "compact", "recurrent" (the paper's) or "transformer"; or a layer, for other sizes.
+        rounds: The rounds of message passing, or transformer layers, of a core given by name.
+        placement: Who puts new objects into free slots. "learned": the network, from slot
+            indices, as in the paper; this holds up to the number of slots it was trained on.
+            "counted": a running count, which holds for any number of slots.
+        differences: Whether edges start from the differences between their two objects.
+        features: The width of an object. If given, the weights are created at once.
+    """
+
+    def __init__(
+        self,
+        *,
+        core: str | keras.layers.Layer = "compact",
+        rounds: int | None = None,
+        placement: str = "learned",
+        differences: bool = True,
+        features: int | None = None,
+        **kwargs: Any,
+    ):
+        super().__init__(**kwargs)
+        require_choice("placement", placement, ("learned", "counted"))
+        self.placement = placement
+        self.encoder = Encoder(slot_indices=placement == "learned", differences=differences)
+        self.core = _make_core(core, rounds, placement)
+        self.head = keras.layers.Dense(1, use_bias=False)
+        self.alignment_metrics = AlignmentMetrics()
+        self._traced = _TracedFunctions()
+        if features is not None:
+            require_count("features", features, 1)
+            self._create_weights(features)
+
+    @classmethod
+    def from_preset(cls, name: str, *, steps: int | None = None, **overrides: Any) -> Self:
+        """A model compiled with the optimiser of the preset "small" or "paper".
+
+        Args:
+            name: The preset.
+            steps: The length of the training, over which "small" lowers its learning rate.
+            **overrides: Constructor arguments that replace the preset's.
+        """
+        require_choice("preset", name, PRESETS)
+        preset = PRESETS[name]
+        model = cls(**{**preset.model, **overrides})
+        model.compile(preset.optimizer(steps or preset.steps))
+        return model
+
+    @property
+    def features(self) -> int | None:
+        """The width of an object, once the model is built."""
+        return self.encoder.features
+
+    def call(self, inputs: Inputs, candidates: tf.Tensor | None = None) -> tf.Tensor:
+        """Logits [batch, after + 1, before]. For `candidates`, see `bipartite_graph`."""
+        pair = Pair.of(inputs)
+        graph = bipartite_graph(pair, free_slots=self.placement == "learned", candidates=candidates)
+        logits = dense_logits(graph, self.score_edges(graph), pair)
+        if self.placement == "learned":
+            return logits
+        placed = alignment.place_by_counting(pair, alignment.argmax_indices(logits))
+        return tf.where(pair.free[:, None, :], alignment.logits_of(placed, pair.null), logits)
+
+    def score_edges(self, graph: tfgnn.GraphTensor) -> tf.Tensor:
+        """One logit for each candidate edge of a `bipartite_graph`: [edges]."""
+        states = hidden_states(self.core(self.encoder(graph)))
+        return tf.squeeze(self.head(states[CANDIDATES]), axis=1)
+
+    def align(
+        self,
+        before: ArrayLike,
+        after: ArrayLike,
+        *,
+        before_mask: ArrayLike | None = None,
+        after_mask: ArrayLike | None = None,
+        one_to_one: bool = False,
+    ) -> Alignment:
+        """Aligns two lists, or two batches of lists. Their numbers of slots may differ.
+
+        Args:
+            before: [slots, features] or [batch, slots, features].
+            after: Likewise.
+            before_mask: bool, without the last axis: false for an empty slot.
+            after_mask: Likewise.
+            one_to_one: Whether to rule out that two slots take one object. By default each slot
+                takes its likeliest choice, as in the paper and the SavedModel.
+        """
+        features = self.require_built()
+        first = checked_array("before", before, before_mask, ranks=(2, 3), features=features)
+        rank = first[0].ndim
+        second = checked_array("after", after, after_mask, ranks=(rank,), features=features)
+        arrays = [array if rank == 3 else array[None] for array in (*first, *second)]
+        if len(arrays[0]) != len(arrays[2]):
+            raise ValueError(
+                f"before holds {len(arrays[0])} lists and after {len(arrays[2])}; they must agree."
+            )
+        if one_to_one not in self._traced.functions:
+            self._traced.functions[one_to_one] = tf.function(
+                lambda *tensors: self.decode(*tensors, one_to_one=one_to_one),
+                input_signature=self.input_signature(),
+                autograph=False,
+            )
+        result = self._traced.functions[one_to_one](*arrays)
+        return Alignment(*(value.numpy() if rank == 3 else value.numpy()[0] for value in result))
+
+    def decode(
+        self,
+        before: tf.Tensor,
+        before_mask: tf.Tensor,
+        after: tf.Tensor,
+        after_mask: tf.Tensor,
+        *,
+        one_to_one: bool = False,
+    ) -> Alignment:
+        """`align` from batched tensors to tensors, for use under a gradient tape or in a graph."""
+        pair = Pair.of(
+            {"before": before, "before_mask": before_mask, "after": after, "after_mask": after_mask}
+        )
+        logits = self(pair)
+        adjacency = alignment.probabilities(logits)
+        if one_to_one:
+            indices = alignment.one_to_one_indices(pair, logits)
+        else:
+            indices = alignment.argmax_indices(logits)
+        return Alignment(
+            indices=indices,
+            probabilities=adjacency,
+            aligned=alignment.hard_align(pair.after, indices),
+            soft_aligned=alignment.soft_align(pair.after, adjacency),
+            added=pair.after_mask & ~alignment.claimed(indices, pair.before_mask, pair.null),
+            dropped=pair.before_mask & (indices == pair.null),
+        )
+
+    def serve(
+        self, before: tf.Tensor, before_mask: tf.Tensor, after: tf.Tensor, after_mask: tf.Tensor
+    ) -> dict[str, tf.Tensor]:
+        """The served signature: `indices`, `probabilities` and `aligned`, as in `Alignment`."""
+        result = self.decode(before, before_mask, after, after_mask)._asdict()
+        return {name: result[name] for name in ("indices", "probabilities", "aligned")}
+
+    def input_signature(self) -> list[tf.TensorSpec]:
+        """The specs of the tensors that `decode` and `serve` take. Only the features are fixed."""
+        shape = [None, None, self.require_built()]
+        return [
+            spec
+            for name in ("before", "after")
+            for spec in (
+                tf.TensorSpec(shape, tf.float32, name),
+                tf.TensorSpec(shape[:2], tf.bool, f"{name}_mask"),
+            )
+        ]
+
+    def require_built(self) -> int:
+        """The width of an object; an error if the model has not yet been given one."""
+        if self.features is None:
+            raise ValueError("This model has no weights yet. Train it with fit, or load one.")
+        return self.features
+
+    def adapt(self, batches: Iterable[tuple[Inputs, tf.Tensor]]) -> None:
+        """Takes each feature's mean, spread and noise from the first batches of pairs.
+
+        `fit` does this the first time it is given a dataset. Call it yourself before a training
+        loop of your own, or the features are used unscaled.
+        """
+        objects, changes, slots = [], [], 1
+        for _, (inputs, targets, *_) in zip(range(_BATCHES_TO_ADAPT), batches, strict=False):
+            if np.ndim(inputs["before"] if isinstance(inputs, Mapping) else None) == 2:
+                raise ValueError("The pairs are not batched. Pass make_pairs(...).batch(64).")
+            pair = Pair.of(inputs)
+            objects += [pair.before[pair.before_mask], pair.after[pair.after_mask]]
+            kept = pair.before_mask & (tf.cast(targets, tf.int32) != pair.null)
+            changes.append((alignment.hard_align(pair.after, targets) - pair.before)[kept])
+            slots = max(slots, pair.before.shape[1], pair.after.shape[1])
+            if sum(map(len, changes)) >= _MATCHES_TO_ADAPT:
+                break
+        if not sum(map(len, objects)):
+            raise ValueError("The pairs hold no objects to learn from.")
+        with self.distribute_strategy.scope():
+            self.encoder.adapt(np.concatenate(objects), np.concatenate(changes), slots)
+            self._create_weights(self.require_built())
+
+    def compile(self, optimizer: Any = "rmsprop", loss: Any = None, *args: Any, **kwargs: Any) -> None:
+        """Keras's `compile`, with `AlignmentLoss` by default. `AlignmentMetrics` are always on."""
+        super().compile(optimizer, AlignmentLoss() if loss is None else loss, *args, **kwargs)
+
+    def fit(self, x: Any = None, *args: Any, **kwargs: Any) -> keras.callbacks.History:
+        """Keras's `fit`, after `adapt` if the model has not been adapted."""
+        if isinstance(x, tf.data.Dataset) and not (self.features and self.encoder.adapted.numpy()):
+            self.adapt(x)
+        return super().fit(x, *args, **kwargs)
+
+    def compute_loss(
+        self, x: Inputs, y: tf.Tensor, y_pred: tf.Tensor, sample_weight: tf.Tensor | None = None
+    ) -> tf.Tensor:
+        """The loss over the slots that the network decides."""
+        pair = Pair.of(x)
+        decided = ~pair.before_padding if self.placement == "learned" else pair.before_mask
+        weights = tf.cast(decided, tf.float32)
+        if sample_weight is not None:
+            weights *= tf.reshape(tf.cast(sample_weight, tf.float32), [tf.shape(weights)[0], -1])
+        return super().compute_loss(x, y, y_pred, weights)
+
+    def compute_metrics(
+        self, x: Inputs, y: tf.Tensor, y_pred: tf.Tensor, sample_weight: tf.Tensor | None
+    ) -> dict[str, tf.Tensor]:
+        self.alignment_metrics.update_state(x, y, y_pred)
+        return super().compute_metrics(x, y, y_pred, sample_weight)
+
+    def get_config(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "core": keras.saving.serialize_keras_object(self.core),
+            "placement": self.placement,
+            "differences": self.encoder.differences,
+            "features": self.features,
+        }
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any], custom_objects: Any = None) -> Self:
+        return cls(**config | {"core": keras.saving.deserialize_keras_object(config["core"])})
+
+    def _create_weights(self, features: int) -> None:
+        self({"before": tf.zeros([1, 1, features]), "after": tf.zeros([1, 1, features])})
+
+
+class _TracedFunctions:
+    """Holds `tf.function`s where Keras does not track, and so does not try to save, them."""
+
+    def __init__(self) -> None:
+        self.functions: dict[bool, Any] = {}
+
+
+def _make_core(
+    core: str | keras.layers.Layer, rounds: int | None, placement: str
+) -> keras.layers.Layer:
+    if isinstance(core, keras.layers.Layer):
+        if rounds is not None:
+            raise ValueError("rounds applies to a core given by name. Pass it to the layer instead.")
+        return core
+    require_choice("core", core, CORES)
+    options: dict[str, Any] = {} if rounds is None else {"rounds": rounds}
+    if core == "compact":
+        options["context"] = placement == "learned"
+    return CORES[core](**options)

@@ -1,0 +1,51 @@
+"""Named choices of network and optimiser."""
+
+import dataclasses
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from tf_alignnet.keras2 import keras
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Preset:
+    """A model and how to train it.
+
+    Attributes:
+        model: The model's constructor arguments.
+        optimizer: Makes the optimiser for a training of the given number of steps.
+        batch_size: Examples a step.
+        steps: The usual length of a training.
+    """
+
+    model: Mapping[str, Any]
+    optimizer: Callable[[int], Any]
+    batch_size: int
+    steps: int
+
+
+def annealed_adam(peak: float, steps: int) -> Any:
+    """Adam with clipped gradients, whose rate rises to `peak`, then falls to 1% of it at `steps`."""
+    warmup = max(steps // 20, 1)
+    rate = keras.optimizers.schedules.CosineDecay(
+        peak / 100, max(steps - warmup, 1), alpha=0.01, warmup_target=peak, warmup_steps=warmup
+    )
+    # The legacy class updates a variable with one fused kernel, which tells on a small network.
+    return keras.optimizers.legacy.Adam(rate, beta_2=0.99, global_clipnorm=1.0)
+
+
+PRESETS = {
+    "small": Preset(
+        model={"core": "compact"},
+        optimizer=lambda steps: annealed_adam(8e-3, steps),
+        batch_size=64,
+        steps=4000,
+    ),
+    # App. G gives the sizes and the optimiser, but neither the batch nor the number of steps.
+    "paper": Preset(
+        model={"core": "recurrent", "differences": False},
+        optimizer=lambda steps: keras.optimizers.RMSprop(2e-4),
+        batch_size=32,
+        steps=200_000,
+    ),
+}

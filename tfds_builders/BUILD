@@ -1,0 +1,11 @@
+load("//tools:python.bzl", "python_library")
+
+python_library(
+    name = "tfds_builders",
+    srcs = glob(["**/*.py"]),
+    data = ["py.typed"],
+    visibility = [
+        "//tests:__pkg__",
+        "//train:__pkg__",
+    ],
+)

@@ -1,0 +1,90 @@
+"""The `room` dataset."""
+
+import dataclasses
+from collections.abc import Iterator
+
+import numpy as np
+import tensorflow_datasets as tfds
+
+from tfds_builders.offline import OfflineBuilder
+from tfds_builders.room import world
+
+SPLITS = ("train", "validation", "test")
+
+_DESCRIPTION = """\
+Rooms of eight objects, after the symbolic dataset of the AlignNet paper. An object is six numbers
+from 0 to 1: red, green, blue, shape (0, 0.5 or 1), x and y. The data is clean: noise, and adding
+and dropping objects, are left to the input pipeline.
+"""
+
+
+@dataclasses.dataclass(kw_only=True, eq=False)
+class RoomConfig(tfds.core.BuilderConfig):
+    """One kind of room.
+
+    Attributes:
+        spacing: The least distance between the positions of two objects.
+        steps: The length of the agent's walk; 0 for none.
+        sizes: The numbers of rooms for training, validation and test.
+    """
+
+    spacing: float = 0.25
+    steps: int = 0
+    sizes: tuple[int, int, int] = (30_000, 5_000, 10_000)
+
+
+class Room(OfflineBuilder):
+    """Rooms of coloured shapes, generated on this machine."""
+
+    VERSION = tfds.core.Version("1.0.0")
+    RELEASE_NOTES = {"1.0.0": "First release."}  # noqa: RUF012
+    BUILDER_CONFIGS = (
+        RoomConfig(name="spaced", description="Objects stand at least 0.25 apart."),
+        RoomConfig(name="crowded", description="Objects stand anywhere.", spacing=0.0),
+        RoomConfig(
+            name="walks",
+            description="Spaced rooms, and what a random agent with a 90° view sees in them.",
+            steps=64,
+            sizes=(4_000, 500, 1_000),
+        ),
+    )
+
+    def _info(self) -> tfds.core.DatasetInfo:
+        steps, slots, width = self.builder_config.steps, world.OBJECTS, len(world.FEATURES)
+
+        def tensor(shape: tuple[int, ...], dtype: type, doc: str) -> tfds.features.Tensor:
+            return tfds.features.Tensor(shape=shape, dtype=dtype, encoding="bytes", doc=doc)
+
+        features = {"objects": tensor((slots, width), np.float32, "Every object of the room.")}
+        if steps:
+            features |= {
+                "poses": tensor((steps, 3), np.float32, "The agent's x, y and heading (radians)."),
+                "seen": tensor((steps, slots, width), np.float32, "The objects in view, shuffled."),
+                "seen_mask": tfds.features.Tensor(shape=(steps, slots), dtype=np.bool_),
+                "seen_ids": tensor((steps, slots), np.int32, "Rows of `objects`; -1 if empty."),
+            }
+        return tfds.core.DatasetInfo(
+            builder=self,
+            description=_DESCRIPTION,
+            features=tfds.features.FeaturesDict(features),
+            disable_shuffling=True,
+        )
+
+    def _split_generators(self, dl_manager: tfds.download.DownloadManager) -> dict[str, Iterator]:
+        return {split: self._generate_examples(split) for split in SPLITS}
+
+    def _generate_examples(self, split: str) -> Iterator[tuple[int, dict[str, np.ndarray]]]:
+        config, number = self.builder_config, SPLITS.index(split)
+        for index in range(config.sizes[number]):
+            rng = np.random.default_rng([number, index])
+            example = {"objects": world.sample_room(rng, world.OBJECTS, config.spacing)}
+            if config.steps:
+                walk = world.sample_walk(rng, example["objects"], config.steps)
+                mask = walk.ids >= 0
+                example |= {
+                    "poses": walk.poses,
+                    "seen": example["objects"][walk.ids] * mask[..., None],
+                    "seen_mask": mask,
+                    "seen_ids": walk.ids,
+                }
+            yield index, example

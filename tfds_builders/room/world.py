@@ -1,0 +1,70 @@
+"""Rooms of objects, and a random agent's walk through one."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+# An object is its colour, its shape (0, 0.5 or 1) and its position in the unit square.
+FEATURES = ("red", "green", "blue", "shape", "x", "y")
+OBJECTS = 8
+FIELD_OF_VIEW = np.pi / 2
+
+_STRIDE = 0.1
+_MARGIN = 0.1
+_TURN = np.pi / 3
+_TRIES = 64
+
+
+class Walk(NamedTuple):
+    """What an agent sees, step by step.
+
+    Attributes:
+        poses: [time, 3]: x, y and the heading in radians.
+        ids: [time, objects]: the objects in view, in random order, then -1 for the empty slots.
+    """
+
+    poses: np.ndarray
+    ids: np.ndarray
+
+
+def sample_room(rng: np.random.Generator, objects: int, spacing: float) -> np.ndarray:
+    """float32 [objects, features], with every two positions at least `spacing` apart."""
+    colours = rng.random((objects, 3))
+    shapes = rng.integers(3, size=(objects, 1)) / 2
+    return np.hstack([colours, shapes, _positions(rng, objects, spacing)]).astype(np.float32)
+
+
+def _positions(rng: np.random.Generator, objects: int, spacing: float) -> np.ndarray:
+    """Places objects one by one, each uniformly in the space left; starts again if stuck."""
+    for _ in range(_TRIES):
+        points = rng.random((objects * _TRIES, 2), np.float32).astype(np.float64)
+        complex_points = points.view(np.complex128)[:, 0]
+        allowed = np.ones(len(points), bool)
+        chosen: list[int] = []
+        while len(chosen) < objects and allowed.any():
+            chosen.append(int(allowed.argmax()))
+            allowed &= np.abs(complex_points - complex_points[chosen[-1]]) >= spacing
+            allowed[chosen[-1]] = False
+        if len(chosen) == objects:
+            # Late arrivals end up near the walls; the shuffle keeps that out of the slot order.
+            return points[rng.permutation(chosen)]
+    raise ValueError(f"{objects} objects do not fit in the room at a spacing of {spacing}.")
+
+
+def sample_walk(rng: np.random.Generator, room: np.ndarray, steps: int) -> Walk:
+    """An agent that turns at random and steps forward, and bounces off the margin of the room."""
+    places, directions = np.empty((steps, 2)), np.empty((steps, 2))
+    place, heading = rng.uniform(_MARGIN, 1 - _MARGIN, 2), rng.uniform(-np.pi, np.pi)
+    for step, turn in enumerate(rng.uniform(-_TURN, _TURN, steps)):
+        direction = np.array([np.cos(heading + turn), np.sin(heading + turn)])
+        direction[np.abs(place + _STRIDE * direction - 0.5) > 0.5 - _MARGIN] *= -1
+        place, heading = place + _STRIDE * direction, np.arctan2(direction[1], direction[0])
+        places[step], directions[step] = place, direction
+
+    offsets = room[None, :, -2:] - places[:, None]
+    ahead = np.einsum("tod,td->to", offsets, directions)
+    visible = ahead > np.linalg.norm(offsets, axis=2) * np.cos(FIELD_OF_VIEW / 2)
+    order = np.argsort(rng.random(visible.shape) + ~visible, axis=1)
+    ids = np.where(np.take_along_axis(visible, order, axis=1), order, -1)
+    poses = np.column_stack([places, np.arctan2(directions[:, 1], directions[:, 0])])
+    return Walk(poses.astype(np.float32), ids.astype(np.int32))

@@ -1,0 +1,1 @@
+# Holds the Starlark rules.

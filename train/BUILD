@@ -1,0 +1,26 @@
+load("//tools:python.bzl", "python_binary", "python_library")
+
+python_library(
+    name = "programs",
+    srcs = glob(["**/*.py"]),
+    visibility = ["//tests:__pkg__"],
+    deps = [
+        "//nsm_keras",
+        "//tf_alignnet",
+        "//tfds_builders",
+    ],
+)
+
+# Each target is the `alignnet` command with its first words filled in.
+[
+    python_binary(
+        name = name,
+        command = "train " + words,
+        deps = [":programs"],
+    )
+    for name, words in {
+        "aligner": "train aligner",
+        "alignnet": "",
+        "nsm": "train nsm",
+    }.items()
+]

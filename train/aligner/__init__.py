@@ -1,0 +1,1 @@
+"""Training and testing an aligner on rooms."""

@@ -1,0 +1,48 @@
+"""The rooms that aligners learn from, and the fixed pairs that they are judged on."""
+
+import functools
+from typing import NamedTuple
+
+import numpy as np
+import tensorflow as tf
+
+from tf_alignnet.corruption import Corruption, Example
+
+from .. import datasets
+
+TUNING_PAIRS = 3000
+
+# These do not depend on --seed, so that every model and baseline meets the same examples.
+VALIDATION_SEED = (1, 1)
+TEST_SEED = (2, 2)
+
+
+class Sets(NamedTuple):
+    """Sets of objects, each split [n, slots, features]."""
+
+    train: np.ndarray
+    validation: np.ndarray
+    test: np.ndarray
+
+    def validation_pairs(self, corruption: Corruption) -> Example:
+        """One batch, to watch a training and to tune the baselines' gates."""
+        return corruption(self.validation[:TUNING_PAIRS], seed=VALIDATION_SEED)
+
+    def test_pairs(self, corruption: Corruption) -> tf.data.Dataset:
+        """One pair from each test set, in batches."""
+        pairs = corruption(self.test, seed=TEST_SEED)
+        batch_size = max(64_000 // self.test.shape[1] ** 2, 1)
+        return tf.data.Dataset.from_tensor_slices(pairs).batch(batch_size)
+
+    def merged(self, count: int) -> "Sets":
+        """Larger sets, each the union of `count` of these."""
+        _, slots, features = self.test.shape
+        whole = (split[: len(split) // count * count] for split in self)
+        return Sets(*(split.reshape(-1, count * slots, features) for split in whole))
+
+
+@functools.cache
+def load(dataset: str, data_dir: str | None) -> Sets:
+    """The objects of a TFDS dataset, such as "room/spaced"."""
+    builder = datasets.prepare(dataset, data_dir)
+    return Sets(*(datasets.arrays(builder, split)["objects"] for split in Sets._fields))

@@ -1,0 +1,41 @@
+"""Prepares this project's TFDS datasets for a program."""
+
+import contextlib
+import sys
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+import tensorflow_datasets as tfds
+
+import tfds_builders  # noqa: F401  (registers the datasets)
+
+from .run_folder import require_writable
+
+
+def prepare(name: str, data_dir: str | None, **arguments: Any) -> tfds.core.DatasetBuilder:
+    """The builder of "dataset/config", with its data generated if this is the first use."""
+    dataset, _, config = name.partition("/")
+    if config:
+        arguments["config"] = config
+    builder = tfds.builder_cls(dataset)(data_dir=data_dir, **arguments)
+    if not builder.is_prepared():
+        require_writable(Path(builder.data_dir_root), "--data_dir")
+        print(f"Generating {name} in {builder.data_dir}, once.", file=sys.stderr)
+        if not sys.stderr.isatty():
+            tfds.disable_progress_bar()
+        with contextlib.redirect_stdout(sys.stderr):
+            builder.download_and_prepare()
+    return builder
+
+
+def arrays(builder: tfds.core.DatasetBuilder, split: str) -> dict[str, np.ndarray]:
+    """A whole split of a dataset of fixed shapes, in its stored order."""
+    try:
+        return tfds.as_numpy(builder.as_dataset(split=split, batch_size=-1))
+    except tf.errors.OpError as error:
+        raise ValueError(
+            f"The dataset in {builder.data_dir} is damaged. Delete that folder, and it will be "
+            "generated again."
+        ) from error
