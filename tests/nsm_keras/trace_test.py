@@ -1,0 +1,47 @@
+"""Traces, as text and as pictures."""
+
+import io
+
+import numpy as np
+import pytest
+
+import nsm_keras as nsm
+from nsm_keras import plots
+from nsm_keras.trace import read_trace
+
+from . import world
+
+
+def test_a_trace_keeps_the_steps_that_the_answer_depends_on():
+    groups = list(world.vocabulary().groups)
+    walk = {
+        "objects": np.array([[1, 1], [0.1, 0.9], [0.8, 0]]),
+        "edges": np.array([[0], [0], [0.7]]),
+        "words": np.array([[0, 0, 0, 0], [0, 0, 0, 1], [0, 1, 1, 0], [1, 0, 0, 0]]),
+        "types": np.eye(len(groups))[[0, 0, 0, groups.index("color")]],
+        "operation_logits": np.eye(6)[[0, 0, 2, 0]],
+        "input_logits": np.eye(3)[np.array([[0, 0], [0, 0], [1, 0], [0, 2]])],
+    }
+    trace = read_trace(walk, world.ROOM, ["color", "cat", "on", "table"], world.vocabulary())
+    assert str(nsm.Answer("?", "red", 0.5, trace)).splitlines() == [
+        "red (confidence 0.50)",
+        "step  does                 words   objects",
+        "1     all                  table   table #t 0.90",
+        "2     relate (on) from 1   cat on  cat #c 0.80",
+        "3     read (color) from 2  color   cat #c 0.80",
+    ]
+    assert trace[1].edges == (nsm.Relation(0, "on", 1),)
+
+
+@pytest.mark.parametrize("count", [0, 1, 3, 200])
+def test_a_picture_has_a_panel_a_step_and_shows_text_as_text(count):
+    formula = r"$\nosuch{$"  # This would stop the drawing if it were read as mathematics.
+    objects = [nsm.Object(formula, box=(0.2, 0.2, 0.4, 0.4))] * count
+    scene = nsm.Scene(objects, [nsm.Relation(0, formula, count - 1)] if count else [])
+    weights = tuple(np.linspace(0, 1, count))
+    step = nsm.Step("relate", (formula,), formula, (), weights, (), tuple(scene.relations))
+    figure = plots.draw_walk(scene, nsm.Answer(formula, formula, 1.0, (step, step)))
+    figure.savefig(io.BytesIO(), dpi=30)
+    assert len(figure.axes) == 2
+    places = figure.axes[0].collections[1].get_offsets()
+    assert len(np.unique(places.round(3), axis=0)) == count

@@ -1,0 +1,113 @@
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import nsm_keras as nsm
+from nsm_keras import losses
+from nsm_keras.keras2 import keras
+
+from . import world
+
+
+def examples(count, seed):
+    """Questions on the color of the cat, with their programs. The other object misleads."""
+    rng = np.random.default_rng(seed)
+    for _ in range(count):
+        colors, cat = rng.permutation(world.COLORS).tolist(), int(rng.integers(2))
+        objects = [nsm.Object("cat" if i == cat else "dog", [colors[i]]) for i in range(2)]
+        asked = int(rng.integers(2))
+        name = objects[asked].name
+        program = nsm.Program([nsm.StepTarget("all", (), (asked,), (name,))], property="color")
+        question = f"What color is the {'the ' * int(rng.integers(3))}{name}?"
+        yield nsm.Example(nsm.Scene(objects), question, colors[asked], program)
+
+
+@pytest.mark.parametrize(("machine", "program_steps"), [("published", 0), ("sets", 2)])
+def test_fit_learns_to_look_at_the_scene(machine, program_steps):
+    keras.utils.set_random_seed(0)
+    vocabulary = world.vocabulary()
+    model = nsm.NeuralStateMachine(vocabulary=vocabulary, machine=machine, width=32, steps=2)
+    model.compile(keras.optimizers.legacy.Adam(0.01))
+    batches = nsm.Batches(list(examples(200, 0)), vocabulary, program_steps=program_steps)
+    model.fit(batches.shuffled(16), steps_per_epoch=80, verbose=0)
+    for scene, question, answer, program in examples(10, 1):
+        result = model.ask(scene, question)
+        assert result.text == answer
+        assert (result.trace[-1].operation, result.trace[-1].property) == ("read", "color")
+        assert result.trace[-1].objects[0].id == str(program.steps[0].members[0])
+
+
+def test_batches_hold_what_a_request_would():
+    rng, model = np.random.default_rng(0), world.shared_model("sets")
+    scenes = [world.random_scene(rng, n, 2 * n, soft=n == 3) for n in (2, 0, 3, 5)]
+    answers = ["yes", None, "purple", "red"]
+    data = list(map(nsm.Example, scenes, world.QUESTIONS, answers))
+    batches = list(nsm.Batches(data, model.vocabulary).in_order(3))
+    scores = np.concatenate([model(inputs) for inputs, _ in batches])
+    np.testing.assert_allclose(scores, world.scores(model, scenes, world.QUESTIONS), atol=1e-4)
+    ids = np.concatenate([targets["answer"] for _, targets in batches]).tolist()
+    assert ids == [
+        model.vocabulary.answers.index("yes"),
+        -1,
+        -1,
+        model.vocabulary.answers.index("red"),
+    ]
+
+
+def test_shuffling_covers_each_epoch_resumes_and_can_keep_to_short_questions():
+    data = [nsm.Example(world.ROOM, "cat " * length, "yes") for length in range(32)]
+    batches = nsm.Batches(data, world.vocabulary())
+
+    def lengths(count, **arguments):
+        dataset = batches.shuffled(2, **arguments).take(count)
+        return [int(n) - 1 for x, _ in dataset for n in np.count_nonzero(x["words"], axis=1)]
+
+    whole = lengths(40)
+    assert sorted(whole[:32]) == sorted(whole[32:64]) == list(range(32))
+    assert whole[:32] != whole[32:64]
+    assert lengths(21, start=19) == whole[38:]
+    assert lengths(16, seed=1) != whole[:32]
+    assert set(lengths(16, shortest=0.25)) == set(range(8))
+
+
+def test_a_program_takes_the_last_steps_and_a_long_one_is_left_out():
+    steps = [nsm.StepTarget("all", (), (1,), ("Table",)), nsm.StepTarget("relate", (0,))]
+    programs = [nsm.Program(steps, 0, ("red",), "color"), nsm.Program(steps * 2), None]
+    data = [nsm.Example(world.ROOM, "?", "yes", program) for program in programs]
+    vocabulary = world.vocabulary()
+    ((inputs, targets),) = nsm.Batches(data, vocabulary, program_steps=3).in_order(3)
+    first = {name: values[0].numpy().tolist() for name, values in targets.items()}
+    assert first["operations"] == [-1, 0, 2]
+    assert first["inputs"] == [[-1, -1], [-1, -1], [1, -1]]
+    assert first["members"] == [[-1, -1], [0, 1], [-1, -1]]
+    assert first["second"] == 1
+    assert first["properties"] == [-1, -1, -1, list(vocabulary.groups).index("color")]
+    filters = [vocabulary.concepts[row[0]] if row[0] >= 0 else "" for row in first["filters"]]
+    assert filters == ["", "table", "", "red"]
+    loss = losses.program_loss(world.shared_model("sets").reason(inputs)[1], targets).numpy()
+    assert loss[0] > 0 and loss[1] == loss[2] == 0
+    with pytest.raises(ValueError, match='need machine="sets"'):
+        world.shared_model().test_step((inputs, targets))
+
+
+@pytest.mark.parametrize(
+    "step", [("count",), ("relate",), ("relate", (0,)), ("all", (), (2,))], ids=str
+)
+def test_a_malformed_program_is_refused(step):
+    example = nsm.Example(world.ROOM, "?", "yes", nsm.Program([nsm.StepTarget(*step)]))
+    with pytest.raises(ValueError, match="Step 0 of the program of example 0"):
+        nsm.Batches([example], world.vocabulary(), program_steps=2)
+
+
+def test_two_replicas_take_the_step_that_one_device_takes():
+    """In a process of its own, because devices must be split before TensorFlow starts."""
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    command = [sys.executable, "-m", f"{__package__}.two_replicas"]
+    result = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr[-2000:]
+    moved, difference = map(float, result.stdout.split()[-2:])
+    assert moved > 1e-2
+    assert difference < 1e-5

@@ -1,0 +1,43 @@
+"""Answer a question about a scene graph, and show the steps that led to the answer."""
+
+from pathlib import Path
+
+from absl import flags as absl_flags
+
+from ..run_folder import require_writable
+
+ARGUMENTS = '"QUESTION"'
+_PICTURE_FORMATS = (".png", ".pdf", ".svg", ".jpg", ".jpeg")
+
+
+def define(flags: absl_flags.FlagValues) -> None:
+    """Adds this command's flags."""
+    for name, text in (
+        ("model", "The run folder of `alignnet train nsm`."),
+        ("scene", "A JSON file of one scene, or GQA's or CLEVR's file of many."),
+        ("scene_id", "Which scene, if the file holds several."),
+        ("picture", "Draws the walk over the graph into this .png, .pdf or .svg file."),
+    ):
+        absl_flags.DEFINE_string(name, None, text, flag_values=flags)
+    absl_flags.mark_flags_as_required(["model", "scene"], flag_values=flags)
+
+
+def run(flags: absl_flags.FlagValues, arguments: list[str]) -> None:
+    """Runs the command."""
+    question = " ".join(arguments).strip()
+    if not question:
+        raise ValueError('There is no question. Add one, such as "What color is the cat?".')
+    for name in ("model", "scene"):
+        # A scene may be an entry of a zip, so its own path need not exist.
+        path = Path(flags[name].value).expanduser()
+        if not path.exists() and not any(parent.is_file() for parent in path.parents):
+            raise FileNotFoundError(f"--{name}={flags[name].value} does not exist.")
+    picture = None if flags.picture is None else Path(flags.picture).expanduser()
+    if picture is not None:
+        if picture.suffix.lower() not in _PICTURE_FORMATS:
+            raise ValueError(f"--picture={picture} must end in {', '.join(_PICTURE_FORMATS)}.")
+        require_writable(picture.parent, "--picture")
+
+    from ..nsm import asking
+
+    asking.run(flags.model, flags.scene, flags.scene_id, question, picture)

@@ -1,0 +1,46 @@
+"""Score a trained Neural State Machine on GQA's or CLEVR's files.
+
+It prints accuracy by question type and, for GQA, the official metrics. Questions are streamed.
+"""
+
+from pathlib import Path
+
+from absl import flags as absl_flags
+
+from ..run_folder import require_writable
+
+_INPUTS = ("scenes", "questions", "choices")
+
+
+def define(flags: absl_flags.FlagValues) -> None:
+    """Adds this command's flags."""
+    for name, text in (
+        ("model", "The run folder of `alignnet train nsm`."),
+        ("scenes", "The scene graphs: a JSON file, gzipped or not, or archive.zip/entry.json."),
+        ("questions", "The questions, likewise."),
+        ("choices", "GQA's choices file, for validity and plausibility."),
+        ("output", "Writes the metrics to this JSON file."),
+        ("predictions", "Writes the answers to this JSON file, in GQA's official form."),
+    ):
+        absl_flags.DEFINE_string(name, None, text, flag_values=flags)
+    absl_flags.mark_flags_as_required(["model", "scenes", "questions"], flag_values=flags)
+
+
+def run(flags: absl_flags.FlagValues) -> None:
+    """Runs the command."""
+    if not Path(flags.model).expanduser().exists():
+        raise FileNotFoundError(f"--model={flags.model} does not exist.")
+    taken = {Path(flags[n].value).expanduser().resolve(): n for n in _INPUTS if flags[n].value}
+    outputs: dict[str, Path | None] = {"output": None, "predictions": None}
+    for name in outputs:
+        if flags[name].value is not None:
+            outputs[name] = path = Path(flags[name].value).expanduser()
+            if taken.setdefault(path.resolve(), name) != name:
+                raise ValueError(f"--{name} would overwrite --{taken[path.resolve()]}: {path}.")
+            if path.is_dir():
+                raise IsADirectoryError(f"--{name}={path} is a folder. Name a file.")
+            require_writable(path.parent, f"--{name}")
+
+    from ..nsm import evaluation
+
+    evaluation.run(flags.model, flags.scenes, flags.questions, flags.choices, **outputs)

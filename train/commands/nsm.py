@@ -1,0 +1,84 @@
+"""Train a Neural State Machine to answer questions about scene graphs, test it and export it.
+
+With no flags this is the published machine, on generated questions in the style of GQA.
+"""
+
+from pathlib import Path
+
+from absl import flags as absl_flags
+
+from . import common
+
+_FROM_FILES = ("clevr_graphs", "gqa")
+_DATASETS = ("gqa_style", "gqa_style/content", "gqa_style/structure", *_FROM_FILES)
+_PATHS = ("source_dir", "ontology", "word_vectors")
+
+
+def define(flags: absl_flags.FlagValues) -> None:
+    """Adds this command's flags."""
+    common.define_training_flags(flags)
+    common.define_preset_flag(flags)
+    absl_flags.DEFINE_enum("dataset", "gqa_style", _DATASETS, "The questions.", flag_values=flags)
+    absl_flags.DEFINE_enum(
+        "machine",
+        "published",
+        ["published", "sets", "question_only"],
+        "The paper's transition; one that can also count, intersect and compare; or a baseline "
+        "that ignores the scene.",
+        flag_values=flags,
+    )
+    absl_flags.DEFINE_enum(
+        "decoder",
+        None,
+        ["phrases", "published"],
+        "What turns a question into instructions. Default: the preset's.",
+        flag_values=flags,
+    )
+    for name, default, text in (
+        ("program_supervision", False, "Let `sets` learn from the training programs too."),
+        ("tagger", True, "Translate words into concepts; --notagger reads them as they are."),
+    ):
+        absl_flags.DEFINE_bool(name, default, text, flag_values=flags)
+    for name, text in (
+        ("source_dir", "The folder of CLEVR's or GQA's files. For gqa_style, of GQA's ontology."),
+        ("ontology", "A table of attributes and their types, or a folder like GQA's ontology."),
+        ("word_vectors", "A GloVe text file to start from. The model takes its width."),
+    ):
+        absl_flags.DEFINE_string(name, None, text, flag_values=flags)
+    for name, least, text in (
+        ("reasoning_steps", 1, "The machine's transitions. Default: the preset's."),
+        ("train_size", 20, "The training questions that gqa_style generates. Default: 70,000."),
+    ):
+        absl_flags.DEFINE_integer(name, None, text, lower_bound=least, flag_values=flags)
+    absl_flags.DEFINE_integer(
+        "batch_size", 64, "Questions a step, over all devices.", lower_bound=1, flag_values=flags
+    )
+    absl_flags.DEFINE_float(
+        "learning_rate", None, "Adam's peak. Default: the preset's.", 1e-9, 1, flag_values=flags
+    )
+
+
+def run(flags: absl_flags.FlagValues) -> None:
+    """Runs the command."""
+    _check(flags)
+    with common.open_run("nsm", flags) as folder:
+        from ..nsm import program, training
+
+        setting = training.Setting(**common.settings(flags))
+        program.run(setting, folder, data_dir=flags.data_dir, strategy=flags.strategy)
+
+
+def _check(flags: absl_flags.FlagValues) -> None:
+    if flags.program_supervision and flags.machine != "sets":
+        raise ValueError("--program_supervision needs --machine=sets.")
+    if flags.machine == "sets" and flags.decoder == "published":
+        raise ValueError("--machine=sets needs --decoder=phrases.")
+    if flags.dataset in _FROM_FILES and flags.source_dir is None:
+        raise ValueError(f"--dataset={flags.dataset} needs --source_dir, the folder of its files.")
+    if flags.dataset in _FROM_FILES and flags.train_size is not None:
+        raise ValueError(
+            f"--train_size is for gqa_style; {flags.dataset} takes all its files hold."
+        )
+    for name in _PATHS:
+        if (path := flags[name].value) is not None and not Path(path).expanduser().exists():
+            raise FileNotFoundError(f"--{name}={path} does not exist.")

@@ -1,0 +1,1 @@
+"""Training, evaluating and questioning the Neural State Machine."""

@@ -1,0 +1,86 @@
+"""`alignnet train nsm`: reads the data, trains, saves, exports, tests and draws."""
+
+import shutil
+import sys
+
+import tensorflow_datasets as tfds
+
+import nsm_keras as nsm
+from tfds_builders.gqa_style.ontology import find_files
+
+from .. import datasets
+from ..run_folder import RunFolder, write_json
+from . import asking, data, reports, training
+
+_ONE_IN = 10  # With no other split, one scene in this many is kept for the test.
+
+
+def run(
+    setting: training.Setting, folder: RunFolder, *, data_dir: str | None, strategy: str
+) -> None:
+    """Fills the run folder and prints the results."""
+    own_ontology = _read_ontology(setting)
+    given = {"source_dir": setting.source_dir, "train_size": setting.train_size}
+    arguments = {name: value for name, value in given.items() if value is not None}
+    builder = datasets.prepare(setting.dataset, data_dir, **arguments)
+    train, validation, test, test_name = _read_splits(builder, setting.program_supervision)
+    ontology = nsm.Ontology.built_in() | nsm.Ontology(attribute_types=train.attribute_types)
+    model = training.train(
+        setting,
+        train.examples,
+        validation.examples,
+        ontology | own_ontology,
+        folder,
+        strategy_name=strategy,
+    )
+    nsm.save(model, folder.model, overwrite=True)
+
+    print("Testing and exporting.", file=sys.stderr)
+    scenes, questions = [e.scene for e in test.examples], [e.question for e in test.examples]
+    scorer = nsm.Scorer()
+    for i, prediction in enumerate(model.predict_answers(scenes, questions)):
+        answer = test.examples[i].answer or ""
+        scorer.add(nsm.Gold(id=str(i), answer=answer, structural_type=test.types[i]), prediction)
+    scores = scorer.result()
+    shutil.rmtree(folder.saved_model, ignore_errors=True)  # Left by a run killed near its end.
+    exported = nsm.export(model, folder.saved_model)
+    shown = model.ask(scenes[0], questions[0])
+    write_json(folder.path / "scene.json", scenes[0].to_dict())
+    asking.save_picture(scenes[0], shown, folder.path / "walk.png")
+
+    kept = ("accuracy", "questions", "most_common_answer", "by_structural_type")
+    folder.finish({name: scores[name] for name in kept} | {"split": test_name})
+    print(f"\n{setting.dataset}, {test_name}\n\n{reports.by_type(scores)}")
+    print(f"\n{shown.question}\n{shown}")
+    print(f"\nRun folder: {folder.path}\nSavedModel: {exported}")
+
+
+def _read_ontology(setting: training.Setting) -> nsm.Ontology:
+    """That of --ontology, or else the one that gqa_style's questions are generated over."""
+    if setting.ontology is not None:
+        return nsm.Ontology.read(setting.ontology)
+    if setting.dataset.startswith("gqa_style") and setting.source_dir is not None:
+        return nsm.Ontology.read(find_files(setting.source_dir)[0].parent)
+    return nsm.Ontology()
+
+
+def _read_splits(
+    builder: tfds.core.DatasetBuilder, with_programs: bool
+) -> tuple[data.Split, data.Split, data.Split, str]:
+    """The splits to train on, to watch and to report, and what to call the last."""
+    names = builder.info.splits
+    train = data.Split()
+    if "train" in names:
+        train = data.read_split(builder, "train", with_programs=with_programs)
+    if not train.examples:
+        raise ValueError(
+            'The dataset has no training question with an answer. It needs files with "train" in '
+            "their names."
+        )
+    others = {n: data.read_split(builder, n) for n in ("validation", "test") if n in names}
+    answered = [name for name, split in others.items() if split.examples]
+    if not answered:
+        train, test = data.hold_out(train, _ONE_IN)
+        return train, data.Split(), test, f"one scene in {_ONE_IN}, kept out of training"
+    watched = others["validation"] if len(answered) == 2 else data.Split()
+    return train, watched, others[answered[-1]], f"{answered[-1]} split"

@@ -1,0 +1,55 @@
+"""The tables that `train nsm` and `evaluate nsm` print."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ..tables import markdown, percent
+
+
+def by_type(scores: Mapping[str, Any]) -> str:
+    """Accuracy by structural type, beside that of always giving the commonest answer."""
+    rows = {"all": scores, **scores["by_structural_type"]}
+    return markdown(
+        ["type", "questions", "accuracy (%)", "most common answer (%)"],
+        [
+            [name, f"{r['questions']:,}", percent(r["accuracy"]), percent(r["most_common_answer"])]
+            for name, r in rows.items()
+        ],
+    )
+
+
+def breakdown(scores: Mapping[str, Any], name: str) -> str:
+    """Accuracy by "semantic_type", "words" or "steps"."""
+    return markdown(
+        [name.replace("_", " "), "questions", "accuracy (%)"],
+        [
+            [k, f"{r['questions']:,}", percent(r["accuracy"])]
+            for k, r in scores[f"by_{name}"].items()
+        ],
+    )
+
+
+def official(scores: Mapping[str, Any]) -> str:
+    """GQA's metrics, and for each that is missing, what it needs."""
+    everything = "needs the entailed questions, which GQA's all_questions file has"
+    choices = "needs GQA's choices file, as --choices"
+    needs = {
+        "binary": "needs questions with a type other than query",
+        "open": "needs questions of the type query",
+        "consistency": everything,
+        "validity": choices,
+        "plausibility": choices,
+        "distribution": "needs questions with groups.global",
+    }
+    lines = []
+    for name, need in needs.items():
+        if scores[name] is None:
+            text = f"-  ({need})"
+        elif name == "distribution":
+            text = f"{scores[name]:.2f}  (lower is better)"
+        else:
+            text = f"{percent(scores[name])}%"
+            if name == "consistency" and (missing := scores["entailed_missing"]):
+                text += f"  (without {missing:,} entailed questions; the full figure {everything})"
+        lines.append(f"{name:<13} {text}")
+    return "\n".join(lines)
