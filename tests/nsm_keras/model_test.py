@@ -109,7 +109,7 @@ def test_a_request_cannot_reach_into_another_scene(edge):
     scenes = [world.random_scene(np.random.default_rng(0), 5, 1), world.ROOM]
     request = nsm.make_request(scenes, ["", ""])
     request["edges"][1, 0] = edge
-    with pytest.raises(tf.errors.InvalidArgumentError, match=r"(?s)missing object.*1 0"):
+    with pytest.raises(tf.errors.InvalidArgumentError, match=r"(?s)missing object.*1,? 0"):
         world.shared_model().respond(request)
 
 
