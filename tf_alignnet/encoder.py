@@ -79,7 +79,11 @@ class Encoder(keras.layers.Layer):
             # Near misses are too rare for gradient descent to find this sharp boundary itself,
             # so it is given, at a fine and a coarse scale.
             beyond = tf.reduce_sum(tf.nn.relu(gap - 1), axis=1, keepdims=True)
-            nearness = [2 * tf.exp(-2 * gap * gap), 4 * tf.exp(-20 * beyond), 2 * tf.exp(-2 * beyond)]
+            nearness = [
+                2 * tf.exp(-2 * gap * gap),
+                4 * tf.exp(-20 * beyond),
+                2 * tf.exp(-2 * beyond),
+            ]
             edges = tf.concat([joined, *nearness], axis=1) * joined
         return with_hidden_states(graph, states | {CANDIDATES: edges})
 

@@ -58,7 +58,9 @@ class AlignmentMetrics(keras.metrics.Metric):
         indices, adjacency = alignment.argmax_indices(logits), alignment.probabilities(logits)
         real, right, matched = ~pair.before_padding, indices == targets, targets != pair.null
         entropy = -tf.reduce_sum(tf.math.xlogy(adjacency, adjacency), axis=1)
-        gap = alignment.hard_align(pair.after, indices) - alignment.soft_align(pair.after, adjacency)
+        gap = alignment.hard_align(pair.after, indices) - alignment.soft_align(
+            pair.after, adjacency
+        )
 
         def total(values: tf.Tensor) -> tf.Tensor:
             return tf.reduce_sum(tf.cast(values, tf.float64))

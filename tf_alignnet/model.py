@@ -236,7 +236,9 @@ class AlignNet(keras.Model):
             self.encoder.adapt(np.concatenate(objects), np.concatenate(changes), slots)
             self._create_weights(self.require_built())
 
-    def compile(self, optimizer: Any = "rmsprop", loss: Any = None, *args: Any, **kwargs: Any) -> None:
+    def compile(
+        self, optimizer: Any = "rmsprop", loss: Any = None, *args: Any, **kwargs: Any
+    ) -> None:
         """Keras's `compile`, with `AlignmentLoss` by default. `AlignmentMetrics` are always on."""
         super().compile(optimizer, AlignmentLoss() if loss is None else loss, *args, **kwargs)
 
@@ -292,7 +294,9 @@ def _make_core(
 ) -> keras.layers.Layer:
     if isinstance(core, keras.layers.Layer):
         if rounds is not None:
-            raise ValueError("rounds applies to a core given by name. Pass it to the layer instead.")
+            raise ValueError(
+                "rounds applies to a core given by name. Pass it to the layer instead."
+            )
         return core
     require_choice("core", core, CORES)
     options: dict[str, Any] = {} if rounds is None else {"rounds": rounds}

@@ -67,7 +67,9 @@ def training_batches(
 
     def chunk(number: tf.Tensor) -> Example:
         seeds = tf.random.experimental.stateless_split(tf.stack([tf.cast(seed, tf.int64), number]))
-        picks = tf.random.stateless_uniform([batches * batch_size], seeds[0], 0, len(sets), tf.int32)
+        picks = tf.random.stateless_uniform(
+            [batches * batch_size], seeds[0], 0, len(sets), tf.int32
+        )
         return corruption(tf.gather(sets, picks), seed=seeds[1])
 
     chunks = tf.data.Dataset.counter(start // batches).map(chunk)
@@ -86,7 +88,9 @@ def _from_arrays(objects: Any, mask: ArrayLike | None) -> tf.data.Dataset:
 def _pad_sets(sets: Sequence[ArrayLike]) -> tuple[np.ndarray, np.ndarray]:
     features = next(np.shape(s)[-1] for s in sets if np.size(s)) if np.ndim(sets[0]) else 0
     arrays = [
-        checked_array(f"objects[{i}]", s if np.size(s) else np.zeros((0, features)), None, ranks=(2,))[0]
+        checked_array(
+            f"objects[{i}]", s if np.size(s) else np.zeros((0, features)), None, ranks=(2,)
+        )[0]
         for i, s in enumerate(sets)
     ]
     widths = sorted({array.shape[1] for array in arrays})

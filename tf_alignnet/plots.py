@@ -62,7 +62,9 @@ def plot_memory(
     steps, slots, features = seen.shape
     capacity = capacity or slots
     rows = max(slots, capacity)
-    figure = Figure(figsize=(3 * (steps + 1) * _INCHES, (rows + 1.5) * _INCHES), layout="constrained")
+    figure = Figure(
+        figsize=(3 * (steps + 1) * _INCHES, (rows + 1.5) * _INCHES), layout="constrained"
+    )
     panels = figure.subplots(1, 3)
     memory, occupied = np.zeros((capacity, features)), np.zeros(capacity, bool)
     for t in range(steps):
@@ -82,7 +84,9 @@ def _draw_slots(
     axes: Axes, left: float, objects: np.ndarray, mask: np.ndarray, wrong: np.ndarray | None = None
 ) -> None:
     if objects.shape[-1] != 6:
-        raise ValueError(f"Only room objects, of 6 features, can be drawn; got {objects.shape[-1]}.")
+        raise ValueError(
+            f"Only room objects, of 6 features, can be drawn; got {objects.shape[-1]}."
+        )
     for slot, (*colour, shape, x, y) in enumerate(np.clip(objects, 0, 1)):
         edge = _WRONG if wrong is not None and wrong[slot] else "0.75"
         face = "white" if mask[slot] else "0.93"
@@ -99,7 +103,9 @@ def _draw_slots(
             )
 
 
-def _frame(axes: Axes, lefts: list[float], labels: list[str], slots: int, *, numbered: bool) -> None:
+def _frame(
+    axes: Axes, lefts: list[float], labels: list[str], slots: int, *, numbered: bool
+) -> None:
     axes.set(xlim=(-0.1, lefts[-1] + 1.2), ylim=(slots, -0.1), aspect="equal", frame_on=False)
     axes.set_xticks(np.add(lefts, _TILE / 2), labels, fontsize=8)
     rows = np.arange(slots if numbered else 0)

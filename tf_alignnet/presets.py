@@ -25,7 +25,7 @@ class Preset:
 
 
 def annealed_adam(peak: float, steps: int) -> Any:
-    """Adam with clipped gradients, whose rate rises to `peak`, then falls to 1% of it at `steps`."""
+    """Adam with clipped gradients. Its rate rises to `peak`, then falls to 1% by `steps`."""
     warmup = max(steps // 20, 1)
     rate = keras.optimizers.schedules.CosineDecay(
         peak / 100, max(steps - warmup, 1), alpha=0.01, warmup_target=peak, warmup_steps=warmup

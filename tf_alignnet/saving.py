@@ -33,7 +33,9 @@ def save(model: keras.Model, folder: PathLike, *, overwrite: bool = False) -> No
     model.require_built()
     folder = Path(folder)
     if folder.exists() and any(folder.iterdir()):
-        if not all(f.name == _CONFIG or f.name.startswith(f"{_WEIGHTS}.") for f in folder.iterdir()):
+        if not all(
+            f.name == _CONFIG or f.name.startswith(f"{_WEIGHTS}.") for f in folder.iterdir()
+        ):
             raise FileExistsError(f"{folder} holds other files than a model. Choose another.")
         if not overwrite:
             raise FileExistsError(f"{folder} holds a model. Pass overwrite=True to replace it.")

@@ -15,7 +15,9 @@ def export(model: keras.Model, base: PathLike) -> Path:
     """
     base = Path(base)
     module = tf.Module()
-    module.serve = tf.function(model.serve, input_signature=model.input_signature(), autograph=False)
+    module.serve = tf.function(
+        model.serve, input_signature=model.input_signature(), autograph=False
+    )
     # Only the variables and the traced graph are stored, and no Keras or TF-GNN object.
     module.weights = list(module.serve.get_concrete_function().variables)
     with staging_folder(base) as staging:

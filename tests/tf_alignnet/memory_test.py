@@ -30,9 +30,13 @@ def test_each_rule_computed_by_hand(rule, expected):
 
 
 @settings(max_examples=20)
-@given(st.lists(st.lists(st.integers(0, 5), unique=True, max_size=4), max_size=5), st.integers(1, 6))
+@given(
+    st.lists(st.lists(st.integers(0, 5), unique=True, max_size=4), max_size=5), st.integers(1, 6)
+)
 def test_ids_go_by_first_appearance_and_overflow_is_counted(frames, capacity):
-    shown = np.array([[*frame, *[-1] * (4 - len(frame))] for frame in frames], int).reshape(1, -1, 4)
+    shown = np.array([[*frame, *[-1] * (4 - len(frame))] for frame in frames], int).reshape(
+        1, -1, 4
+    )
     layer = an.SequenceMemory(EXACT, capacity=capacity, rule="hard")
     state, written = layer(shown[..., None].astype("f"), shown >= 0)
     order = list(dict.fromkeys(value for frame in frames for value in frame))[:capacity]
@@ -97,7 +101,9 @@ def test_sequences_show_the_stated_objects_and_score_a_memory(sets):
     assert ((case.ids >= 0).sum(axis=2) == 2).all()
     exact, blind = baselines.LikelihoodMatcher(noise=0), baselines.GatedHungarian(gate=0)
     assert sequences.memory_accuracy(exact, case).tolist() == [1] * 6
-    assert sequences.memory_accuracy(blind, case)[[0, -1]].tolist() == pytest.approx([1, 0], abs=0.3)
+    assert sequences.memory_accuracy(blind, case)[[0, -1]].tolist() == pytest.approx(
+        [1, 0], abs=0.3
+    )
 
 
 def test_first_appearance_numbers_by_step_then_slot():

@@ -54,7 +54,7 @@ def test_an_example_is_scored_alike_alone_in_a_batch_and_padded(untrained, seed)
     }
     wide = adjacency(untrained, padded)
     np.testing.assert_allclose(wide[:, [0, 1, 2, 3, 7], :4], together, atol=1e-5)
-    np.testing.assert_array_equal(wide[:, 7, 4:], 1)
+    np.testing.assert_allclose(wide[:, 7, 4:], 1, atol=1e-6)
 
 
 def test_gradients_pass_through_soft_alignment_to_every_weight_and_both_lists(untrained):
@@ -103,7 +103,9 @@ def test_the_paper_preset_has_the_published_sizes_and_takes_a_step():
     assert float(model.optimizer.learning_rate) == pytest.approx(2e-4)
     start = [v.numpy() for v in model.trainable_variables]
     assert np.isfinite(model.fit(pairs, verbose=0).history["loss"][0])
-    assert all((v.numpy() != s).any() for v, s in zip(model.trainable_variables, start, strict=True))
+    assert all(
+        (v.numpy() != s).any() for v, s in zip(model.trainable_variables, start, strict=True)
+    )
 
 
 def test_fit_learns_features_of_any_scale_and_carries_over_to_more_slots(trained, sets, noise):

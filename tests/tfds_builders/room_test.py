@@ -49,7 +49,9 @@ def test_rooms_are_generated_offline_alike_each_time_and_apart_by_split(tmp_path
 def test_this_version_always_holds_the_same_rooms():
     assert str(tfds_builders.Room.VERSION) == "1.0.0"
     room = world.sample_room(np.random.default_rng([0, 0]), 8, 0.25)
-    np.testing.assert_allclose(room[0], [0.636962, 0.269787, 0.040974, 0.0, 0.9501, 0.650459], atol=1e-6)
+    np.testing.assert_allclose(
+        room[0], [0.636962, 0.269787, 0.040974, 0.0, 0.9501, 0.650459], atol=1e-6
+    )
 
 
 def test_a_walk_sees_exactly_what_is_within_45_degrees_of_its_heading(tmp_path):

@@ -69,7 +69,9 @@ class Transformer(keras.layers.Layer):
             tokens = block(tokens, places, mask)
 
         tokens = tf.split(self.projection(tokens), [tf.reduce_sum(size) for size in sizes])
-        states = {name: tf.reshape(t, [-1, self.width]) for name, t in zip(ENDS, tokens, strict=True)}
+        states = {
+            name: tf.reshape(t, [-1, self.width]) for name, t in zip(ENDS, tokens, strict=True)
+        }
         source, target = (at_edges(graph, end, states[name]) for name, end in ENDS.items())
         return with_hidden_states(graph, states | {CANDIDATES: tf.square(source - target)})
 
@@ -86,7 +88,9 @@ class _Block(keras.layers.Layer):
 
     def call(self, tokens: tf.Tensor, places: tf.Tensor, real: tf.Tensor) -> tf.Tensor:
         """`places` [nodes, 2] locates each token in `real` [batch, length], the padding's mask."""
-        flat = tf.reshape(self.queries_keys_values(_normalise(tokens)), [-1, 3, self.heads, self.depth])
+        flat = tf.reshape(
+            self.queries_keys_values(_normalise(tokens)), [-1, 3, self.heads, self.depth]
+        )
         shape = tf.concat([tf.shape(real), [3, self.heads, self.depth]], axis=0)
         padded = tf.transpose(tf.scatter_nd(places, flat, shape), [2, 0, 3, 1, 4])
         queries, keys, values = tf.unstack(padded, 3)

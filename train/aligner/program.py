@@ -13,7 +13,9 @@ from . import comparison, pictures, rooms, training
 _LARGE_SETS = ("room/crowded", 4, an.Corruption(noise=0.05))
 
 
-def run(setting: training.Setting, folder: RunFolder, *, data_dir: str | None, strategy: str) -> None:
+def run(
+    setting: training.Setting, folder: RunFolder, *, data_dir: str | None, strategy: str
+) -> None:
     """Fills the run folder and prints the results."""
     sets, corruption = rooms.load(setting.dataset, data_dir), setting.corruption
     model = training.train(setting, sets, folder, strategy=strategy)
@@ -27,7 +29,9 @@ def run(setting: training.Setting, folder: RunFolder, *, data_dir: str | None, s
     print(f"\n{len(sets.test):,} test pairs of {setting.dataset}, noise {setting.noise}\n")
     print(comparison.pairs_table(scores))
 
-    drivers = {k: scorers[k] for k in (comparison.OURS, comparison.HUNGARIAN, comparison.LIKELIHOOD)}
+    drivers = {
+        k: scorers[k] for k in (comparison.OURS, comparison.HUNGARIAN, comparison.LIKELIHOOD)
+    }
     results["memory"] = comparison.score_memory(drivers, sets, setting.noise)
     print(f"\nRight ids (%) from the memory, over {comparison.MEMORY_STEPS} steps\n")
     print(comparison.memory_table(results["memory"]))

@@ -6,7 +6,8 @@ import tf_alignnet as an
 from tf_alignnet.keras2 import keras
 from tf_alignnet.pairs import training_batches
 
-from .. import fit, strategy as strategies
+from .. import fit
+from .. import strategy as strategies
 from ..run_folder import RunFolder
 from .rooms import Sets
 
