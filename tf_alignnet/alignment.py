@@ -40,8 +40,16 @@ def logits_of(indices: tf.Tensor, after: tf.Tensor | int) -> tf.Tensor:
 
 def claimed(indices: tf.Tensor, mask: tf.Tensor, after: tf.Tensor | int) -> tf.Tensor:
     """bool [batch, after]: the objects chosen by a slot for which `mask` is true."""
-    chosen = indices[:, None, :] == tf.range(after)[None, :, None]
-    return tf.reduce_any(chosen & mask[:, None, :], axis=2)
+    return holders(tf.where(mask, indices, after), after) >= 0
+
+
+def holders(indices: tf.Tensor, after: tf.Tensor | int) -> tf.Tensor:
+    """The inverse of `indices`, int32 [batch, after]: the last slot to take each object, or -1."""
+    batch, before = tf.unstack(tf.shape(indices))
+    places = indices + tf.range(batch)[:, None] * (after + 1)
+    slots = tf.broadcast_to(tf.range(before), [batch, before])
+    last = tf.math.unsorted_segment_max(slots, places, batch * (after + 1))
+    return tf.maximum(tf.reshape(last, [batch, after + 1])[:, :-1], -1)
 
 
 def place_by_counting(inputs: Inputs, indices: tf.Tensor) -> tf.Tensor:
@@ -98,17 +106,47 @@ def greedy_matching(sources: tf.Tensor, targets: tf.Tensor, gains: tf.Tensor) ->
         bool [edges]: the edges picked.
     """
     count = tf.size(gains)
-    rank = tf.math.invert_permutation(tf.argsort(gains, direction="DESCENDING", stable=True))
+    # `top_k` puts the earlier of two equal values first.
+    rank = tf.math.invert_permutation(tf.math.top_k(gains, count).indices)
+    # Both ends are numbered in one range, so that one reduction serves the two.
+    ends = tf.stack([2 * sources, 2 * targets + 1])
+    nodes = tf.maximum(tf.reduce_max(ends), 0) + 1
 
-    def least_at(ends: tf.Tensor, values: tf.Tensor) -> tf.Tensor:
-        nodes = tf.maximum(tf.reduce_max(ends), 0) + 1
-        return tf.gather(tf.math.unsorted_segment_min(values, ends, nodes), ends)
+    def least_around(values: tf.Tensor) -> tf.Tensor:
+        least = tf.math.unsorted_segment_min(tf.stack([values, values]), ends, nodes)
+        return tf.reduce_min(tf.gather(least, ends), axis=0)
 
     def take_best(left: tf.Tensor, won: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        ranks = tf.where(left, rank, count)
-        best = left & (ranks == least_at(sources, ranks)) & (ranks == least_at(targets, ranks))
-        untaken = tf.cast(~best, tf.int32)
-        return left & (least_at(sources, untaken) * least_at(targets, untaken) > 0), won | best
+        best = rank == least_around(tf.where(left, rank, count))
+        return left & (least_around(tf.cast(~best, tf.int32)) > 0), won | best
 
     start = tf.ones_like(gains, tf.bool)
     return tf.while_loop(lambda left, _: tf.reduce_any(left), take_best, (start, ~start))[1]
+
+
+def exclusive_log_odds(
+    sources: tf.Tensor, targets: tf.Tensor, gains: tf.Tensor, *, rounds: int = 3
+) -> tf.Tensor:
+    """The log-odds [edges] of each edge, given that no source or target is taken twice.
+
+    A matching is as likely as the exponential of the sum of its gains. The marginals come from
+    belief propagation, which is exact where the edges form no loop and `rounds` spans them.
+
+    Args:
+        sources: int32 [edges].
+        targets: int32 [edges].
+        gains: float32 [edges]: how far an edge's logit exceeds its source's null logit.
+        rounds: How many times rivals are heard.
+    """
+    nodes = tf.maximum(tf.reduce_max(tf.maximum(sources, targets)), 0) + 1
+
+    def one_plus_rivals(ends: tf.Tensor, values: tf.Tensor) -> tf.Tensor:
+        return tf.gather(tf.math.unsorted_segment_sum(values, ends, nodes), ends) - values + 1
+
+    # With the gains bounded, float64 survives taking an edge's own term out of a sum.
+    odds = weights = tf.exp(tf.cast(30 * tf.tanh(gains / 30), tf.float64))
+    for _ in range(rounds):
+        claims = weights / one_plus_rivals(sources, odds)
+        contest = one_plus_rivals(targets, claims)
+        odds = weights / contest
+    return tf.cast(tf.math.log(claims / contest), tf.float32)

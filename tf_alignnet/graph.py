@@ -4,7 +4,8 @@
   slot of S is never chosen, so it has no node.
 - Both have the features `object` [nodes, features], `present` [nodes] (false for an empty slot
   and for null), and `example` and `slot` [nodes], the node's place in the input arrays.
-- Edge set `candidates` runs from a slot of `before` to each node that it may choose.
+- Edge set `candidates` runs from a slot of `before` to each node that it may choose. An encoder
+  may give it the feature `prior` [edges], a first guess of the logits for the network to correct.
 """
 
 from collections.abc import Mapping
@@ -19,6 +20,7 @@ from tf_alignnet.slots import Inputs, Pair
 BEFORE = "before"
 AFTER = "after"
 CANDIDATES = "candidates"
+PRIOR = "prior"
 ENDS = {BEFORE: tfgnn.SOURCE, AFTER: tfgnn.TARGET}
 
 

@@ -28,6 +28,29 @@ class MemoryState(NamedTuple):
         """A memory that has seen nothing."""
         return cls(tf.zeros([batch, capacity, features]), tf.zeros([batch, capacity], tf.bool))
 
+    def write(
+        self, objects: tf.Tensor, indices: tf.Tensor, seen: tf.Tensor | int
+    ) -> tuple[Self, tf.Tensor]:
+        """The memory once its slots have taken objects, and each object's slot [batch, seen].
+
+        Args:
+            objects: What the slots hold from now on.
+            indices: int32 [batch, capacity]: the object that each slot took, or `seen` for none.
+            seen: The number of objects on offer. One that no slot took has the slot -1.
+        """
+        written = type(self)(objects, self.occupied | (indices != seen))
+        return written, alignment.holders(indices, seen)
+
+    def forget(self, slots: tf.Tensor) -> Self:
+        """The memory with the slots marked in `slots`, bool [batch, capacity], free again."""
+        kept = self.occupied & ~slots
+        return type(self)(self.objects * tf.cast(tf.expand_dims(kept, 2), tf.float32), kept)
+
+    def grow(self, slots: tf.Tensor | int) -> Self:
+        """The memory with `slots` more free slots at its end."""
+        padding = slots * tf.constant([[0, 0], [0, 1], [0, 0]])
+        return type(self)(tf.pad(self.objects, padding), tf.pad(self.occupied, padding[:2]))
+
 
 class Written(NamedTuple):
     """What became of the objects seen. Over a sequence, each field has a time axis after batch.
@@ -77,11 +100,10 @@ def memory_step(
     )
     logits = aligner(pair)
     indices = alignment.one_to_one_indices(pair, logits)
-    written = indices != pair.null
     aligned = alignment.hard_align(pair.after, indices)
 
     if rule == "hard":
-        objects = tf.where(written[..., None], aligned, pair.before)
+        objects = tf.where((indices != pair.null)[..., None], aligned, pair.before)
     else:
         placed = alignment.logits_of(indices, pair.null)
         adjacency = alignment.probabilities(tf.where(pair.free[:, None, :], placed, logits))
@@ -90,10 +112,9 @@ def memory_step(
             aligned = alignment.soft_align(pair.after, adjacency)
         objects = hidden * pair.before + (aligned if rule == "soft" else (1 - hidden) * aligned)
 
-    taken_by = tf.one_hot(indices, pair.null, dtype=tf.int32, axis=1)
-    ids = tf.reduce_sum(taken_by * (tf.range(tf.shape(indices)[1]) + 1), axis=2) - 1
+    state, ids = MemoryState(pair.before, pair.before_mask).write(objects, indices, pair.null)
     overflow = tf.reduce_sum(tf.cast(pair.after_mask & (ids < 0), tf.int32), axis=1)
-    return MemoryState(objects, pair.before_mask | written), Written(ids, aligned, overflow)
+    return state, Written(ids, aligned, overflow)
 
 
 @keras.utils.register_keras_serializable("tf_alignnet")

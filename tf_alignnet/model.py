@@ -12,7 +12,15 @@ from tf_alignnet.cores.compact import CompactGraphNetwork
 from tf_alignnet.cores.recurrent import RecurrentGraphNetwork
 from tf_alignnet.cores.transformer import Transformer
 from tf_alignnet.encoder import Encoder
-from tf_alignnet.graph import CANDIDATES, bipartite_graph, dense_logits, hidden_states
+from tf_alignnet.graph import (
+    AFTER,
+    BEFORE,
+    CANDIDATES,
+    PRIOR,
+    bipartite_graph,
+    dense_logits,
+    hidden_states,
+)
 from tf_alignnet.keras2 import keras, tfgnn
 from tf_alignnet.metrics import AlignmentLoss, AlignmentMetrics
 from tf_alignnet.presets import PRESETS
@@ -49,6 +57,22 @@ class Alignment(NamedTuple):
     dropped: np.ndarray
 
 
+class Links(NamedTuple):
+    """What `AlignNet.link` finds: one entry for each candidate pair of a slot and an object.
+
+    Attributes:
+        slots: int32 [links]: the slot, counted through the batch: `example * before + slot`.
+        objects: int32 [links]: the object, likewise: `example * after + slot`.
+        gains: [links]: how far the pair's logit exceeds the slot's null logit.
+        log_odds: [links]: of the pair being one object, given that matches are one to one.
+    """
+
+    slots: tf.Tensor
+    objects: tf.Tensor
+    gains: tf.Tensor
+    log_odds: tf.Tensor
+
+
 @keras.utils.register_keras_serializable("tf_alignnet")
 class AlignNet(keras.Model):
     """Scores every way to match two lists of objects.
@@ -63,6 +87,7 @@ class AlignNet(keras.Model):
             indices, as in the paper; this holds up to the number of slots it was trained on.
             "counted": a running count, which holds for any number of slots.
         differences: Whether edges start from the differences between their two objects.
+        encoder: A layer to use in place of `Encoder`, with `features` as an attribute.
         features: The width of an object. If given, the weights are created at once.
     """
 
@@ -73,13 +98,16 @@ class AlignNet(keras.Model):
         rounds: int | None = None,
         placement: str = "learned",
         differences: bool = True,
+        encoder: keras.layers.Layer | None = None,
         features: int | None = None,
         **kwargs: Any,
     ):
         super().__init__(**kwargs)
         require_choice("placement", placement, ("learned", "counted"))
         self.placement = placement
-        self.encoder = Encoder(slot_indices=placement == "learned", differences=differences)
+        self.encoder = encoder or Encoder(
+            slot_indices=placement == "learned", differences=differences
+        )
         self.core = _make_core(core, rounds, placement)
         self.head = keras.layers.Dense(1, use_bias=False)
         self.alignment_metrics = AlignmentMetrics()
@@ -120,8 +148,31 @@ class AlignNet(keras.Model):
 
     def score_edges(self, graph: tfgnn.GraphTensor) -> tf.Tensor:
         """One logit for each candidate edge of a `bipartite_graph`: [edges]."""
-        states = hidden_states(self.core(self.encoder(graph)))
-        return tf.squeeze(self.head(states[CANDIDATES]), axis=1)
+        graph = self.encoder(graph)
+        logits = tf.squeeze(self.head(hidden_states(self.core(graph))[CANDIDATES]), axis=1)
+        prior = graph.edge_sets[CANDIDATES].features.get(PRIOR)
+        return logits if prior is None else logits + prior
+
+    def link(self, inputs: Inputs, candidates: tf.Tensor) -> Links:
+        """Scores the `candidates` of `bipartite_graph`, in time and memory linear in them."""
+        pair = Pair.of(inputs)
+        graph = bipartite_graph(pair, free_slots=False, candidates=candidates)
+        logits = self.score_edges(graph)
+        before, after = graph.node_sets[BEFORE], graph.node_sets[AFTER]
+        adjacency = graph.edge_sets[CANDIDATES].adjacency
+        real = tf.cast(tf.gather(after["present"], adjacency.target), tf.int32)
+        # Each slot has one null edge, and the edges are in the order of their slots.
+        (nulls, logits), (_, sources), (_, targets) = (
+            tf.dynamic_partition(values, real, 2)
+            for values in (logits, adjacency.source, adjacency.target)
+        )
+        gains = logits - tf.gather(nulls, sources)
+        return Links(
+            tf.gather(before["example"] * tf.shape(pair.before)[1] + before["slot"], sources),
+            tf.gather(after["example"] * pair.null + after["slot"], targets),
+            gains,
+            alignment.exclusive_log_odds(sources, targets, gains),
+        )
 
     def align(
         self,
@@ -266,17 +317,24 @@ class AlignNet(keras.Model):
         return super().compute_metrics(x, y, y_pred, sample_weight)
 
     def get_config(self) -> dict[str, Any]:
-        return {
+        config = {
             "name": self.name,
             "core": keras.saving.serialize_keras_object(self.core),
             "placement": self.placement,
-            "differences": self.encoder.differences,
             "features": self.features,
         }
+        if type(self.encoder) is Encoder:
+            return config | {"differences": self.encoder.differences}
+        return config | {"encoder": keras.saving.serialize_keras_object(self.encoder)}
 
     @classmethod
     def from_config(cls, config: dict[str, Any], custom_objects: Any = None) -> Self:
-        return cls(**config | {"core": keras.saving.deserialize_keras_object(config["core"])})
+        layers = {
+            name: keras.saving.deserialize_keras_object(config[name])
+            for name in ("core", "encoder")
+            if name in config
+        }
+        return cls(**config | layers)
 
     def _create_weights(self, features: int) -> None:
         self({"before": tf.zeros([1, 1, features]), "after": tf.zeros([1, 1, features])})
