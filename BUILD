@@ -2,6 +2,8 @@
 filegroup(
     name = "project_files",
     srcs = [
+        ".bazelversion",
+        "BUILD",
         "LICENSE",
         "README.md",
         "bazelw",

@@ -12,12 +12,14 @@ from tf_alignnet.cores.recurrent import RecurrentGraphNetwork
 from tf_alignnet.cores.transformer import Transformer
 from tf_alignnet.corruption import Corruption, target_indices
 from tf_alignnet.encoder import Encoder
+from tf_alignnet.episodic import AlignNetRN, pool_sightings
 from tf_alignnet.graph import bipartite_graph
 from tf_alignnet.memory import MemoryState, SequenceMemory, Written, memory_step
 from tf_alignnet.metrics import AlignmentLoss, AlignmentMetrics, evaluate
 from tf_alignnet.model import Alignment, AlignNet
 from tf_alignnet.pairs import make_pairs
 from tf_alignnet.presets import PRESETS
+from tf_alignnet.relation_network import RelationNetwork
 from tf_alignnet.saving import load, save
 from tf_alignnet.serving import export
 from tf_alignnet.slots import Pair
@@ -26,6 +28,7 @@ from tf_alignnet.streaming import MemoryFullWarning, ObjectMemory
 __all__ = [
     "PRESETS",
     "AlignNet",
+    "AlignNetRN",
     "Alignment",
     "AlignmentLoss",
     "AlignmentMetrics",
@@ -37,6 +40,7 @@ __all__ = [
     "ObjectMemory",
     "Pair",
     "RecurrentGraphNetwork",
+    "RelationNetwork",
     "SequenceMemory",
     "Transformer",
     "Written",
@@ -50,6 +54,7 @@ __all__ = [
     "memory_step",
     "one_to_one_indices",
     "place_by_counting",
+    "pool_sightings",
     "save",
     "soft_align",
     "target_indices",

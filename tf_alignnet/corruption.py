@@ -48,6 +48,7 @@ class Corruption:
         max_add: The most objects added.
         max_drop: The most objects dropped.
         max_empty: The most objects left out.
+        min_add: The fewest objects added, in place of 0, as far as the set has them.
         noise: Half the width of the uniform noise, in the features' own units: one number, or
             one a feature.
         noise_on: "both" lists (§4.2), or only "after" (§3.1).
@@ -58,13 +59,16 @@ class Corruption:
     max_add: int | None = None
     max_drop: int | None = None
     max_empty: int | None = None
+    min_add: int = 0
     noise: float | Sequence[float] = 0.1
     noise_on: str = "both"
     overflow: float = 0.0
 
     def __post_init__(self) -> None:
-        for name in ("max_add", "max_drop", "max_empty"):
+        for name in ("max_add", "max_drop", "max_empty", "min_add"):
             require_count(name, getattr(self, name) or 0, 0)
+        if self.min_add > (self.max_add or 0):
+            raise ValueError(f"min_add is {self.min_add}, so max_add must be at least that.")
         require_choice("noise_on", self.noise_on, ("both", "after"))
         noise = np.asarray(self.noise, float)
         if noise.ndim > 1 or not np.all(np.isfinite(noise) & (noise >= 0)):
@@ -138,8 +142,10 @@ class Corruption:
             return first, second - first - 1, third - second - 1
         left, sizes = count, []
         draws = tf.unstack(_uniform([3, tf.shape(count)[0], 1], seed))
-        for limit, draw in zip((self.max_add, self.max_drop, self.max_empty), draws, strict=True):
-            sizes.append(_below(tf.minimum(left, limit or 0) + 1, draw))
+        ranges = ((self.min_add, self.max_add), (0, self.max_drop), (0, self.max_empty))
+        for (low, high), draw in zip(ranges, draws, strict=True):
+            least, most = tf.minimum(left, low), tf.minimum(left, high or 0)
+            sizes.append(least + _below(most - least + 1, draw))
             left -= sizes[-1]
         return left, sizes[1], sizes[0]
 

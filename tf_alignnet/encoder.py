@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tf_alignnet.graph import AFTER, BEFORE, CANDIDATES, at_edges, with_hidden_states
+from tf_alignnet.alignment import IMPOSSIBLE
+from tf_alignnet.graph import AFTER, BEFORE, CANDIDATES, ENDS, at_edges, with_hidden_states
 from tf_alignnet.keras2 import keras, tfgnn
 
 
@@ -14,9 +15,10 @@ class Encoder(keras.layers.Layer):
     """Sets `tfgnn.HIDDEN_STATE` on the nodes and edges of a `bipartite_graph`.
 
     A node's state is its standardised object, a flag for holding one, and its slot index. An
-    edge's state is a flag for joining two objects, their nearness in each feature, and how far
-    they lie beyond `reach`: the most that each feature differs between two sightings of one
-    object. The layer learns nothing by gradient; `adapt` takes its scales from training pairs.
+    edge's state is a flag for joining two objects, their nearness in each feature and, if each is
+    the other's nearest, how far they lie beyond `reach`: the most that each feature differs between
+    two sightings of one object. The layer learns nothing by gradient; `adapt` takes its scales
+    from training pairs.
 
     Args:
         slot_indices: Whether nodes are told their slot index (§3.1.2).
@@ -75,16 +77,8 @@ class Encoder(keras.layers.Layer):
 
         edges = joined = tf.multiply(*ends(present))
         if self.differences:
-            gap = tf.abs(tf.subtract(*ends(objects))) / self.reach
-            # Near misses are too rare for gradient descent to find this sharp boundary itself,
-            # so it is given, at a fine and a coarse scale.
-            beyond = tf.reduce_sum(tf.nn.relu(gap - 1), axis=1, keepdims=True)
-            nearness = [
-                2 * tf.exp(-2 * gap * gap),
-                4 * tf.exp(-20 * beyond),
-                2 * tf.exp(-2 * beyond),
-            ]
-            edges = tf.concat([joined, *nearness], axis=1) * joined
+            gaps = tf.abs(tf.subtract(*ends(objects))) / self.reach
+            edges = tf.concat([joined, _nearness(graph, gaps, joined)], axis=1) * joined
         return with_hidden_states(graph, states | {CANDIDATES: edges})
 
     @property
@@ -112,3 +106,23 @@ class Encoder(keras.layers.Layer):
             self.reach = constant("reach", [features], 1.0)
             self.slots = constant("slots", [], 8.0)
             self.adapted = constant("adapted", [], 0.0)
+
+
+def _nearness(graph: tfgnn.GraphTensor, gaps: tf.Tensor, joined: tf.Tensor) -> tf.Tensor:
+    """From `gaps` [edges, features], in units of the reach, to [edges, features + 2]."""
+    # Near misses, and two objects within reach of a third, are too rare for gradient descent to
+    # learn them on a CPU. So the boundary is given, at two scales, and only to the best of rivals.
+    beyond = tf.reduce_sum(tf.nn.relu(gaps - 1), axis=1, keepdims=True)
+    within = tf.reduce_sum(tf.math.log(tf.maximum(1 - gaps, 0.02)), axis=1, keepdims=True)
+    closeness = tf.stop_gradient(within - 20 * beyond + (1 - joined) * IMPOSSIBLE)
+    best = [
+        at_edges(
+            graph,
+            end,
+            tfgnn.pool_edges_to_node(graph, CANDIDATES, end, "max", feature_value=closeness),
+        )
+        for end in ENDS.values()
+    ]
+    mutual = tf.cast(closeness >= tf.maximum(*best), tf.float32)
+    boundary = tf.concat([4 * tf.exp(-20 * beyond), 2 * tf.exp(-2 * beyond)], axis=1)
+    return tf.concat([2 * tf.exp(-2 * gaps * gaps), mutual * boundary], axis=1)

@@ -35,8 +35,7 @@ def make_pairs(
         seed: Decides the noise, the shuffling, and what is added and dropped.
         resample: Whether each pass over the dataset gives new pairs, as training wants. Pass
             False for a fixed test set.
-        **corruption: The arguments of `Corruption`: `max_add`, `max_drop`, `max_empty`, `noise`,
-            `noise_on` and `overflow`.
+        **corruption: The arguments of `Corruption`, such as `max_add`, `max_drop` and `noise`.
     """
     corrupt = Corruption(**corruption)
     if slots is not None:

@@ -49,3 +49,24 @@ PRESETS = {
         steps=200_000,
     ),
 }
+
+RELATION_PRESETS = {
+    "small": Preset(
+        model={
+            "pair_sizes": (64, 48),
+            "answer_sizes": (64,),
+            "pooling": "max",
+            "differences": True,
+        },
+        optimizer=lambda steps: annealed_adam(3e-3, steps),
+        batch_size=64,
+        steps=20_000,
+    ),
+    # App. H.2 gives all but the number of steps. Its epsilon of 10^8 is read as 1e-8.
+    "paper": Preset(
+        model={},
+        optimizer=lambda steps: keras.optimizers.Adam(1e-4, epsilon=1e-8),
+        batch_size=8,
+        steps=1_000_000,
+    ),
+}

@@ -2,6 +2,7 @@
 
 from tfds_builders import offline  # noqa: F401  (first: it selects Keras 2)
 from tfds_builders.clevr_graphs import ClevrGraphs  # noqa: F401
+from tfds_builders.episodic_sort_of_clevr import EpisodicSortOfClevr  # noqa: F401
 from tfds_builders.gqa import Gqa  # noqa: F401
 from tfds_builders.gqa_style import GqaStyle  # noqa: F401
 from tfds_builders.room import Room  # noqa: F401

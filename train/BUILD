@@ -21,6 +21,8 @@ python_library(
     for name, words in {
         "aligner": "train aligner",
         "alignnet": "",
+        "episodic_qa": "train episodic_qa",
         "nsm": "train nsm",
+        "reproduce": "reproduce",
     }.items()
 ]

@@ -15,7 +15,9 @@ from absl import flags as absl_flags
 # receives them as a second parameter.
 COMMANDS = {
     "train aligner": "aligner",
+    "train episodic_qa": "episodic_qa",
     "train nsm": "nsm",
+    "reproduce": "reproduce",
     "ask": "ask",
     "evaluate nsm": "evaluate",
 }
@@ -108,6 +110,8 @@ def _help(name: str, command: ModuleType, flags: absl_flags.FlagValues) -> str:
 def _quieten_libraries() -> None:
     """Keeps TensorFlow's start-up notes off standard error. Must run before it is imported."""
     os.environ.setdefault("TF_USE_LEGACY_KERAS", "1")
+    # oneDNN announces itself whatever the log level, and does not speed up networks this small.
+    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
     if not os.environ.get(_DEBUG):
         os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
         for logger in ("tensorflow", "absl"):

@@ -104,12 +104,12 @@ class RunFolder:
 
     def metrics(self) -> dict[str, Any]:
         """What `finish` stored."""
-        return _read_json(self.path / "metrics.json")
+        return read_json(self.path / "metrics.json")
 
     def record(self, **details: Any) -> None:
         """Adds to config.json what the settings resolved to, such as a preset's sizes."""
         path = self.path / "config.json"
-        write_json(path, _read_json(path) | details)
+        write_json(path, read_json(path) | details)
 
     def finish(self, metrics: Mapping[str, Any]) -> None:
         """Writes metrics.json, which marks the run as finished. Call it last."""
@@ -157,7 +157,8 @@ def write_json(path: Path, value: Any) -> None:
         partial.write_text(json.dumps(value, indent=2) + "\n", encoding="utf-8")
 
 
-def _read_json(path: Path) -> dict[str, Any]:
+def read_json(path: Path) -> dict[str, Any]:
+    """The JSON object in a file, or an error that names the file."""
     try:
         value = json.loads(path.read_bytes())
     except ValueError as error:
@@ -170,7 +171,7 @@ def _read_json(path: Path) -> dict[str, Any]:
 def _conflict(path: Path, wanted: dict[str, Any]) -> str | None:
     """Describes what `path` holds, unless that is the run `wanted`."""
     try:
-        config = _read_json(path / "config.json")
+        config = read_json(path / "config.json")
         name, stored, version = config["run"], dict(config["settings"]), config["format_version"]
     except (OSError, ValueError, KeyError, TypeError):
         return "files without a readable config.json of a run"

@@ -22,14 +22,25 @@ Scores = dict[str, dict[str, float | None]]
 
 
 def tuned_baselines(sets: Sets, corruption: Corruption) -> dict[str, Scorer]:
-    """The paper's two baselines and two stronger ones, whose gates are tuned on validation."""
-    validation = sets.validation_pairs(corruption)
-    matcher = baselines.LikelihoodMatcher(noise=corruption.noise, noise_on=corruption.noise_on)
+    """The paper's two baselines and stronger ones, whose gates are tuned on validation pairs."""
+    inputs, targets = sets.validation_pairs(corruption)
+    noise = corruption.noise
+    matchers = {HUNGARIAN: baselines.GatedHungarian()}
+    if np.ndim(noise):
+        # Features in unequal units. Columns that only noise moves are hidden from the matchers
+        # that are told the noise, by giving them an endless one.
+        spread = inputs["after"][inputs["after_mask"]].numpy().std(axis=0)
+        noise = tuple(np.where(sets.train.std(axis=(0, 1)) > 0, noise, np.inf))
+        matchers = {
+            HUNGARIAN: baselines.GatedHungarian(scale=tuple(spread)),
+            "Hungarian told the noise": baselines.GatedHungarian(scale=noise),
+        }
+    likelihood = baselines.LikelihoodMatcher(noise=noise, noise_on=corruption.noise_on)
     return {
         "MSE": baselines.mse_logits,
         "cosine": baselines.cosine_logits,
-        HUNGARIAN: baselines.GatedHungarian().tuned(*validation),
-        LIKELIHOOD: matcher.tuned(*validation),
+        **{name: matcher.tuned(inputs, targets) for name, matcher in matchers.items()},
+        LIKELIHOOD: likelihood.tuned(inputs, targets),
     }
 
 

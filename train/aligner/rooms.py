@@ -12,6 +12,12 @@ from .. import datasets
 
 TUNING_PAIRS = 3000
 
+# Spaced rooms as a careless sensor would report them: each feature in units of its own and with
+# noise of its own, followed by six columns that hold nothing but noise.
+UNEVEN = "room/uneven"
+_UNITS = np.array([255, 255, 255, 2, 10, 10, 1, 1, 50, 50, 0.01, 1000], np.float32)
+UNEVEN_NOISE = tuple((_UNITS * [0.3, 0.1, 0.2, 0.1, 0.02, 0.05, *[0.5] * 6]).round(6).tolist())
+
 # These do not depend on --seed, so that every model and baseline meets the same examples.
 VALIDATION_SEED = (1, 1)
 TEST_SEED = (2, 2)
@@ -43,6 +49,9 @@ class Sets(NamedTuple):
 
 @functools.cache
 def load(dataset: str, data_dir: str | None) -> Sets:
-    """The objects of a TFDS dataset, such as "room/spaced"."""
+    """The objects of a TFDS dataset, such as "room/spaced", or of `UNEVEN`."""
+    if dataset == UNEVEN:
+        padding = [(0, 0), (0, 0), (0, 6)]
+        return Sets(*(np.pad(split, padding) * _UNITS for split in load("room/spaced", data_dir)))
     builder = datasets.prepare(dataset, data_dir)
     return Sets(*(datasets.arrays(builder, split)["objects"] for split in Sets._fields))

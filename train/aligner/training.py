@@ -39,7 +39,9 @@ class Setting:
         )
 
 
-def train(setting: Setting, sets: Sets, folder: RunFolder, *, strategy: str) -> an.AlignNet:
+def train(
+    setting: Setting, sets: Sets, folder: RunFolder, *, strategy: str, label: str = "training"
+) -> an.AlignNet:
     """Trains, or goes on training, and saves the model in the run folder."""
     preset = an.PRESETS[setting.preset]
     steps = setting.steps or preset.steps
@@ -71,6 +73,7 @@ def train(setting: Setting, sets: Sets, folder: RunFolder, *, strategy: str) -> 
         steps=steps,
         checkpoints=folder.checkpoints,
         tensorboard=folder.tensorboard,
+        label=label,
         validate=validate,
     )
     an.save(model, folder.model, overwrite=True)

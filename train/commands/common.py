@@ -16,15 +16,7 @@ def define_training_flags(flags: absl_flags.FlagValues) -> None:
     absl_flags.DEFINE_string(
         "output_dir", None, "The run folder. Default: a new one under runs/.", flag_values=flags
     )
-    absl_flags.DEFINE_string(
-        "data_dir",
-        None,
-        "Where TFDS keeps datasets. Default: $TFDS_DATA_DIR or ~/tensorflow_datasets.",
-        flag_values=flags,
-    )
-    absl_flags.DEFINE_integer(
-        "steps", None, "Training steps. Default: the preset's.", lower_bound=1, flag_values=flags
-    )
+    define_data_and_steps_flags(flags)
     absl_flags.DEFINE_integer(
         "seed",
         0,
@@ -42,6 +34,19 @@ def define_training_flags(flags: absl_flags.FlagValues) -> None:
     )
     absl_flags.DEFINE_bool(
         "overwrite", False, "Replace the run that --output_dir holds.", flag_values=flags
+    )
+
+
+def define_data_and_steps_flags(flags: absl_flags.FlagValues) -> None:
+    """Adds --data_dir and --steps."""
+    absl_flags.DEFINE_string(
+        "data_dir",
+        None,
+        "Where TFDS keeps datasets. Default: $TFDS_DATA_DIR or ~/tensorflow_datasets.",
+        flag_values=flags,
+    )
+    absl_flags.DEFINE_integer(
+        "steps", None, "Training steps. Default: the preset's.", lower_bound=1, flag_values=flags
     )
 
 

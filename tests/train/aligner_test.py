@@ -1,0 +1,62 @@
+"""`alignnet train aligner`, on a few rooms and for a few steps."""
+
+import json
+
+import numpy as np
+import pytest
+import tensorflow as tf
+
+import tf_alignnet as an
+from train import cli, fit
+from train.aligner import rooms, training
+from train.run_folder import RunFolder
+
+
+def test_a_run_fills_its_folder_and_reports_what_the_saved_model_scores(data_dir, tmp_path, capsys):
+    flags = [f"--output_dir={tmp_path}", f"--data_dir={data_dir}", "--steps=120", "--rounds=1"]
+    assert cli.main(["train", "aligner", *flags, "--placement=counted"]) == 0
+    assert {entry.name for entry in tmp_path.iterdir()} == {
+        *("config.json", "metrics.json", "pairs.png", "memory.png"),
+        *("model", "saved_model", "checkpoints", "tensorboard"),
+    }
+    metrics = json.loads((tmp_path / "metrics.json").read_text())
+    pairs = rooms.load("room/spaced", data_dir).test_pairs(an.Corruption())
+    assert an.evaluate(an.load(tmp_path), pairs)["accuracy"] == metrics["accuracy"]
+    assert metrics["accuracy"] > 0.9 > metrics["pairs"]["MSE"]["accuracy"]
+    assert metrics["large_sets"]["AlignNet"]["accuracy"] > 0.8
+    assert f"{100 * metrics['accuracy']:.2f}" in capsys.readouterr().out
+
+    [log] = (tmp_path / "tensorboard").iterdir()
+    events = tf.compat.v1.train.summary_iterator(str(log))
+    logged = {(event.step, value.tag) for event in events for value in event.summary.value}
+    assert {(120, "train/loss"), (120, "validation/accuracy")} <= logged
+
+    assert cli.main(["train", "aligner", *flags, "--placement=counted"]) == 1
+    assert "holds a finished run" in capsys.readouterr().err
+
+
+def test_an_interrupted_run_ends_as_an_unbroken_one_does(data_dir, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(fit, "_SAVE_EVERY_SECONDS", 0.0)
+    monkeypatch.setattr(fit, "_VALIDATIONS", 2)
+
+    def train(name):
+        with RunFolder(tmp_path / name) as folder:
+            (folder.path / "config.json").write_text("{}")
+            setting = training.Setting(steps=8, rounds=1)
+            return training.train(
+                setting, rooms.load(setting.dataset, data_dir), folder, strategy="auto"
+            )
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    unbroken = train("unbroken")
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(an, "evaluate", interrupt)  # At the validation after step 4.
+        train("broken")
+    next((tmp_path / "broken/checkpoints").glob("ckpt-4.data*")).write_bytes(b"cut short")
+    resumed = train("broken")
+
+    assert "resuming at step 3 of 8" in capsys.readouterr().err
+    for one, other in zip(unbroken.trainable_weights, resumed.trainable_weights, strict=True):
+        np.testing.assert_allclose(one, other, atol=1e-6)

@@ -1,0 +1,54 @@
+import sys
+
+import pytest
+
+from tests.train import processes
+from train import cli
+
+QUICK = """
+import sys
+from train import cli
+assert cli.main([]) == 0
+for name in cli.COMMANDS:
+    assert cli.main([*name.split(), "--help"]) == 0
+    assert cli.main([*name.split(), "--no_such_flag=1"]) == 2
+assert not {"tensorflow", "numpy"} & set(sys.modules)
+"""
+
+
+def test_help_and_mistyped_flags_answer_without_tensorflow():
+    shown = processes.run([sys.executable, "-c", QUICK]).stdout
+    for name in cli.COMMANDS:
+        assert f"usage: alignnet {name} " in shown
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("train alinger", "Choose from: train aligner"),
+        ("train aligner --step=3", "Did you mean: steps"),
+        ("train aligner --preset=large", "small|paper"),
+        ("train aligner --steps=0", "--steps=0"),
+        ("train aligner --noise=nan", "from 0 to 1"),
+        ("train aligner --max_add=9", "--max_add=9"),
+        ("train aligner steps=3", "takes only flags"),
+    ],
+)
+def test_a_wrong_command_line_gives_one_line_and_writes_nothing(
+    words, message, capsys, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    assert cli.main(words.split()) == 2
+    output, error = capsys.readouterr()
+    assert message in error
+    assert (output, error.count("\n"), list(tmp_path.iterdir())) == ("", 1, [])
+
+
+@pytest.mark.parametrize("flag", ["output_dir", "data_dir"])
+def test_a_folder_that_cannot_be_written_is_named(flag, capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "file").write_text("mine")
+    assert cli.main(["train", "aligner", f"--{flag}=file/below"]) == 1
+    error = capsys.readouterr().err
+    assert "Cannot write to the folder file/below" in error
+    assert f"--{flag}" in error

@@ -1,0 +1,137 @@
+"""AlignNet-RN (§4.5): writes an episode to memory, and answers a question from that."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+import tensorflow as tf
+
+from tf_alignnet.keras2 import keras
+from tf_alignnet.memory import MemoryState, SequenceMemory, Written
+from tf_alignnet.model import AlignNet
+from tf_alignnet.relation_network import RelationNetwork
+from tf_alignnet.slots import require_count
+
+
+def pool_sightings(
+    sightings: tf.Tensor, ids: tf.Tensor, capacity: int, *, average: bool = True
+) -> MemoryState:
+    """The memory in which slot i sums up the sightings with the id i.
+
+    Args:
+        sightings: [batch, time, seen, features].
+        ids: int32 [batch, time, seen], below `capacity`; -1 for a sighting to leave out.
+        capacity: The number of slots.
+        average: Whether a slot holds the mean of its sightings, or else the last one.
+    """
+    weights = tf.one_hot(ids, capacity)
+    if not average:
+        by_step = tf.reduce_sum(weights, axis=2, keepdims=True)
+        later = tf.cumsum(by_step, axis=1, exclusive=True, reverse=True)
+        weights = tf.where(later > 0, 0.0, weights)
+    counts = tf.reduce_sum(weights, axis=[1, 2])
+    totals = tf.einsum("btsc,btsf->bcf", weights, tf.where(ids[..., None] >= 0, sightings, 0.0))
+    return MemoryState(totals / tf.maximum(counts, 1)[..., None], counts > 0)
+
+
+@keras.utils.register_keras_serializable("tf_alignnet")
+class AlignNetRN(keras.Model):
+    """A frozen aligner, a memory and a relation network.
+
+    Called on a dictionary of `observations` [batch, time, seen, features], `question` [batch,
+    width] and optionally `observations_mask` [batch, time, seen], it returns logits [batch,
+    answers]. To train, it is far quicker to `remember` each episode once and fit `network` alone.
+
+    Args:
+        aligner: A trained model. It is made untrainable.
+        network: Answers from the memory.
+        capacity: The number of slots of the memory.
+        average: Whether the network reads the mean of an object's sightings, which cancels noise
+            on objects that keep still, or the last sighting, as in the paper.
+    """
+
+    def __init__(
+        self,
+        *,
+        aligner: AlignNet,
+        network: RelationNetwork,
+        capacity: int,
+        average: bool = True,
+        **kwargs: Any,
+    ):
+        super().__init__(**kwargs)
+        if aligner.require_built() != network.features:
+            raise ValueError(
+                f"The aligner takes {aligner.features} features and the network "
+                f"{network.features}; they must agree."
+            )
+        require_count("capacity", capacity, 1)
+        aligner.trainable = False
+        self.aligner = aligner
+        self.network = network
+        self.capacity = capacity
+        self.average = average
+
+    def require_built(self) -> int:
+        """The width of an object."""
+        return self.network.features
+
+    def remember(
+        self, observations: tf.Tensor, mask: tf.Tensor | None = None
+    ) -> tuple[MemoryState, Written]:
+        """What the network reads of a batch of episodes, and each sighting's id."""
+        observations = tf.cast(observations, tf.float32)
+        memory = SequenceMemory(self.aligner, capacity=self.capacity, rule="hard")
+        state, written = memory(observations, mask)
+        if self.average:
+            state = pool_sightings(observations, written.ids, self.capacity)
+        return state, written
+
+    def call(self, inputs: Mapping[str, tf.Tensor]) -> tf.Tensor:
+        state, _ = self.remember(inputs["observations"], inputs.get("observations_mask"))
+        return self._logits(state, inputs["question"])
+
+    def serve(
+        self, observations: tf.Tensor, observations_mask: tf.Tensor, question: tf.Tensor
+    ) -> dict[str, tf.Tensor]:
+        """The served signature.
+
+        Returns:
+            `answer` [batch], an index, with `probabilities` [batch, answers]; `ids` [batch, time,
+            seen]; and `overflow` [batch], the sightings for which the memory had no room.
+        """
+        state, written = self.remember(observations, observations_mask)
+        logits = self._logits(state, question)
+        return {
+            "answer": tf.argmax(logits, axis=1, output_type=tf.int32),
+            "probabilities": tf.nn.softmax(logits),
+            "ids": written.ids,
+            "overflow": tf.reduce_sum(written.overflow, axis=1),
+        }
+
+    def input_signature(self) -> list[tf.TensorSpec]:
+        """The specs of the tensors that `serve` takes."""
+        return [
+            tf.TensorSpec([None, None, None, self.network.features], tf.float32, "observations"),
+            tf.TensorSpec([None, None, None], tf.bool, "observations_mask"),
+            tf.TensorSpec([None, self.network.question_width], tf.float32, "question"),
+        ]
+
+    def get_config(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "aligner": keras.saving.serialize_keras_object(self.aligner),
+            "network": keras.saving.serialize_keras_object(self.network),
+            "capacity": self.capacity,
+            "average": self.average,
+        }
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any], custom_objects: Any = None) -> Self:
+        parts = {
+            k: keras.saving.deserialize_keras_object(config[k]) for k in ("aligner", "network")
+        }
+        return cls(**config | parts)
+
+    def _logits(self, state: MemoryState, question: tf.Tensor) -> tf.Tensor:
+        objects = tf.stop_gradient(state.objects)
+        return self.network({"objects": objects, "mask": state.occupied, "question": question})

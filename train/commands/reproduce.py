@@ -1,0 +1,46 @@
+"""Run the experiments of the AlignNet paper, and write their tables and plots.
+
+Name experiments to run only those. Each distinct model is trained once and kept in --output_dir,
+so the command resumes where it stopped. With the small preset, all take about an hour on a CPU.
+"""
+
+from pathlib import Path
+
+from absl import flags as absl_flags
+
+from ..reproduce.names import NAMES
+from ..run_folder import require_writable
+from . import common
+
+ARGUMENTS = f"[{' '.join(NAMES)}]"
+
+
+def define(flags: absl_flags.FlagValues) -> None:
+    """Adds this command's flags."""
+    absl_flags.DEFINE_string(
+        "output_dir", "runs/reproduce", "Holds results.md and the models.", flag_values=flags
+    )
+    common.define_data_and_steps_flags(flags)
+    common.define_preset_flag(flags)
+    absl_flags.DEFINE_integer(
+        "seeds",
+        None,
+        "How many models each setting gets. Default: 3 in Tables 1 and 2, and 1 elsewhere.",
+        lower_bound=1,
+        flag_values=flags,
+    )
+
+
+def run(flags: absl_flags.FlagValues, names: list[str]) -> None:
+    """Runs the command."""
+    names = list(dict.fromkeys(name.lower() for name in names))
+    for name in names:
+        if name not in NAMES:
+            raise ValueError(f"No experiment {name!r}. Choose from: {', '.join(NAMES)}.")
+    folder = Path(flags.output_dir).expanduser()
+    require_writable(folder, "--output_dir")
+
+    from ..reproduce import program, store
+
+    results = store.Store(folder, flags.preset, flags.steps, flags.data_dir)
+    print(f"Page: {program.run(names or NAMES, results, flags.seeds)}")

@@ -1,0 +1,1 @@
+"""Training and testing AlignNet-RN on episodic sort-of-CLEVR."""

@@ -1,0 +1,1 @@
+"""Every experiment of the AlignNet paper, from one command."""

@@ -1,0 +1,80 @@
+"""`alignnet reproduce`: runs experiments and writes their page."""
+
+import os
+import platform
+import textwrap
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import tensorflow as tf
+
+from ..run_folder import atomic_file
+from . import showcases
+from .section import Context, Section
+from .store import Store
+from .sweeps import SWEEPS
+
+EXPERIMENTS: dict[str, Callable[[Context], Section]] = {
+    **SWEEPS,
+    "fig11": showcases.pairs,
+    "fig14": showcases.memory,
+    "fig15": showcases.sequence,
+    "episodic_qa": showcases.questions,
+}
+
+_READING = """\
+Unless a section says otherwise, a figure is the accuracy per slot, in percent, on 10,000 test
+pairs of `room/spaced` with noise 0.1 on both lists, from one seed. Every method meets the same
+pairs. MSE and cosine are the paper's baselines. Gated Hungarian matches by squared distance, with
+a threshold tuned on validation pairs. The likelihood matcher does so on the exact likelihood of the
+noise, which it is told, so it marks about the best that can be done. The paper's figures come from
+its tables and text, and are compared at the precision that it gives."""
+
+
+def run(names: Sequence[str], store: Store, seeds: int | None) -> Path:
+    """Prints each experiment's section as it is finished, and returns the page that has all."""
+    sections = []
+    for name in names:
+        sections.append(EXPERIMENTS[name](Context(name, store, seeds)))
+        print(sections[-1].markdown(), end="\n\n", flush=True)
+
+    page = store.folder / "results.md"
+    blocks = ["# AlignNet's results", _provenance(store), _READING, _failures(sections)]
+    text = "\n\n".join(filter(None, [*blocks, *(section.markdown() for section in sections)]))
+    with atomic_file(page) as partial:
+        partial.write_text(_wrapped(text), encoding="utf-8")
+    return page
+
+
+def _provenance(store: Store) -> str:
+    gpus = len(tf.config.list_physical_devices("GPU"))
+    steps = f" --steps={store.steps}" if store.steps else ""
+    return (
+        f"Written by `alignnet reproduce --preset={store.preset}{steps}` with TensorFlow "
+        f"{tf.__version__}, on {os.cpu_count()} cores ({_processor()}) and {gpus or 'no'} GPU. "
+        f"Its {len(store.seconds)} training runs took {sum(store.seconds.values()) / 60:.0f} "
+        "minutes of processor time."
+    )
+
+
+def _processor() -> str:
+    info = Path("/proc/cpuinfo")
+    lines = info.read_text().splitlines() if info.exists() else []
+    names = [line.partition(":")[2].strip() for line in lines if line.startswith("model name")]
+    return names[0] if names else platform.machine()
+
+
+def _failures(sections: Sequence[Section]) -> str:
+    lines = [
+        f"- {section.title.partition(':')[0]}: {claim}."
+        for section in sections
+        for claim, held in section.claims.items()
+        if not held
+    ]
+    return "\n".join(["## What does not reproduce\n", *lines]) if lines else ""
+
+
+def _wrapped(text: str) -> str:
+    """Folds long paragraphs, and leaves headings, lists and tables alone."""
+    blocks = [b if b[0] in "#|-!" else textwrap.fill(b, 100) for b in text.split("\n\n")]
+    return "\n\n".join(blocks) + "\n"

@@ -1,0 +1,42 @@
+"""What an experiment is given, and what it returns."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from matplotlib.figure import Figure
+
+from ..aligner import pictures
+from .store import Store
+
+
+@dataclasses.dataclass(frozen=True)
+class Context:
+    """One experiment's name, the store, and the value of --seeds."""
+
+    name: str
+    store: Store
+    seeds: int | None
+
+    def picture(self, figure: Figure) -> str:
+        """Saves the experiment's picture, and returns the Markdown that shows it."""
+        path = self.store.folder / "images" / f"{self.name}.png"
+        path.parent.mkdir(exist_ok=True)
+        pictures.save(figure, path)
+        return f"![{self.name}](images/{path.name})"
+
+
+class Section(NamedTuple):
+    """A heading, paragraphs of Markdown, and whether each claim of the paper held."""
+
+    title: str
+    parts: Sequence[str]
+    claims: Mapping[str, bool]
+
+    def markdown(self) -> str:
+        """The whole section."""
+        verdicts = [
+            f"- {'Reproduced' if held else '**Not reproduced**'}: {claim}."
+            for claim, held in self.claims.items()
+        ]
+        return "\n\n".join(filter(None, [f"## {self.title}", *self.parts, "\n".join(verdicts)]))
