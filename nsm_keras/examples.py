@@ -18,7 +18,10 @@ class StepTarget(NamedTuple):
         inputs: The places, in `Program.steps`, of the steps that it reads. They come before it.
         members: The places of the objects that it should yield, or None if they are not known.
         filters: The names, categories and attributes that it filters by.
-        property: For "same", the attribute type, or "name", that it compares.
+        property: For "same", the attribute type, or "name", that it compares. For "relate", the
+            relation that it follows.
+        inverse: Whether "relate" goes from a relation's target to its source, as from "table" to
+            "the cat on the table".
     """
 
     operation: str
@@ -26,6 +29,7 @@ class StepTarget(NamedTuple):
     members: tuple[int, ...] | None = None
     filters: tuple[str, ...] = ()
     property: str = ""
+    inverse: bool = True
 
 
 class Program(NamedTuple):

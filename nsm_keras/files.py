@@ -13,10 +13,14 @@ from pathlib import Path
 
 PathLike = str | os.PathLike[str]
 
-codecs.register_error(
-    "nsm_keras.cp1252",
-    lambda e: (e.object[e.start : e.end].decode("cp1252", "replace"), e.end),  # type: ignore[attr-defined]
-)
+
+def _as_windows_text(error: UnicodeError) -> tuple[str, int]:
+    if not isinstance(error, UnicodeDecodeError):
+        raise error
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+codecs.register_error("nsm_keras.cp1252", _as_windows_text)
 
 
 def read_lines(path: PathLike) -> Iterator[tuple[int, str]]:

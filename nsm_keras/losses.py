@@ -22,26 +22,41 @@ def program_loss(walk: Walk, targets: Mapping[str, tf.Tensor]) -> tf.Tensor:
     loss += tf.reduce_sum(choice_loss(inputs[:, :-1], targets["inputs"]), axis=[1, 2])
     loss += choice_loss(inputs[:, -1, 1], targets["second"])
     loss += tf.reduce_sum(choice_loss(walk.details["type_logits"], targets["properties"]), axis=1)
-    loss += _filter_loss(walk, targets["filters"])
+    relations = walk.details["log_relations"][:, :-1]
+    loss += tf.reduce_sum(choice_loss(relations, targets["relations"]), axis=1)
+    is_known = tf.concat([targets["operations"], targets["second"][:, None]], axis=1) >= 0
+    loss += _filter_loss(walk, targets["filters"], is_known)
     members, wanted = walk.objects, targets["members"]
     right = tf.where(wanted > 0, members, 1 - members)
     surprise = -tf.math.log(tf.maximum(right, 0.0) + _TINY) * tf.cast(wanted >= 0, tf.float32)
     return loss + 0.5 * tf.reduce_sum(surprise, axis=[1, 2])
 
 
-def _filter_loss(walk: Walk, concepts: tf.Tensor) -> tf.Tensor:
-    """Some word must both belong to a step and mean each concept that the step filters by.
+def _filter_loss(walk: Walk, concepts: tf.Tensor, is_known: tf.Tensor) -> tf.Tensor:
+    """Each concept that a step filters by must be meant by one of its words, and no other may.
 
-    Programs do not say which word, so the chance is summed over all of them.
+    Programs do not say which word, so the chance is summed over all of them. A word has one
+    meaning here, or "the" would learn to stand for every concept.
+
+    Args:
+        walk: The machine's.
+        concepts: [batch, steps + 1, filters], padded with -1.
+        is_known: [batch, steps + 1], whether `concepts` holds a step's filters.
     """
-    logits, log_gates = walk.details["match_logits"], walk.details["log_gates"]
+    log_gates, places = walk.details["log_gates"], walk.details["word_places"]
+    meanings = tf.nn.log_softmax(tf.pad(walk.details["match_logits"], [[0, 0], [0, 1]]))
     wanted = tf.cast(tf.where(concepts >= 0), tf.int32)  # [wanted, (example, step, filter)]
-    cells = tf.gather(walk.details["word_places"], wanted[:, 0]) * logits.shape[1]
+    cells = tf.gather(places, wanted[:, 0]) * meanings.shape[1]
     cells += tf.gather_nd(concepts, wanted)[:, None]
-    log_chances = tf.math.log_sigmoid(tf.gather(tf.reshape(logits, [-1]), cells))
+    log_chances = tf.gather(tf.reshape(meanings, [-1]), cells)
     log_chances += tf.gather_nd(log_gates, wanted[:, :2])
-    surprise = tf.maximum(-tf.reduce_logsumexp(log_chances, axis=1), 0.0)
-    return tf.math.unsorted_segment_sum(surprise, wanted[:, 0], tf.shape(concepts)[0])
+    missing = tf.maximum(-tf.reduce_logsumexp(log_chances, axis=1), 0.0)
+    missing = tf.math.unsorted_segment_sum(missing, wanted[:, 0], tf.shape(concepts)[0])
+
+    stray = tf.exp(log_gates) * tf.gather(1 - tf.exp(meanings[:, -1]), places)[:, None]
+    stray = tf.tensor_scatter_nd_sub(stray, wanted[:, :2], tf.exp(log_chances))
+    stray = -tf.math.log(1 + _TINY - tf.clip_by_value(stray, _TINY, 1.0))
+    return missing + tf.reduce_sum(stray * tf.cast(is_known, tf.float32)[:, :, None], axis=[1, 2])
 
 
 def global_mean(losses: tf.Tensor) -> tf.Tensor:

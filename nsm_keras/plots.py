@@ -55,7 +55,8 @@ def draw_step(axes: Axes, scene: Scene, step: Step, places: np.ndarray) -> None:
         _label(axes, middle, likeliest(edge.name), color="tab:blue", offset=0, va="center")
     few = len(places) <= _ALL_LABELLED
     colors = colormaps["Oranges"](0.8 * np.array(step.weights))
-    axes.scatter(*places.T, s=170 if few else 50, c=colors, edgecolors="0.4", zorder=3)
+    x, y = places.T
+    axes.scatter(x, y, s=170 if few else 50, c=colors, edgecolors="0.4", zorder=3)
     named = {item.id for item in step.objects[:_ALL_LABELLED]}
     for place, item, identity in zip(places, scene.objects, scene.ids, strict=True):
         if few or identity in named:

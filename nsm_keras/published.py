@@ -2,12 +2,16 @@
 
 from typing import Any
 
+import numpy as np
 import tensorflow as tf
 
 from .concepts import Alphabet
 from .graph import SceneGraphs
 from .keras2 import keras
 from .machine import Machine, MachineInputs, Walk, identities
+
+# Where an edge and its inverse start. "The cat on the table" is walked from the table, inversely.
+_DIRECTION_SCALES = (0.5, 2.5)
 
 
 @keras.utils.register_keras_serializable("nsm_keras")
@@ -30,8 +34,11 @@ class PublishedMachine(Machine):
         self.property_kernels = self.add_weight(
             "property_kernels", [properties, width, width], initializer=identities
         )
+        # Were the two alike, "left" and its inverse would reach every object of a dense graph
+        # equally, and no gradient would lead an instruction to the word "left".
+        unlike = keras.initializers.Constant(np.multiply.outer(_DIRECTION_SCALES, np.eye(width)))
         self.relation_kernels = self.add_weight(
-            "relation_kernels", [2, width, width], initializer=identities
+            "relation_kernels", [2, width, width], initializer=unlike
         )
         self.state_score = self.add_weight("state_score", [width], initializer="ones")
         self.edge_score = self.add_weight("edge_score", [width], initializer="ones")

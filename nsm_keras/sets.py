@@ -21,6 +21,7 @@ _FACTS, _RELATIONS = 0, 1
 # Where training starts: the logit of each operation, and of following an edge or its inverse.
 _OPERATION_PRIOR = {"all": 1.0, "keep": -3.0, "relate": 0.0, "same": 0.0, "and": -2.0, "or": -2.0}
 _DIRECTION_PRIOR = (-2.0, 2.0)
+_RELATION_APPEAL = 5.0  # The logit by which a word that names a relation draws a step's attention.
 
 
 class _Filters(NamedTuple):
@@ -66,7 +67,7 @@ class SetMachine(Machine):
         self.relation_kernels = self.add_weight(
             "relation_kernels", [2, width, width], initializer=identities
         )
-        self.log_slopes = self.add_weight("log_slopes", [2], initializer=constant(np.log([10, 6])))
+        self.log_slopes = self.add_weight("log_slopes", [2], initializer=constant(np.log([10, 8])))
         self.thresholds = self.add_weight("thresholds", [2], initializer=constant([0.5, 0.3]))
         answers = {answer: i for i, answer in enumerate(normalize_all(self.vocabulary.answers))}
         self._answer_of = np.array([answers.get(c, -1) for c in self.vocabulary.concepts], np.int32)
@@ -93,7 +94,8 @@ class SetMachine(Machine):
         pointers = by_step(scenes.to_states(tf.nn.softmax(input_logits)))
         is_single = by_step(scenes.to_states(tf.sigmoid(tf.squeeze(single, 2))))
         passes = by_step(filters.passes)
-        scores = by_step(self._score_labels(scenes, instructions, alphabet, directions))
+        log_relations, focus = self._choose_relations(instructions, words, alphabet, directions)
+        scores = by_step(self._score_labels(scenes, log_relations))
         cells = tf.stack([facts.scenes, facts.groups], axis=1)
         asked = by_step(tf.gather_nd(tf.transpose(types, [0, 2, 1]), cells))
 
@@ -128,17 +130,18 @@ class SetMachine(Machine):
             facts, asked[-1] * in_x, filters.mentions, self._answer_of, len(self.vocabulary.answers)
         )
         is_named = tf.sigmoid(naming[:, -1])
-        moves = tf.reduce_sum(operations[:, :, OPERATIONS.index("relate") :], 2, keepdims=True)
+        relates = operations[:, :, OPERATIONS.index("relate"), None]
         return Walk(
             readout=tf.concat(readout, axis=1),
             objects=tf.transpose(scenes.pad(tf.stack(sets, axis=1)), [0, 2, 1]),
             edges=tf.stack(flows, axis=1),
-            words=tf.maximum(filters.gates, moves * instructions.attention),
+            words=tf.maximum(filters.gates, relates * focus),
             types=tf.pad(types, [[0, 0], [0, 0], [0, 1]]),
             details={
                 "operation_logits": operation_logits,
                 "input_logits": input_logits,
                 "type_logits": type_logits,
+                "log_relations": log_relations,
                 "log_gates": filters.log_gates,
                 "match_logits": filters.match_logits,
                 "word_places": words.places,
@@ -202,23 +205,44 @@ class SetMachine(Machine):
             match_logits=self._match_logits(cosines, _FACTS),
         )
 
-    def _score_labels(
+    def _choose_relations(
         self,
-        scenes: SceneGraphs,
         instructions: Instructions,
+        words: TaggedWords,
         alphabet: Alphabet,
         directions: tf.Tensor,
-    ) -> tf.Tensor:
+    ) -> tuple[tf.Tensor, tf.Tensor]:
+        """Which relation each step follows, and which way.
+
+        The choices compete. Independent ones learn to follow every edge, which never loses the
+        right object, and then have no gradient towards the relation that the question names.
+
+        Returns:
+            Log-probabilities [batch, steps + 1, 2 * relations + 1] of each relation, of its
+            inverse, and lastly of none; and the words that they rest on, [batch, steps + 1, words].
+        """
+        count = len(self.vocabulary.groups[RELATION])
+        relations = _unit(alphabet.concepts[-count:])
+        likeness = tf.reduce_max(tf.matmul(_unit(words.content), relations, transpose_b=True), 1)
+        appeal = tf.gather(tf.exp(_RELATION_APPEAL * tf.stop_gradient(likeness)), words.places)
+        focus = instructions.attention * appeal[:, None]
+        focus /= tf.reduce_sum(focus, axis=2, keepdims=True) + 1e-9
+        content = tf.gather(words.content, words.places)
+        vectors = instructions.vectors + (focus - instructions.attention) @ content
+        cosines = tf.einsum("btd,krd->btrk", vectors, relations @ self.relation_kernels / LENGTH)
+        ways = tf.math.log_sigmoid(directions + np.array(_DIRECTION_PRIOR, np.float32))
+        logits = self._match_logits(cosines, _RELATIONS) + ways[:, :, None]
+        logits = tf.reshape(logits, [-1, self.steps + 1, 2 * count])
+        return tf.nn.log_softmax(tf.pad(logits, [[0, 0], [0, 0], [0, 1]])), focus
+
+    def _score_labels(self, scenes: SceneGraphs, log_relations: tf.Tensor) -> tf.Tensor:
         """The chance that a step follows a label, and its inverse: [labels, steps + 1, 2]."""
         count = len(self.vocabulary.groups[RELATION])
-        relations = _unit(alphabet.concepts[-count:]) @ self.relation_kernels / LENGTH
-        cosines = tf.einsum("btd,krd->brtk", instructions.vectors, relations)
+        table = tf.reshape(log_relations[:, :, :-1], [-1, self.steps + 1, count, 2])
+        table = tf.reshape(tf.transpose(table, [0, 2, 1, 3]), [-1, self.steps + 1, 2])
         relation = tf.maximum(scenes.label_concepts - (len(self.vocabulary.concepts) - count), 0)
-        cells = scenes.label_scenes[:, None] * count + relation
-        cosines = tf.gather(tf.reshape(cosines, [-1, self.steps + 1, 2]), cells)
-        matches = self._match(cosines, _RELATIONS) * scenes.label_probabilities[:, :, None, None]
-        ways = tf.sigmoid(directions + np.array(_DIRECTION_PRIOR, np.float32))
-        return tf.reduce_sum(matches, axis=1) * tf.gather(ways, scenes.label_scenes)
+        chances = tf.exp(tf.gather(table, scenes.label_scenes[:, None] * count + relation))
+        return tf.reduce_sum(chances * scenes.label_probabilities[:, :, None, None], axis=1)
 
 
 def _read(pointers: tf.Tensor, sets: list[tf.Tensor]) -> list[tf.Tensor]:

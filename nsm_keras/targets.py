@@ -6,7 +6,7 @@ import numpy as np
 
 from .examples import INPUTS, OPERATIONS, Example, Program
 from .text import normalize_all
-from .vocabulary import Vocabulary
+from .vocabulary import RELATION, Vocabulary
 
 _MOST_FILTERS = 4  # Of one step. Any further ones are learnt from its members alone.
 
@@ -18,6 +18,7 @@ def program_targets(
 
     Returns:
         "operations" [examples, steps], "inputs" [examples, steps, 2], "second" [examples],
+        "relations" [examples, steps] (twice the relation's number, plus 1 for its inverse),
         "properties" [examples, steps + 1] and "filters" [examples, steps + 1, filters], each -1
         where nothing is known. And "members" [objects of all examples, steps]: 0 where nothing is
         known, 1 outside the step's set and 2 inside.
@@ -25,6 +26,7 @@ def program_targets(
     shapes: dict[str, tuple[int, ...]] = {
         "operations": (steps,),
         "inputs": (steps, 2),
+        "relations": (steps,),
         "second": (),
         "properties": (steps + 1,),
         "filters": (steps + 1, _MOST_FILTERS),
@@ -37,6 +39,7 @@ def program_targets(
     spelling = dict(zip(words, normalize_all(words), strict=True))
     groups = {group: j for j, group in enumerate(list(vocabulary.groups)[:-1])}
     concepts = vocabulary.concept_ids(*groups)
+    relations = {name: k for k, name in enumerate(vocabulary.groups[RELATION])}
 
     for i, (scene, _, _, program) in enumerate(examples):
         if program is None or not 0 < len(program.steps) <= steps:
@@ -51,6 +54,8 @@ def program_targets(
         table = members[ends[i] - len(scene.objects) : ends[i]]
         for t, step in enumerate(program.steps, idle):
             targets["operations"][i, t] = OPERATIONS.index(step.operation)
+            if step.operation == "relate" and (name := spelling[step.property]) in relations:
+                targets["relations"][i, t] = 2 * relations[name] + step.inverse
             for k, earlier in enumerate(step.inputs):
                 targets["inputs"][i, t, k] = idle + earlier
             if step.members is not None:

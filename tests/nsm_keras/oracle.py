@@ -24,9 +24,9 @@ def value(variable):
 
 def lstm(layer, sequence):
     h = c = np.zeros(layer.units)
-    b_i, b_f, _, b_o = np.split(value(layer.bias), 4)
+    b_i, _, b_f, b_o = np.split(value(layer.bias), 4)
     for x in sequence:
-        i, f, g, o = np.split(np.concatenate([x, h]) @ value(layer.kernel), 4)
+        i, g, f, o = np.split(np.concatenate([x, h]) @ value(layer.kernel), 4)
         c = sigmoid(f + b_f) * c + sigmoid(i + b_i) * np.tanh(g)
         h = sigmoid(o + b_o) * np.tanh(c)
         yield h

@@ -25,7 +25,7 @@ def test_filters_merge_and_the_later_branch_runs_first():
     steps = [
         nsm.StepTarget("all", (), (6,), ("dog",)),
         nsm.StepTarget("all", (), (1,), ("table",)),
-        nsm.StepTarget("relate", (1,), (4,), ("cat", "red")),
+        nsm.StepTarget("relate", (1,), (4,), ("cat", "red"), "on"),
     ]
     assert program == nsm.Program(steps, second=0, property="color")
 

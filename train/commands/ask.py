@@ -29,7 +29,7 @@ def run(flags: absl_flags.FlagValues, arguments: list[str]) -> None:
         raise ValueError('There is no question. Add one, such as "What color is the cat?".')
     for name in ("model", "scene"):
         # A scene may be an entry of a zip, so its own path need not exist.
-        path = Path(flags[name].value).expanduser()
+        path = Path(str(flags[name].value)).expanduser()
         if not path.exists() and not any(parent.is_file() for parent in path.parents):
             raise FileNotFoundError(f"--{name}={flags[name].value} does not exist.")
     picture = None if flags.picture is None else Path(flags.picture).expanduser()

@@ -30,11 +30,11 @@ def run(flags: absl_flags.FlagValues) -> None:
     """Runs the command."""
     if not Path(flags.model).expanduser().exists():
         raise FileNotFoundError(f"--model={flags.model} does not exist.")
-    taken = {Path(flags[n].value).expanduser().resolve(): n for n in _INPUTS if flags[n].value}
+    taken = {Path(str(flags[n].value)).expanduser().resolve(): n for n in _INPUTS if flags[n].value}
     outputs: dict[str, Path | None] = {"output": None, "predictions": None}
     for name in outputs:
         if flags[name].value is not None:
-            outputs[name] = path = Path(flags[name].value).expanduser()
+            outputs[name] = path = Path(str(flags[name].value)).expanduser()
             if taken.setdefault(path.resolve(), name) != name:
                 raise ValueError(f"--{name} would overwrite --{taken[path.resolve()]}: {path}.")
             if path.is_dir():

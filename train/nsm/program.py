@@ -2,6 +2,7 @@
 
 import shutil
 import sys
+from typing import Any
 
 import tensorflow_datasets as tfds
 
@@ -12,7 +13,8 @@ from .. import datasets
 from ..run_folder import RunFolder, write_json
 from . import asking, data, reports, training
 
-_ONE_IN = 10  # With no other split, one scene in this many is kept for the test.
+_TEST_ONE_IN = 10  # With no other split, one scene in this many is kept for the test.
+_WATCH_ONE_IN = 25  # With one other split, one scene in this many is kept for choosing settings.
 
 
 def run(
@@ -36,23 +38,31 @@ def run(
     nsm.save(model, folder.model, overwrite=True)
 
     print("Testing and exporting.", file=sys.stderr)
-    scenes, questions = [e.scene for e in test.examples], [e.question for e in test.examples]
-    scorer = nsm.Scorer()
-    for i, prediction in enumerate(model.predict_answers(scenes, questions)):
-        answer = test.examples[i].answer or ""
-        scorer.add(nsm.Gold(id=str(i), answer=answer, structural_type=test.types[i]), prediction)
-    scores = scorer.result()
+    metrics = _score(model, test) | {"split": test_name}
+    if validation.examples:
+        metrics["validation"] = _score(model, validation)
     shutil.rmtree(folder.saved_model, ignore_errors=True)  # Left by a run killed near its end.
     exported = nsm.export(model, folder.saved_model)
-    shown = model.ask(scenes[0], questions[0])
-    write_json(folder.path / "scene.json", scenes[0].to_dict())
-    asking.save_picture(scenes[0], shown, folder.path / "walk.png")
+    scene = test.examples[0].scene
+    shown = model.ask(scene, test.examples[0].question)
+    write_json(folder.path / "scene.json", scene.to_dict())
+    asking.save_picture(scene, shown, folder.path / "walk.png")
 
-    kept = ("accuracy", "questions", "most_common_answer", "by_structural_type")
-    folder.finish({name: scores[name] for name in kept} | {"split": test_name})
-    print(f"\n{setting.dataset}, {test_name}\n\n{reports.by_type(scores)}")
+    folder.finish(metrics)
+    print(f"\n{setting.dataset}, {test_name}\n\n{reports.by_type(metrics)}")
     print(f"\n{shown.question}\n{shown}")
     print(f"\nRun folder: {folder.path}\nSavedModel: {exported}")
+
+
+def _score(model: nsm.NeuralStateMachine, split: data.Split) -> dict[str, Any]:
+    scenes, questions = [e.scene for e in split.examples], [e.question for e in split.examples]
+    scorer = nsm.Scorer()
+    for i, prediction in enumerate(model.predict_answers(scenes, questions)):
+        answer = split.examples[i].answer or ""
+        scorer.add(nsm.Gold(id=str(i), answer=answer, structural_type=split.types[i]), prediction)
+    scores = scorer.result()
+    kept = ("accuracy", "questions", "most_common_answer", "by_structural_type")
+    return {name: scores[name] for name in kept}
 
 
 def _read_ontology(setting: training.Setting) -> nsm.Ontology:
@@ -80,7 +90,11 @@ def _read_splits(
     others = {n: data.read_split(builder, n) for n in ("validation", "test") if n in names}
     answered = [name for name, split in others.items() if split.examples]
     if not answered:
-        train, test = data.hold_out(train, _ONE_IN)
-        return train, data.Split(), test, f"one scene in {_ONE_IN}, kept out of training"
-    watched = others["validation"] if len(answered) == 2 else data.Split()
+        train, test = data.hold_out(train, _TEST_ONE_IN)
+        return train, data.Split(), test, f"one scene in {_TEST_ONE_IN}, kept out of training"
+    watched = data.Split()
+    if len(answered) == 2:
+        watched = others["validation"]
+    elif len({id(example.scene) for example in train.examples}) >= _WATCH_ONE_IN:
+        train, watched = data.hold_out(train, _WATCH_ONE_IN)
     return train, watched, others[answered[-1]], f"{answered[-1]} split"

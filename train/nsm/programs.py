@@ -36,8 +36,8 @@ def compile_program(
     if not operations or "other" in operations or "filter_not" in operations:
         return None
     readers = [0] * len(operations)
-    for earlier in (j for step in inputs for j in step):
-        readers[earlier] += 1
+    for source in (j for step in inputs for j in step):
+        readers[source] += 1
 
     steps: list[StepTarget] = []
     results: list[tuple[int, ...]] = []  # The machine's steps that hold each step's result.
@@ -55,8 +55,9 @@ def compile_program(
             steps[reads[0]] = step._replace(members=yielded, filters=step.filters + filters)
             results.append(reads)
         elif len(reads) == INPUTS[_OPERATIONS[operation]]:
-            kind = argument if operation == "same" else ""
-            steps.append(StepTarget(_OPERATIONS[operation], reads, yielded, filters, kind))
+            kind = argument if operation in ("same", "sources", "targets") else ""
+            inverse = operation != "targets"
+            steps.append(StepTarget(_OPERATIONS[operation], reads, yielded, filters, kind, inverse))
             results.append((len(steps) - 1,))
         else:
             return None
