@@ -18,10 +18,12 @@ from .vocabulary import RELATION
 
 _TINY = 1e-4
 _FACTS, _RELATIONS = 0, 1
+_RELATE = OPERATIONS.index("relate")
 # Where training starts: the logit of each operation, and of following an edge or its inverse.
 _OPERATION_PRIOR = {"all": 1.0, "keep": -3.0, "relate": 0.0, "same": 0.0, "and": -2.0, "or": -2.0}
 _DIRECTION_PRIOR = (-2.0, 2.0)
 _RELATION_APPEAL = 5.0  # The logit by which a word that names a relation draws a step's attention.
+_USUAL_MASS = 0.15  # Of a step's attention, what such a word has before training.
 
 
 class _Filters(NamedTuple):
@@ -30,6 +32,12 @@ class _Filters(NamedTuple):
     mentions: tf.Tensor  # [values]: logits of those that the readout's words name.
     log_gates: tf.Tensor
     match_logits: tf.Tensor  # [distinct words, concepts]
+
+
+class _Relations(NamedTuple):
+    log_chances: tf.Tensor  # [batch, steps + 1, 2 * relations + 1]: each, its inverse; then none.
+    focus: tf.Tensor  # [batch, steps + 1, words]: the words that the choice rests on.
+    evidence: tf.Tensor  # [batch, steps + 1, 1]: the logit that a step's words name a relation.
 
 
 @keras.utils.register_keras_serializable("nsm_keras")
@@ -80,6 +88,8 @@ class SetMachine(Machine):
         choices = tf.split(self.to_choices(instructions.controls), self._choice_sizes(), axis=2)
         operation_logits, first, second, directions, single, naming = choices
         operation_logits, input_logits = self._add_priors(operation_logits, first, second)
+        relations = self._choose_relations(instructions, words, alphabet, directions)
+        operation_logits += relations.evidence * tf.one_hot(_RELATE, len(OPERATIONS))
         operations = tf.nn.softmax(operation_logits)
         facts = Facts.of(scenes, self.vocabulary.concept_groups)
         # Without its relation entry, R says which property a step compares or reads.
@@ -94,8 +104,7 @@ class SetMachine(Machine):
         pointers = by_step(scenes.to_states(tf.nn.softmax(input_logits)))
         is_single = by_step(scenes.to_states(tf.sigmoid(tf.squeeze(single, 2))))
         passes = by_step(filters.passes)
-        log_relations, focus = self._choose_relations(instructions, words, alphabet, directions)
-        scores = by_step(self._score_labels(scenes, log_relations))
+        scores = by_step(self._score_labels(scenes, relations.log_chances))
         cells = tf.stack([facts.scenes, facts.groups], axis=1)
         asked = by_step(tf.gather_nd(tf.transpose(types, [0, 2, 1]), cells))
 
@@ -130,18 +139,17 @@ class SetMachine(Machine):
             facts, asked[-1] * in_x, filters.mentions, self._answer_of, len(self.vocabulary.answers)
         )
         is_named = tf.sigmoid(naming[:, -1])
-        relates = operations[:, :, OPERATIONS.index("relate"), None]
         return Walk(
             readout=tf.concat(readout, axis=1),
             objects=tf.transpose(scenes.pad(tf.stack(sets, axis=1)), [0, 2, 1]),
             edges=tf.stack(flows, axis=1),
-            words=tf.maximum(filters.gates, relates * focus),
+            words=tf.maximum(filters.gates, operations[:, :, _RELATE, None] * relations.focus),
             types=tf.pad(types, [[0, 0], [0, 0], [0, 1]]),
             details={
                 "operation_logits": operation_logits,
                 "input_logits": input_logits,
                 "type_logits": type_logits,
-                "log_relations": log_relations,
+                "log_relations": relations.log_chances,
                 "log_gates": filters.log_gates,
                 "match_logits": filters.match_logits,
                 "word_places": words.places,
@@ -211,29 +219,27 @@ class SetMachine(Machine):
         words: TaggedWords,
         alphabet: Alphabet,
         directions: tf.Tensor,
-    ) -> tuple[tf.Tensor, tf.Tensor]:
+    ) -> _Relations:
         """Which relation each step follows, and which way.
 
         The choices compete. Independent ones learn to follow every edge, which never loses the
         right object, and then have no gradient towards the relation that the question names.
-
-        Returns:
-            Log-probabilities [batch, steps + 1, 2 * relations + 1] of each relation, of its
-            inverse, and lastly of none; and the words that they rest on, [batch, steps + 1, words].
         """
         count = len(self.vocabulary.groups[RELATION])
         relations = _unit(alphabet.concepts[-count:])
         likeness = tf.reduce_max(tf.matmul(_unit(words.content), relations, transpose_b=True), 1)
-        appeal = tf.gather(tf.exp(_RELATION_APPEAL * tf.stop_gradient(likeness)), words.places)
+        appeal = tf.gather(tf.exp(_RELATION_APPEAL * tf.stop_gradient(likeness - 1)), words.places)
         focus = instructions.attention * appeal[:, None]
-        focus /= tf.reduce_sum(focus, axis=2, keepdims=True) + 1e-9
+        mass = tf.reduce_sum(focus, axis=2, keepdims=True) + _TINY
+        focus /= mass
         content = tf.gather(words.content, words.places)
         vectors = instructions.vectors + (focus - instructions.attention) @ content
         cosines = tf.einsum("btd,krd->btrk", vectors, relations @ self.relation_kernels / LENGTH)
         ways = tf.math.log_sigmoid(directions + np.array(_DIRECTION_PRIOR, np.float32))
         logits = self._match_logits(cosines, _RELATIONS) + ways[:, :, None]
         logits = tf.reshape(logits, [-1, self.steps + 1, 2 * count])
-        return tf.nn.log_softmax(tf.pad(logits, [[0, 0], [0, 0], [0, 1]])), focus
+        log_chances = tf.nn.log_softmax(tf.pad(logits, [[0, 0], [0, 0], [0, 1]]))
+        return _Relations(log_chances, focus, 1.5 * tf.math.log(mass / _USUAL_MASS))
 
     def _score_labels(self, scenes: SceneGraphs, log_relations: tf.Tensor) -> tf.Tensor:
         """The chance that a step follows a label, and its inverse: [labels, steps + 1, 2]."""
