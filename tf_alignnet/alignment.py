@@ -91,7 +91,9 @@ def one_to_one_indices(inputs: Inputs, logits: tf.Tensor) -> tf.Tensor:
     return place_by_counting(pair, tf.reshape(matched, [batch, before]))
 
 
-def greedy_matching(sources: tf.Tensor, targets: tf.Tensor, gains: tf.Tensor) -> tf.Tensor:
+def greedy_matching(
+    sources: tf.Tensor, targets: tf.Tensor, gains: tf.Tensor, nodes: tf.Tensor | None = None
+) -> tf.Tensor:
     """Picks edges in order of falling gain, passing over any whose source or target is taken.
 
     Each round takes every edge that is the best one left at both its ends. That equals taking
@@ -100,32 +102,34 @@ def greedy_matching(sources: tf.Tensor, targets: tf.Tensor, gains: tf.Tensor) ->
     Args:
         sources: int32 [edges].
         targets: int32 [edges].
-        gains: float32 [edges]. Of equal gains, the earlier edge wins.
+        gains: float32 [edges]. Of equal gains, the earlier edge wins; `IMPOSSIBLE` never does.
+        nodes: A number above all sources and targets, which XLA must be given.
 
     Returns:
         bool [edges]: the edges picked.
     """
-    count = tf.size(gains)
-    # `top_k` puts the earlier of two equal values first.
-    rank = tf.math.invert_permutation(tf.math.top_k(gains, count).indices)
     # Both ends are numbered in one range, so that one reduction serves the two.
     ends = tf.stack([2 * sources, 2 * targets + 1])
-    nodes = tf.maximum(tf.reduce_max(ends), 0) + 1
+    size = tf.maximum(tf.reduce_max(ends), 0) + 1 if nodes is None else 2 * nodes
+    # One integer orders the edges by gain, and then by place: a float's bits sort as it does,
+    # once those of a negative one are flipped.
+    bits = tf.cast(tf.bitcast(tf.where(gains == 0, 0.0, gains), tf.int32), tf.int64)
+    order = tf.where(bits < 0, -(2**31) - bits, bits) * 2**31 - tf.range(tf.size(bits, tf.int64))
 
-    def least_around(values: tf.Tensor) -> tf.Tensor:
-        least = tf.math.unsorted_segment_min(tf.stack([values, values]), ends, nodes)
-        return tf.reduce_min(tf.gather(least, ends), axis=0)
+    def most_around(values: tf.Tensor) -> tf.Tensor:
+        most = tf.math.unsorted_segment_max(tf.stack([values, values]), ends, size)
+        return tf.reduce_max(tf.gather(most, ends), axis=0)
 
     def take_best(left: tf.Tensor, won: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        best = rank == least_around(tf.where(left, rank, count))
-        return left & (least_around(tf.cast(~best, tf.int32)) > 0), won | best
+        best = left & (order == most_around(tf.where(left, order, tf.int64.min)))
+        return left & (most_around(tf.cast(best, tf.int32)) < 1), won | best
 
-    start = tf.ones_like(gains, tf.bool)
-    return tf.while_loop(lambda left, _: tf.reduce_any(left), take_best, (start, ~start))[1]
+    start = (gains > IMPOSSIBLE, tf.zeros_like(gains, tf.bool))
+    return tf.while_loop(lambda left, _: tf.reduce_any(left), take_best, start)[1]
 
 
 def exclusive_log_odds(
-    sources: tf.Tensor, targets: tf.Tensor, gains: tf.Tensor, *, rounds: int = 3
+    sources: tf.Tensor, targets: tf.Tensor, gains: tf.Tensor, nodes: tf.Tensor, *, rounds: int = 3
 ) -> tf.Tensor:
     """The log-odds [edges] of each edge, given that no source or target is taken twice.
 
@@ -136,9 +140,9 @@ def exclusive_log_odds(
         sources: int32 [edges].
         targets: int32 [edges].
         gains: float32 [edges]: how far an edge's logit exceeds its source's null logit.
+        nodes: A number above all sources and targets.
         rounds: How many times rivals are heard.
     """
-    nodes = tf.maximum(tf.reduce_max(tf.maximum(sources, targets)), 0) + 1
 
     def one_plus_rivals(ends: tf.Tensor, values: tf.Tensor) -> tf.Tensor:
         return tf.gather(tf.math.unsorted_segment_sum(values, ends, nodes), ends) - values + 1

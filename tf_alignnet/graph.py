@@ -66,6 +66,47 @@ def bipartite_graph(
     )
 
 
+def padded_graph(inputs: Inputs, candidates: tf.Tensor) -> tfgnn.GraphTensor:
+    """`bipartite_graph` without free slots, in sizes that follow from the shapes, as XLA needs.
+
+    Every slot has a node, and every candidate an edge, with a slot's null edge last. Each side of
+    an example has one spare node at its end, and the edges that should not exist join those two.
+    """
+    pair = Pair.of(inputs)
+    batch, before, width = tf.unstack(tf.shape(candidates))
+    offered = tf.gather(pair.after_mask, tf.maximum(candidates, 0), batch_dims=1)
+    last = [[0, 0], [0, 0], [0, 1]]
+    exists = tf.pad(offered & (candidates >= 0), last, constant_values=True)
+    exists &= tf.expand_dims(pair.before_mask, 2)
+    sources = tf.where(exists, tf.range(before)[:, None], before)
+    targets = tf.where(exists, tf.pad(candidates, last, constant_values=pair.null), pair.null + 1)
+
+    def nodes(objects: tf.Tensor, present: tf.Tensor, spare: int) -> tfgnn.NodeSet:
+        slots = tf.shape(objects)[1] + spare
+        objects = tf.pad(objects, [[0, 0], [0, spare], [0, 0]])
+        features = {
+            "object": tf.reshape(objects, [batch * slots, objects.shape[-1]]),
+            "present": tf.reshape(tf.pad(present, [[0, 0], [0, spare]]), [-1]),
+            "example": tf.range(batch * slots) // slots,
+            "slot": tf.range(batch * slots) % slots,
+        }
+        return tfgnn.NodeSet.from_fields(sizes=tf.fill([batch], slots), features=features)
+
+    examples = tf.range(batch)[:, None, None]
+    edges = tfgnn.EdgeSet.from_fields(
+        sizes=tf.fill([batch], before * (width + 1)),
+        adjacency=tfgnn.Adjacency.from_indices(
+            (BEFORE, tf.reshape(examples * (before + 1) + sources, [-1])),
+            (AFTER, tf.reshape(examples * (pair.null + 2) + targets, [-1])),
+        ),
+    )
+    node_sets = {
+        BEFORE: nodes(pair.before, pair.before_mask, 1),
+        AFTER: nodes(pair.after, pair.after_mask, 2),
+    }
+    return tfgnn.GraphTensor.from_pieces(node_sets=node_sets, edge_sets={CANDIDATES: edges})
+
+
 def at_edges(graph: tfgnn.GraphTensor, end: tfgnn.IncidentNodeTag, value: tf.Tensor) -> tf.Tensor:
     """Copies a value of the nodes at one `end` of the candidate edges onto those edges."""
     return tfgnn.broadcast_node_to_edges(graph, CANDIDATES, end, feature_value=value)
@@ -118,7 +159,7 @@ def _node_set(
         sizes=tf.reduce_sum(counts, axis=1),
         features={
             "object": tf.gather_nd(objects, places),
-            "present": tf.gather_nd(present, places),
+            "present": present[included],
             "example": places[:, 0],
             "slot": places[:, 1],
         },
