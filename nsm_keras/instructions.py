@@ -83,8 +83,10 @@ class PhraseDecoder(Decoder):
     and so on. The encoder can move any word to another phrase, and the decoder can overrule it.
     """
 
-    def __init__(self, **kwargs: Any) -> None:
+    def __init__(self, *, goal_steps: int = 1, **kwargs: Any) -> None:
+        """`goal_steps` is the number of last steps that lean towards the first phrase."""
         super().__init__(**kwargs)
+        self.goal_steps = goal_steps
         width, dense = self.width, keras.layers.Dense
         self.encoder = FusedLSTM(units=width - width // 2, name="encoder")
         self.backward_encoder = FusedLSTM(units=width // 2, name="backward_encoder")
@@ -96,7 +98,7 @@ class PhraseDecoder(Decoder):
         self.focus = self.add_weight("focus", [2], initializer="zeros")
 
     def build(self, shapes: tuple[TaggedWords, Alphabet]) -> None:
-        groups = shapes[1].properties[0]
+        groups = Alphabet(*shapes[1]).properties[0]
         self.to_types = keras.layers.Dense(groups, kernel_initializer="zeros", name="to_types")
 
     def call(self, inputs: tuple[TaggedWords, Alphabet]) -> Instructions:
@@ -129,11 +131,15 @@ class PhraseDecoder(Decoder):
 
     def _nearness(self, phrase: tf.Tensor) -> tf.Tensor:
         """Minus a smooth distance from [batch, words] to each step's phrase; 0 for the readout."""
-        own = np.arange(self.steps - 1, -2, -1, dtype=np.float32)[:, None]
+        own = (self.steps - self.goal_steps - np.arange(self.steps + 1, dtype=np.float32))[:, None]
+        own = own.clip(0)
         return self._is_step() * (0.5 - tf.sqrt(tf.square(phrase[:, None] - own) + 0.25))
 
     def _is_step(self) -> np.ndarray:
         return np.array([[1]] * self.steps + [[0]], np.float32)
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | {"goal_steps": self.goal_steps}
 
 
 def _at_last_word(states: tf.Tensor, words: TaggedWords) -> tf.Tensor:

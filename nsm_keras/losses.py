@@ -7,12 +7,22 @@ import tensorflow as tf
 from .machine import Walk
 
 _TINY = 1e-4
+_RELATING = 0.1
 
 
 def choice_loss(logits: tf.Tensor, targets: tf.Tensor) -> tf.Tensor:
     """Cross-entropy of [..., choices] logits, and zero where the target is -1."""
     chosen = tf.one_hot(targets, logits.shape[-1])
     return -tf.reduce_sum(chosen * tf.nn.log_softmax(logits), axis=-1)
+
+
+def relating_loss(walk: Walk) -> tf.Tensor:
+    """A small price on a last step of the published machine that does not relate.
+
+    Filters are learnt first. Without this, r' falls to zero meanwhile, and no gradient is left
+    to teach the machine that a relation could choose among what the filter kept.
+    """
+    return -_RELATING * tf.math.log(walk.types[:, -2, -1] + 1e-9)
 
 
 def program_loss(walk: Walk, targets: Mapping[str, tf.Tensor]) -> tf.Tensor:
@@ -25,14 +35,14 @@ def program_loss(walk: Walk, targets: Mapping[str, tf.Tensor]) -> tf.Tensor:
     relations = walk.details["log_relations"][:, :-1]
     loss += tf.reduce_sum(choice_loss(relations, targets["relations"]), axis=1)
     is_known = tf.concat([targets["operations"], targets["second"][:, None]], axis=1) >= 0
-    loss += _filter_loss(walk, targets["filters"], is_known)
+    loss += filter_loss(walk, targets["filters"], is_known)
     members, wanted = walk.objects, targets["members"]
     right = tf.where(wanted > 0, members, 1 - members)
     surprise = -tf.math.log(tf.maximum(right, 0.0) + _TINY) * tf.cast(wanted >= 0, tf.float32)
     return loss + 0.5 * tf.reduce_sum(surprise, axis=[1, 2])
 
 
-def _filter_loss(walk: Walk, concepts: tf.Tensor, is_known: tf.Tensor) -> tf.Tensor:
+def filter_loss(walk: Walk, concepts: tf.Tensor, is_known: tf.Tensor) -> tf.Tensor:
     """Each concept that a step filters by must be meant by one of its words, and no other may.
 
     Programs do not say which word, so the chance is summed over all of them. A word has one

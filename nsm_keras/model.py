@@ -78,7 +78,9 @@ class NeuralStateMachine(keras.Model):
         self.machine, self.decoder, self.width, self.steps = machine, decoder, width, steps
         self.encoder = Encoder(vocabulary)
         self.tagger = ConceptTagger(vocabulary=vocabulary, width=width, tag=tagger, name="tagger")
-        self.instructions = DECODERS[decoder](width=width, steps=steps, name="instructions")
+        # A published step either filters or relates, so the goal's phrase gets one for each.
+        own = {"goal_steps": 2} if (machine, decoder) == ("published", "phrases") else {}
+        self.instructions = DECODERS[decoder](width=width, steps=steps, name="instructions", **own)
         self.transition = None
         if kind := MACHINES[machine]:
             self.transition = kind(vocabulary=vocabulary, width=width, steps=steps, name="machine")
@@ -118,6 +120,9 @@ class NeuralStateMachine(keras.Model):
             if text in ids:
                 kernel[:width, answer] = concepts[ids[text]] / 2
         self.classifier.kernel.assign(kernel)
+
+    def get_build_config(self) -> None:
+        """Nothing: the config alone creates the weights."""
 
     def get_config(self) -> dict[str, Any]:
         return {
@@ -222,6 +227,8 @@ class NeuralStateMachine(keras.Model):
         """Updates the metrics, and returns each example's loss."""
         scores, walk = self.reason(inputs, training)
         loss = losses.choice_loss(scores, targets["answer"])
+        if walk is not None and self.machine == "published":
+            loss += losses.relating_loss(walk)
         if "members" in targets:
             steps = targets["operations"].shape[1]
             if walk is None or self.machine != "sets" or steps != self.steps:

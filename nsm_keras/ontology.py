@@ -100,18 +100,26 @@ class Ontology:
         return cls(attribute_types=types, categories=useful)
 
 
+def _is_reversed_header(first: str, second: str) -> bool:
+    return first.lower() in ("type", "category", "group") and second.lower() in _HEADERS
+
+
 def _read_table(path: Path) -> dict[str, str]:
     lines = [(n, line) for n, line in read_lines(path) if line.strip(f'{_SEPARATORS} "')]
     lines = [(n, line) for n, line in lines if not line.lstrip().startswith(("#", "sep="))]
     firsts = [match[0] for _, line in lines if (match := re.search(f"[{_SEPARATORS}]", line))]
     separator = max(_SEPARATORS, key=firsts.count)
     table: dict[str, str] = {}
+    is_reversed = False
     for number, line in lines:
         row = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
         cells = [cell.strip() for cell in row]
         while not cells[0] and len(cells) > 1:
             del cells[0]
-        word, *fields = cells
+        if not table and len(cells) > 1 and _is_reversed_header(*cells[:2]):
+            is_reversed = True
+            continue
+        word, *fields = cells[1::-1] if is_reversed else cells
         if slip := re.fullmatch(r"(.+)[,;](\d+)", word):  # GQA's own file has "nylon,51;material".
             word, fields = slip[1], [slip[2], *fields]
         word = word.lower()

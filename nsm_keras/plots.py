@@ -50,9 +50,11 @@ def draw_step(axes: Axes, scene: Scene, step: Step, places: np.ndarray) -> None:
     for edge in list(arrows.values())[-_MOST_ARROWS:]:
         start, end = places[edge.source], places[edge.target]
         style = {"arrowstyle": "-|>", "color": "tab:blue", "shrinkA": 8, "shrinkB": 8}
-        axes.annotate("", end, start, arrowprops=style, zorder=2)
+        axes.annotate("", end, start, arrowprops=style, zorder=4)
         middle = (start + end) / 2
-        _label(axes, middle, likeliest(edge.name), color="tab:blue", offset=0, va="center")
+        _label(
+            axes, middle, likeliest(edge.name), color="tab:blue", offset=0, va="center", zorder=5
+        )
     few = len(places) <= _ALL_LABELLED
     colors = colormaps["Oranges"](0.8 * np.array(step.weights))
     x, y = places.T
@@ -62,21 +64,22 @@ def draw_step(axes: Axes, scene: Scene, step: Step, places: np.ndarray) -> None:
         if few or identity in named:
             color = "black" if identity in named else "0.5"
             text = f"{likeliest(item.name)} #{identity}"
-            _label(axes, place, text, color=color, offset=-9, va="top")
+            _label(axes, place, text, color=color, offset=-9, va="top", zorder=2)
 
 
-def _label(axes: Axes, place: np.ndarray, text: str, *, color: str, offset: int, va: str) -> None:
+def _label(
+    axes: Axes, place: np.ndarray, text: str, *, color: str, offset: int, **style: Any
+) -> None:
     axes.annotate(
         text if len(text) <= 24 else text[:23] + "…",
         (place[0], place[1]),
         (0, offset),
         textcoords="offset points",
         ha="center",
-        va=va,
         color=color,
         fontsize=8,
         bbox={"facecolor": "white", "edgecolor": "none", "alpha": 0.7, "pad": 0.5},
-        zorder=4,
+        **style,
         **_AS_TEXT,
     )
 

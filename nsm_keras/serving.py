@@ -4,9 +4,12 @@ from pathlib import Path
 
 import tensorflow as tf
 
-from .encoding import REQUEST_SPEC, Tensors
+from .encoding import REQUEST_SPEC, Tensors, make_request
 from .files import PathLike, staging_folder
 from .model import NeuralStateMachine
+from .scene import Object, Relation, Scene
+from .vocabulary import NAME, RELATION
+from .warmup import Request, write_samples
 
 _CERTAIN_SPEC = {
     "question": REQUEST_SPEC["question"],
@@ -22,7 +25,8 @@ def export(model: NeuralStateMachine, base: PathLike) -> Path:
 
     The signature "probabilistic" takes what `make_request` gives. "serving_default" takes a
     certain graph: the same without probabilities, and with one name an object and one relation
-    an edge. Both return what `NeuralStateMachine.respond` does.
+    an edge. Both return what `NeuralStateMachine.respond` does. `assets.extra` holds a warm-up
+    file and `sample_request.json`.
     """
     base = Path(base).expanduser()
 
@@ -47,5 +51,18 @@ def export(model: NeuralStateMachine, base: PathLike) -> Path:
             {"serving_default": certain, "probabilistic": probabilistic},
             tf.saved_model.SaveOptions(experimental_custom_gradients=False),
         )
+        write_samples(staging / "new", _sample_requests(model))
         latest = max((int(v.name) for v in base.iterdir() if v.name.isdecimal()), default=0)
         return (staging / "new").rename(base / str(latest + 1))
+
+
+def _sample_requests(model: NeuralStateMachine) -> dict[str, Request]:
+    """A question about two related objects, in words that the model knows."""
+    groups = model.vocabulary.groups
+    names, relation = groups[NAME] or ["thing"], (groups[RELATION] or ["near"])[0]
+    attributes = [groups[kind][0] for kind in model.vocabulary.attribute_types[:1]]
+    scene = Scene([Object(names[0], attributes), Object(names[-1])], [Relation(0, relation, 1)])
+    request = make_request([scene], [f"What is {relation} the {names[-1]}?"])
+    certain = {name: request[name] for name in _CERTAIN_SPEC}
+    certain |= {name: request[name][:, :, 0] for name in ("names", "relations")}
+    return {"serving_default": certain, "probabilistic": request}

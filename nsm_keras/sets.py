@@ -79,6 +79,8 @@ class SetMachine(Machine):
         self.thresholds = self.add_weight("thresholds", [2], initializer=constant([0.5, 0.3]))
         answers = {answer: i for i, answer in enumerate(normalize_all(self.vocabulary.answers))}
         self._answer_of = np.array([answers.get(c, -1) for c in self.vocabulary.concepts], np.int32)
+        words = {word: i for i, word in enumerate(self.vocabulary.words)}
+        self._word_of = np.array([words.get(c, -1) for c in self.vocabulary.concepts], np.int32)
 
     def _choice_sizes(self) -> list[int]:
         return [len(OPERATIONS), self.steps, self.steps, 2, 1, 1]
@@ -139,11 +141,12 @@ class SetMachine(Machine):
             facts, asked[-1] * in_x, filters.mentions, self._answer_of, len(self.vocabulary.answers)
         )
         is_named = tf.sigmoid(naming[:, -1])
+        relates = tf.pad(operations[:, :-1, _RELATE, None], [[0, 0], [0, 1], [0, 0]])
         return Walk(
             readout=tf.concat(readout, axis=1),
             objects=tf.transpose(scenes.pad(tf.stack(sets, axis=1)), [0, 2, 1]),
             edges=tf.stack(flows, axis=1),
-            words=tf.maximum(filters.gates, operations[:, :, _RELATE, None] * relations.focus),
+            words=tf.maximum(filters.gates, relates * relations.focus),
             types=tf.pad(types, [[0, 0], [0, 0], [0, 1]]),
             details={
                 "operation_logits": operation_logits,
@@ -198,6 +201,9 @@ class SetMachine(Machine):
         count = len(self.vocabulary.concepts) - len(self.vocabulary.groups[RELATION])
         senses = words.content + tf.gather(dense_gradient(self.senses), words.ids)
         cosines = tf.matmul(_unit(senses), _unit(alphabet.concepts[:count]), transpose_b=True)
+        # A word always means the concept that it spells. Else training, while a word still goes
+        # to the wrong step, takes the word's meaning away, and never gives it back.
+        cosines = tf.where(tf.equal(words.ids[:, None], self._word_of[:count]), 1.0, cosines)
         describes = tf.gather(self._match(tf.reduce_max(cosines, axis=1), _FACTS), words.places)
         cells = tf.gather(words.places, facts.scenes) * count + facts.concepts[:, None]
         matches = self._match(tf.gather(tf.reshape(cosines, [-1]), cells), _FACTS)

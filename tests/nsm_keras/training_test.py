@@ -4,10 +4,12 @@ import sys
 
 import numpy as np
 import pytest
+import tensorflow as tf
 
 import nsm_keras as nsm
 from nsm_keras import losses
 from nsm_keras.keras2 import keras
+from nsm_keras.machine import Walk
 
 from . import world
 
@@ -74,7 +76,10 @@ def test_shuffling_covers_each_epoch_resumes_and_can_keep_to_short_questions():
 
 
 def test_a_program_takes_the_last_steps_and_a_long_one_is_left_out():
-    steps = [nsm.StepTarget("all", (), (1,), ("Table",)), nsm.StepTarget("relate", (0,))]
+    steps = [
+        nsm.StepTarget("all", (), (1,), ("Table",)),
+        nsm.StepTarget("relate", (0,), property="On"),
+    ]
     programs = [nsm.Program(steps, 0, ("red",), "color"), nsm.Program(steps * 2), None]
     data = [nsm.Example(world.ROOM, "?", "yes", program) for program in programs]
     vocabulary = world.vocabulary()
@@ -84,6 +89,7 @@ def test_a_program_takes_the_last_steps_and_a_long_one_is_left_out():
     assert first["inputs"] == [[-1, -1], [-1, -1], [1, -1]]
     assert first["members"] == [[-1, -1], [0, 1], [-1, -1]]
     assert first["second"] == 1
+    assert first["relations"] == [-1, -1, 2 * vocabulary.groups["relation"].index("on") + 1]
     assert first["properties"] == [-1, -1, -1, list(vocabulary.groups).index("color")]
     filters = [vocabulary.concepts[row[0]] if row[0] >= 0 else "" for row in first["filters"]]
     assert filters == ["", "table", "", "red"]
@@ -91,6 +97,22 @@ def test_a_program_takes_the_last_steps_and_a_long_one_is_left_out():
     assert loss[0] > 0 and loss[1] == loss[2] == 0
     with pytest.raises(ValueError, match='need machine="sets"'):
         world.shared_model().test_step((inputs, targets))
+
+
+def test_one_word_cannot_stand_for_every_filter():
+    def loss(match_logits, gates):
+        """One step that filters by concepts 0 and 1 of three, in a question of two words."""
+        details = {
+            "match_logits": 30 * tf.constant(match_logits, tf.float32),
+            "log_gates": tf.math.log(tf.constant([[gates]]) + 1e-9),
+            "word_places": tf.constant([[0, 1]]),
+        }
+        walk = Walk(*[None] * 5, details)
+        return float(losses.filter_loss(walk, tf.constant([[[0, 1]]]), tf.constant([[True]]))[0])
+
+    assert loss([[1, -1, -1], [-1, 1, -1]], [1.0, 1.0]) == pytest.approx(0, abs=1e-3)
+    assert loss([[1, 1, -1], [-1, -1, -1]], [1.0, 1.0]) == pytest.approx(np.log(4), abs=1e-3)
+    assert loss([[1, 1, -1], [-1, -1, 1]], [1.0, 0.5]) == pytest.approx(np.log(8), abs=1e-3)
 
 
 @pytest.mark.parametrize(

@@ -44,6 +44,12 @@ def test_an_ontology_reads_however_it_was_saved(tmp_path, content):
     assert nsm.Ontology.read(tmp_path / "types.csv").attribute_types == TYPES
 
 
+def test_a_header_may_put_the_type_first(tmp_path):
+    (tmp_path / "types.csv").write_text("Type,Attribute\ncolor,red\nheight,tall\n")
+    ontology = nsm.Ontology.read(tmp_path / "types.csv")
+    assert ontology.attribute_types == {"red": "color", "tall": "height"}
+
+
 def test_an_ontology_folder_gives_categories(tmp_path):
     (tmp_path / "attributes.txt").write_text("skiing;5;sportActivity\n")
     (tmp_path / "objects.txt").write_text("cat,9,animal,S\nfoo,1,thing,S\nbar,1,,S\nbaz,2,X\n")

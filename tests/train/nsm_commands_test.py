@@ -54,6 +54,11 @@ def test_training_fills_the_run_folder(run):
     assert metrics["accuracy"] == pytest.approx(
         sum(r["accuracy"] * r["questions"] for r in rows) / 30
     )
+    assert metrics["question_only"] == pytest.approx(
+        sum(r["question_only"] * r["questions"] for r in rows) / 30
+    )
+    assert metrics["validation"]["questions"] == 15
+    assert nsm.load(run / "question_only").machine == "question_only"
     model = nsm.load(run)
     assert (model.machine, model.width, model.steps) == ("sets", 16, 2)
     assert model.vocabulary.groups["shade"] == ["black"]
@@ -78,6 +83,9 @@ def test_ask_gives_one_answer_for_either_form_of_a_scene(run, tmp_path, capsys):
         assert cli.main(["ask", *flags, question]) == 0
         assert capsys.readouterr().out.strip() == expected
     assert "<svg" in (tmp_path / "walk.svg").read_text()
+    write(path, own)
+    assert cli.main(["ask", *flags, "--scene_id=7", question]) == 1
+    assert "Drop --scene_id" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
@@ -114,7 +122,9 @@ def test_evaluate_scores_and_writes_the_official_predictions(run, tmp_path, caps
     command += [f"--choices={write(tmp_path / 'choices.json', choices)}"]
     outputs = [f"--{name}={tmp_path / name}" for name in ("output", "predictions")]
     assert cli.main(command + outputs) == 0
-    assert "needs questions with groups.global" in capsys.readouterr().out
+    printed = capsys.readouterr().out
+    assert "needs questions with groups.global" in printed
+    assert "question only (%)" in printed
     metrics = json.loads((tmp_path / "output").read_text())
     expected = {"accuracy": 0.5, "consistency": 0, "validity": 1, "plausibility": 0}
     expected |= {"questions": 2, "without_graph": 1, "without_answer": 1}

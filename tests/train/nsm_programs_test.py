@@ -30,6 +30,11 @@ def test_filters_merge_and_the_later_branch_runs_first():
     assert program == nsm.Program(steps, second=0, property="color")
 
 
+def test_a_relation_keeps_its_direction():
+    program = compiled(("scene", "", []), ("targets", "on", [0]), ("query", "name", [1]))
+    assert program.steps[1] == nsm.StepTarget("relate", (0,), (1,), property="on", inverse=False)
+
+
 def test_verifying_is_left_to_the_readout():
     program = compiled(
         ("scene", "", []), ("verify", "red", [0]), ("verify", "big", [0]), ("and", "", [1, 2])

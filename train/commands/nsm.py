@@ -36,6 +36,7 @@ def define(flags: absl_flags.FlagValues) -> None:
     )
     for name, default, text in (
         ("program_supervision", False, "Let `sets` learn from the training programs too."),
+        ("baseline", True, "Also train a small question-only model, and score it alongside."),
         ("tagger", True, "Translate words into concepts; --notagger reads them as they are."),
     ):
         absl_flags.DEFINE_bool(name, default, text, flag_values=flags)

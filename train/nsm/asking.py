@@ -32,6 +32,8 @@ def read_scene(path: str, scene_id: str | None) -> nsm.Scene:
         (record,) = documents[0].items("")
         has_shapes = any(isinstance(item, dict) and "shape" in item for item in record["objects"])
         if "relationships" not in record and not has_shapes:
+            if scene_id is not None:
+                raise ValueError(f"{path} holds one scene, which has no id. Drop --scene_id.")
             try:
                 return nsm.Scene.from_dict(record)
             except ValueError as error:

@@ -4,7 +4,7 @@ import contextlib
 import itertools
 import json
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TextIO
 
@@ -14,7 +14,7 @@ import nsm_keras as nsm
 from tfds_builders.scene_qa import readers, schema
 from tfds_builders.scene_qa.gqa_format import Choices
 
-from ..run_folder import atomic_file, write_json
+from ..run_folder import atomic_file, read_json, write_json
 from . import reports
 from .data import to_scene
 
@@ -36,19 +36,21 @@ def run(
     stream = readers.read_questions(questions)
     pairs = readers.Pairs(readers.read_scenes(scenes), stream)
     accepted = readers.read_choices(choices) if choices else {}
-    model = nsm.load(model_folder)
-    scorer, unanswered, is_gqa = nsm.Scorer(), 0, True
+    models = _load(model_folder)
+    scorers, unanswered, is_gqa = [nsm.Scorer() for _ in models], 0, True
     with contextlib.ExitStack() as stack:
         file = None
         if predictions is not None:
             file = stack.enter_context(stack.enter_context(atomic_file(predictions)).open("w"))
-        for number, (question, prediction) in enumerate(_predict(model, pairs)):
-            _write(file, ",\n" if number else "[", question.id, prediction)
+        for number, (question, answers) in enumerate(_predict(models, pairs)):
+            _write(file, ",\n" if number else "[", question.id, answers[0])
             is_gqa &= not question.is_executable
             if question.answer is None:
                 unanswered += 1
             else:
-                scorer.add(_gold(question, accepted), prediction)
+                gold = _gold(question, accepted)
+                for scorer, answer in zip(scorers, answers, strict=True):
+                    scorer.add(gold, answer)
         if not pairs.num_paired:
             raise ValueError(
                 f"None of the {pairs.num_without_graph:,} questions in {questions} has a graph in "
@@ -57,7 +59,9 @@ def run(
         if file is not None:
             file.write("]\n")
 
-    scores = scorer.result()
+    scores = scorers[0].result()
+    if len(scorers) > 1:
+        reports.add_baseline(scores, scorers[1].result())
     scores |= {"without_graph": pairs.num_without_graph, "without_answer": unanswered}
     if output is not None:
         write_json(output, scores)
@@ -74,19 +78,28 @@ def run(
             print(f"\n{reports.official(scores)}")
 
 
+def _load(folder: str) -> list[nsm.NeuralStateMachine]:
+    """The model, and then the question-only baseline if its run trained one."""
+    models = [nsm.load(folder)]
+    metrics = Path(folder).expanduser() / "metrics.json"
+    baseline = metrics.with_name(reports.BASELINE)
+    if baseline.is_dir() and metrics.exists() and reports.BASELINE in read_json(metrics):
+        models.append(nsm.load(baseline))
+    return models
+
+
 def _predict(
-    model: nsm.NeuralStateMachine, pairs: Iterable[tuple[schema.Scene, schema.Question]]
-) -> Iterator[tuple[schema.Question, str]]:
+    models: Sequence[nsm.NeuralStateMachine], pairs: Iterable[tuple[schema.Scene, schema.Question]]
+) -> Iterator[tuple[schema.Question, tuple[str, ...]]]:
     remaining = iter(
         tqdm.tqdm(pairs, "answering", unit=" questions", disable=None, file=sys.stderr)
     )
     while batch := list(itertools.islice(remaining, _BATCH)):
         scenes, questions = zip(*batch, strict=True)
         converted = {key: to_scene(scene) for key, scene in {s.id: s for s in scenes}.items()}
-        answers = model.predict_answers(
-            [converted[scene.id] for scene in scenes], [question.text for question in questions]
-        )
-        yield from zip(questions, answers, strict=True)
+        graphs, texts = [converted[scene.id] for scene in scenes], [q.text for q in questions]
+        answers = [model.predict_answers(graphs, texts) for model in models]
+        yield from zip(questions, zip(*answers, strict=True), strict=True)
 
 
 def _write(file: TextIO | None, before: str, question_id: str, prediction: str) -> None:

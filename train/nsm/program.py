@@ -1,6 +1,6 @@
 """`alignnet train nsm`: reads the data, trains, saves, exports, tests and draws."""
 
-import shutil
+import functools
 import sys
 from typing import Any
 
@@ -27,21 +27,27 @@ def run(
     builder = datasets.prepare(setting.dataset, data_dir, **arguments)
     train, validation, test, test_name = _read_splits(builder, setting.program_supervision)
     ontology = nsm.Ontology.built_in() | nsm.Ontology(attribute_types=train.attribute_types)
-    model = training.train(
-        setting,
-        train.examples,
-        validation.examples,
-        ontology | own_ontology,
-        folder,
+    fit = functools.partial(
+        training.train,
+        examples=train.examples,
+        validation=validation.examples,
+        ontology=ontology | own_ontology,
+        folder=folder,
         strategy_name=strategy,
     )
+    model, baseline = fit(setting), None
     nsm.save(model, folder.model, overwrite=True)
+    if setting.baseline and setting.machine != reports.BASELINE:
+        baseline = fit(setting.for_baseline(), part=reports.BASELINE)
+        nsm.save(baseline, folder.path / reports.BASELINE, overwrite=True)
 
     print("Testing and exporting.", file=sys.stderr)
     metrics = _score(model, test) | {"split": test_name}
+    if baseline is not None:
+        reports.add_baseline(metrics, _score(baseline, test))
     if validation.examples:
         metrics["validation"] = _score(model, validation)
-    shutil.rmtree(folder.saved_model, ignore_errors=True)  # Left by a run killed near its end.
+    folder.clear_exports()
     exported = nsm.export(model, folder.saved_model)
     scene = test.examples[0].scene
     shown = model.ask(scene, test.examples[0].question)

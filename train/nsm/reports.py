@@ -5,15 +5,25 @@ from typing import Any
 
 from ..tables import markdown, percent
 
+BASELINE = "question_only"  # Its machine, its folder within a run, and its key in the metrics.
+
+
+def add_baseline(scores: dict[str, Any], baseline: Mapping[str, Any]) -> None:
+    """Puts the question-only model's accuracy beside the model's, overall and by type."""
+    scores[BASELINE] = baseline["accuracy"]
+    for kind, row in scores["by_structural_type"].items():
+        row[BASELINE] = baseline["by_structural_type"][kind]["accuracy"]
+
 
 def by_type(scores: Mapping[str, Any]) -> str:
-    """Accuracy by structural type, beside that of always giving the commonest answer."""
+    """Accuracy by structural type, beside that of the baselines."""
     rows = {"all": scores, **scores["by_structural_type"]}
+    columns = [key for key in ("accuracy", BASELINE, "most_common_answer") if key in scores]
     return markdown(
-        ["type", "questions", "accuracy (%)", "most common answer (%)"],
+        ["type", "questions", *(f"{key.replace('_', ' ')} (%)" for key in columns)],
         [
-            [name, f"{r['questions']:,}", percent(r["accuracy"]), percent(r["most_common_answer"])]
-            for name, r in rows.items()
+            [name, f"{row['questions']:,}", *(percent(row[key]) for key in columns)]
+            for name, row in rows.items()
         ],
     )
 

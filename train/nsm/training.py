@@ -13,8 +13,9 @@ from .. import fit, strategy
 from ..run_folder import RunFolder
 
 # The training steps and Adam's peak learning rate of the `small` preset, and then of `paper`.
-_SMALL = {"published": (8000, 5e-3), "sets": (6000, 8e-3), "question_only": (2000, 5e-3)}
+_SMALL = {"published": (12_000, 5e-3), "sets": (6000, 8e-3), "question_only": (2000, 5e-3)}
 _PAPER = (200_000, 1e-4)
+_GENERATED_STEPS = 6000  # The most that `small` takes on gqa_style, which is easier.
 # Short questions come first. Each stage: its share of the steps, and of the questions.
 _CURRICULUM = ((0.08, 0.1), (0.1, 0.35), (0.1, 0.6))
 _VALIDATION_BATCH = 256
@@ -35,6 +36,7 @@ class Setting:
     reasoning_steps: int | None
     tagger: bool
     program_supervision: bool
+    baseline: bool
     steps: int | None
     batch_size: int
     learning_rate: float | None
@@ -44,7 +46,23 @@ class Setting:
     def schedule(self) -> tuple[int, float]:
         """The training steps and the peak learning rate."""
         steps, rate = _PAPER if self.preset == "paper" else _SMALL[self.machine]
+        if self.preset == "small" and self.dataset.startswith("gqa_style"):
+            steps = min(steps, _GENERATED_STEPS)
         return self.steps or steps, self.learning_rate or rate
+
+    def for_baseline(self) -> "Setting":
+        """That of the question-only model which is scored beside this one."""
+        return dataclasses.replace(
+            self,
+            machine="question_only",
+            preset="small",
+            decoder=None,
+            word_vectors=None,
+            tagger=True,
+            program_supervision=False,
+            steps=min(self.schedule[0], _SMALL["question_only"][0]),
+            learning_rate=None,
+        )
 
 
 def train(
@@ -55,8 +73,13 @@ def train(
     folder: RunFolder,
     *,
     strategy_name: str,
+    part: str = "",
 ) -> nsm.NeuralStateMachine:
-    """Trains a model, going on from the folder's last checkpoint. `validation` is only logged."""
+    """Trains a model, going on from the folder's last checkpoint.
+
+    `validation` is only logged. `part` names a model other than the run's own, whose checkpoints
+    and logs are kept apart.
+    """
     vocabulary = nsm.Vocabulary.from_examples(examples, ontology)
     steps, rate = setting.schedule
     with strategy.choose(strategy_name, setting.batch_size).scope():
@@ -65,14 +88,16 @@ def train(
         # The legacy Adam updates a weight in one op, which matters in a step this small.
         schedule = fit.warmup_cosine(rate, steps)
         model.compile(keras.optimizers.legacy.Adam(schedule, beta_2=0.99, global_clipnorm=2.0))
-    sizes = {key: value for key, value in model.get_config().items() if key != "vocabulary"}
-    folder.record(model=sizes, steps=steps, learning_rate=rate, parameters=model.count_params())
+    if not part:
+        sizes = {key: value for key, value in model.get_config().items() if key != "vocabulary"}
+        folder.record(model=sizes, steps=steps, learning_rate=rate, parameters=model.count_params())
 
     if setting.program_supervision:
         _report_programs(examples, model.steps)
     program_steps = model.steps if setting.program_supervision else 0
     batches = nsm.Batches(examples, vocabulary, program_steps=program_steps)
-    stages = () if setting.program_supervision or setting.preset == "paper" else _CURRICULUM
+    learns_to_walk = setting.machine != "question_only" and not setting.program_supervision
+    stages = _CURRICULUM if learns_to_walk and setting.preset == "small" else ()
     scenes, questions = [e.scene for e in validation], [e.question for e in validation]
 
     def validate() -> dict[str, float]:
@@ -84,8 +109,9 @@ def train(
         model,
         curriculum(batches, stages, steps, setting.batch_size, setting.seed),
         steps=steps,
-        checkpoints=folder.checkpoints,
-        tensorboard=folder.tensorboard,
+        checkpoints=folder.checkpoints / part,
+        tensorboard=folder.tensorboard / part,
+        label=part or "training",
         validate=validate if validation else None,
     )
     return model
