@@ -4,5 +4,6 @@ load("//tools:venv.bzl", "venv")
 
 venv(
     name = "venv",
+    gpu_requirements = "//tools:requirements-gpu.txt",
     requirements = "//:requirements.txt",
 )

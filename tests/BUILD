@@ -1,14 +1,16 @@
 load("//tools:python.bzl", "python_test")
 
-# One target a package: importing TensorFlow costs each process several seconds.
+_SHARED = [
+    "__init__.py",
+    "conftest.py",
+]
+
+# Few targets, as importing TensorFlow costs each process several seconds.
 [
     python_test(
         name = package + "_test",
-        size = "large",
-        srcs = glob([package + "/**/*.py"]) + [
-            "__init__.py",
-            "conftest.py",
-        ],
+        size = "enormous",
+        srcs = glob([package + "/**/*.py"]) + _SHARED,
         data = glob(
             [package + "/testdata/**"],
             allow_empty = True,
@@ -16,21 +18,10 @@ load("//tools:python.bzl", "python_test")
         deps = [dependency],
     )
     for package, dependency, data in [
-        (
-            "nsm_keras",
-            "//nsm_keras",
-            [],
-        ),
-        (
-            "tf_alignnet",
-            "//tf_alignnet",
-            [],
-        ),
-        (
-            "tfds_builders",
-            "//tfds_builders",
-            [],
-        ),
+        ("conformance", "//train:programs", []),
+        ("nsm_keras", "//nsm_keras", []),
+        ("tf_alignnet", "//tf_alignnet", []),
+        ("tfds_builders", "//tfds_builders", []),
         (
             "train",
             "//train:programs",

@@ -81,6 +81,11 @@ class Encoder(keras.layers.Layer):
             edges = tf.concat([joined, _nearness(graph, gaps, joined)], axis=1) * joined
         return with_hidden_states(graph, states | {CANDIDATES: edges})
 
+    def typical_objects(self, count: int) -> np.ndarray:
+        """float32 [count, features]: made-up objects, with the mean and spread of those seen."""
+        draws = np.random.default_rng(0).uniform(-1.7, 1.7, (count, self.mean.shape[0]))
+        return (self.mean.numpy() + self.scale.numpy() * draws).astype(np.float32)
+
     @property
     def features(self) -> int | None:
         """The width of an object, once the layer has seen one."""

@@ -3,9 +3,11 @@
 from collections.abc import Mapping
 from typing import Any, Self
 
+import numpy as np
 import tensorflow as tf
 
-from tf_alignnet.keras2 import keras
+from tf_alignnet import replicas
+from tf_alignnet.keras2 import keras, no_autograph
 from tf_alignnet.memory import MemoryState, SequenceMemory, Written
 from tf_alignnet.model import AlignNet
 from tf_alignnet.relation_network import RelationNetwork
@@ -116,11 +118,31 @@ class AlignNetRN(keras.Model):
             tf.TensorSpec([None, self.network.question_width], tf.float32, "question"),
         ]
 
+    def sample_request(self) -> dict[str, np.ndarray]:
+        """Inputs for `serve`: three glimpses of three typical objects, and a blank question."""
+        glimpses = np.array([[[0, 1], [2, 0], [1, 2]]])
+        return {
+            "observations": self.aligner.encoder.typical_objects(3)[glimpses],
+            "observations_mask": np.ones((1, 3, 2), bool),
+            "question": np.zeros((1, self.network.question_width), np.float32),
+        }
+
+    train_step = no_autograph(keras.Model.train_step)
+
+    def compute_loss(
+        self, x: Any, y: tf.Tensor, y_pred: tf.Tensor, sample_weight: tf.Tensor | None = None
+    ) -> tf.Tensor:
+        loss = super().compute_loss(x, y, y_pred, sample_weight)
+        return replicas.reweighted(loss, tf.shape(y_pred)[0])
+
+    def get_build_config(self) -> None:
+        """Nothing: the config alone creates the weights."""
+
     def get_config(self) -> dict[str, Any]:
         return {
             "name": self.name,
-            "aligner": keras.saving.serialize_keras_object(self.aligner),
-            "network": keras.saving.serialize_keras_object(self.network),
+            "aligner": self.aligner.get_config(),
+            "network": self.network.get_config(),
             "capacity": self.capacity,
             "average": self.average,
         }
@@ -128,7 +150,8 @@ class AlignNetRN(keras.Model):
     @classmethod
     def from_config(cls, config: dict[str, Any], custom_objects: Any = None) -> Self:
         parts = {
-            k: keras.saving.deserialize_keras_object(config[k]) for k in ("aligner", "network")
+            "aligner": AlignNet.from_config(config["aligner"]),
+            "network": RelationNetwork.from_config(config["network"]),
         }
         return cls(**config | parts)
 

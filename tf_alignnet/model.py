@@ -7,7 +7,7 @@ import numpy as np
 import tensorflow as tf
 from numpy.typing import ArrayLike
 
-from tf_alignnet import alignment
+from tf_alignnet import alignment, replicas
 from tf_alignnet.cores.compact import CompactGraphNetwork
 from tf_alignnet.cores.recurrent import RecurrentGraphNetwork
 from tf_alignnet.cores.transformer import Transformer
@@ -20,8 +20,9 @@ from tf_alignnet.graph import (
     bipartite_graph,
     dense_logits,
     hidden_states,
+    padded_graph,
 )
-from tf_alignnet.keras2 import keras, tfgnn
+from tf_alignnet.keras2 import keras, no_autograph, tfgnn
 from tf_alignnet.metrics import AlignmentLoss, AlignmentMetrics
 from tf_alignnet.presets import PRESETS
 from tf_alignnet.slots import Inputs, Pair, checked_array, require_choice, require_count
@@ -153,25 +154,40 @@ class AlignNet(keras.Model):
         prior = graph.edge_sets[CANDIDATES].features.get(PRIOR)
         return logits if prior is None else logits + prior
 
-    def link(self, inputs: Inputs, candidates: tf.Tensor) -> Links:
-        """Scores the `candidates` of `bipartite_graph`, in time and memory linear in them."""
+    def link(self, inputs: Inputs, candidates: tf.Tensor, *, padded: bool = False) -> Links:
+        """Scores the `candidates` of `bipartite_graph`, in time and memory linear in them.
+
+        With `padded`, which is for XLA and for a core that only passes messages along edges,
+        there is a link for every entry of `candidates`; one that does not exist cannot win.
+        """
         pair = Pair.of(inputs)
-        graph = bipartite_graph(pair, free_slots=False, candidates=candidates)
+        if padded:
+            graph = padded_graph(pair, candidates)
+        else:
+            graph = bipartite_graph(pair, free_slots=False, candidates=candidates)
         logits = self.score_edges(graph)
         before, after = graph.node_sets[BEFORE], graph.node_sets[AFTER]
-        adjacency = graph.edge_sets[CANDIDATES].adjacency
-        real = tf.cast(tf.gather(after["present"], adjacency.target), tf.int32)
-        # Each slot has one null edge, and the edges are in the order of their slots.
-        (nulls, logits), (_, sources), (_, targets) = (
-            tf.dynamic_partition(values, real, 2)
-            for values in (logits, adjacency.source, adjacency.target)
-        )
-        gains = logits - tf.gather(nulls, sources)
+        ends = graph.edge_sets[CANDIDATES].adjacency
+        real = tf.gather(after["present"], ends.target)
+        batch, capacity, width = tf.unstack(tf.shape(candidates))
+        if padded:
+            logits, real = (tf.reshape(x, [batch, capacity, width + 1]) for x in (logits, real))
+            gains = tf.where(real, logits - logits[..., -1:], alignment.IMPOSSIBLE)[..., :-1]
+            objects = tf.range(batch)[:, None, None] * pair.null + tf.maximum(candidates, 0)
+            gains, objects = tf.reshape(gains, [-1]), tf.reshape(objects, [-1])
+            slots = tf.range(tf.size(gains)) // width
+        else:
+            # Each slot has one null edge, and the edges are in the order of their slots.
+            (nulls, logits), (_, sources), (_, targets) = (
+                tf.dynamic_partition(values, tf.cast(real, tf.int32), 2)
+                for values in (logits, ends.source, ends.target)
+            )
+            gains = logits - tf.gather(nulls, sources)
+            slots = tf.gather(before["example"] * capacity + before["slot"], sources)
+            objects = tf.gather(after["example"] * pair.null + after["slot"], targets)
+        nodes = batch * tf.maximum(capacity, pair.null)
         return Links(
-            tf.gather(before["example"] * tf.shape(pair.before)[1] + before["slot"], sources),
-            tf.gather(after["example"] * pair.null + after["slot"], targets),
-            gains,
-            alignment.exclusive_log_odds(sources, targets, gains),
+            slots, objects, gains, alignment.exclusive_log_odds(slots, objects, gains, nodes)
         )
 
     def align(
@@ -258,6 +274,16 @@ class AlignNet(keras.Model):
             )
         ]
 
+    def sample_request(self) -> dict[str, np.ndarray]:
+        """Inputs for `serve`: of three typical objects, one goes and two swap places."""
+        objects = self.encoder.typical_objects(3)[None]
+        return {
+            "before": objects,
+            "before_mask": np.ones((1, 3), bool),
+            "after": objects[:, [1, 0]],
+            "after_mask": np.ones((1, 2), bool),
+        }
+
     def require_built(self) -> int:
         """The width of an object; an error if the model has not yet been given one."""
         if self.features is None:
@@ -299,6 +325,8 @@ class AlignNet(keras.Model):
             self.adapt(x)
         return super().fit(x, *args, **kwargs)
 
+    train_step = no_autograph(keras.Model.train_step)
+
     def compute_loss(
         self, x: Inputs, y: tf.Tensor, y_pred: tf.Tensor, sample_weight: tf.Tensor | None = None
     ) -> tf.Tensor:
@@ -308,13 +336,16 @@ class AlignNet(keras.Model):
         weights = tf.cast(decided, tf.float32)
         if sample_weight is not None:
             weights *= tf.reshape(tf.cast(sample_weight, tf.float32), [tf.shape(weights)[0], -1])
-        return super().compute_loss(x, y, y_pred, weights)
+        return replicas.reweighted(super().compute_loss(x, y, y_pred, weights), tf.shape(y)[0])
 
     def compute_metrics(
         self, x: Inputs, y: tf.Tensor, y_pred: tf.Tensor, sample_weight: tf.Tensor | None
     ) -> dict[str, tf.Tensor]:
         self.alignment_metrics.update_state(x, y, y_pred)
         return super().compute_metrics(x, y, y_pred, sample_weight)
+
+    def get_build_config(self) -> None:
+        """Nothing: the config alone creates the weights."""
 
     def get_config(self) -> dict[str, Any]:
         config = {

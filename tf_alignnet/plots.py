@@ -33,7 +33,7 @@ def plot_pairs(
         targets: The true indices. A slot that differs from them is framed in red.
     """
     count, slots = len(before), max(before.shape[1], after.shape[1])
-    figure = Figure(figsize=(5.4 * _INCHES * count, (slots + 1) * _INCHES), layout="constrained")
+    figure = Figure(figsize=(6 * _INCHES * count, (slots + 1.5) * _INCHES), layout="constrained")
     for i, axes in enumerate(figure.subplots(1, count, squeeze=False)[0]):
         taken = indices[i] < after.shape[1]
         wrong = None if targets is None else indices[i] != targets[i]
@@ -44,7 +44,8 @@ def plot_pairs(
             style = "-" if before_mask[i, slot] else ":"
             ends = np.array([indices[i, slot], slot]) + _TILE / 2
             axes.plot([1.3 + _TILE, 3.6], ends, style, color="0.4", linewidth=1)
-        _frame(axes, [0, 1.3, 3.6], ["before", "after", "aligned"], slots, numbered=i == 0)
+        _frame(axes, [0, 1.3, 3.6], ["before", "after", "aligned"], slots, numbered=True)
+        axes.set_title(f"pair {i + 1}", fontsize=11)
     return figure
 
 

@@ -7,8 +7,9 @@ import numpy as np
 import tensorflow as tf
 from numpy.typing import ArrayLike
 
+from tf_alignnet import replicas
 from tf_alignnet.cores.mlp import MLP
-from tf_alignnet.keras2 import keras
+from tf_alignnet.keras2 import keras, no_autograph
 from tf_alignnet.presets import RELATION_PRESETS
 from tf_alignnet.slots import masked, require_choice, require_count
 
@@ -107,6 +108,17 @@ class RelationNetwork(keras.Model):
         if self.pooling == "sum":
             return self.answer_model(tf.reduce_sum(relations, axis=1))
         return self.answer_model(tf.nn.relu(tf.reduce_max(relations, axis=1)))
+
+    train_step = no_autograph(keras.Model.train_step)
+
+    def compute_loss(
+        self, x: Any, y: tf.Tensor, y_pred: tf.Tensor, sample_weight: tf.Tensor | None = None
+    ) -> tf.Tensor:
+        loss = super().compute_loss(x, y, y_pred, sample_weight)
+        return replicas.reweighted(loss, tf.shape(y_pred)[0])
+
+    def get_build_config(self) -> None:
+        """Nothing: the config alone creates the weights."""
 
     def get_config(self) -> dict[str, Any]:
         return {

@@ -34,12 +34,9 @@ class ObjectMemory:
         require_choice("rule", rule, RULES)
         self.capacity = capacity
         self._features = model.require_built()
+        self._model, self._rule = model, rule
         self._step = tf.function(
-            lambda objects, occupied, seen, mask: memory_step(
-                model, MemoryState(objects, occupied), seen, mask, rule=rule
-            ),
-            input_signature=model.input_signature(),
-            autograph=False,
+            self._advance, input_signature=self.input_signature(), autograph=False
         )
         self.reset()
 
@@ -69,6 +66,37 @@ class ObjectMemory:
                 stacklevel=2,
             )
         return written
+
+    def serve(
+        self, objects: tf.Tensor, occupied: tf.Tensor, seen: tf.Tensor, seen_mask: tf.Tensor
+    ) -> dict[str, tf.Tensor]:
+        """The served signature: one step of memories of any capacity, which the client keeps.
+
+        Returns:
+            The next `objects` and `occupied`, and the `ids` and `overflow` of `Written`.
+        """
+        state, written = self._advance(objects, occupied, seen, seen_mask)
+        return {**state._asdict(), "ids": written.ids, "overflow": written.overflow}
+
+    def input_signature(self) -> list[tf.TensorSpec]:
+        """The specs of the tensors that `serve` takes."""
+        names = ("objects", "occupied", "seen", "seen_mask")
+        return list(map(tf.TensorSpec.from_spec, self._model.input_signature(), names))
+
+    def sample_request(self) -> dict[str, np.ndarray]:
+        """Inputs for `serve`: an empty memory, and two typical objects."""
+        empty = MemoryState.empty(1, self.capacity, self._features)
+        return {
+            **{name: value.numpy() for name, value in empty._asdict().items()},
+            "seen": self._model.encoder.typical_objects(2)[None],
+            "seen_mask": np.ones((1, 2), bool),
+        }
+
+    def _advance(
+        self, objects: tf.Tensor, occupied: tf.Tensor, seen: tf.Tensor, seen_mask: tf.Tensor
+    ) -> tuple[MemoryState, Written]:
+        state = MemoryState(objects, occupied)
+        return memory_step(self._model, state, seen, seen_mask, rule=self._rule)
 
     @property
     def objects(self) -> np.ndarray:

@@ -27,7 +27,8 @@ def _run(ctx, step, arguments):
 
 def _venv_impl(ctx):
     # Targets depend on this copy, so that changing a pin runs the tests again.
-    ctx.file("pins.txt", ctx.read(ctx.attr.requirements), executable = False)
+    pins = ctx.attr.gpu_requirements if ctx.os.environ.get("ALIGNNET_GPU") else ctx.attr.requirements
+    ctx.file("pins.txt", ctx.read(pins), executable = False)
     _run(ctx, "Creating a virtual environment", [_find_python(ctx), "-m", "venv", "env"])
     python = ctx.path("env/bin/python")
     _run(
@@ -42,6 +43,9 @@ def _venv_impl(ctx):
 
 venv = repository_rule(
     implementation = _venv_impl,
-    attrs = {"requirements": attr.label(allow_single_file = True, mandatory = True)},
-    environ = ["ALIGNNET_PYTHON"],
+    attrs = {
+        "gpu_requirements": attr.label(allow_single_file = True, mandatory = True),
+        "requirements": attr.label(allow_single_file = True, mandatory = True),
+    },
+    environ = ["ALIGNNET_GPU", "ALIGNNET_PYTHON"],
 )

@@ -74,7 +74,7 @@ def _dispatch(words: list[str]) -> None:
     if arguments and not takes_arguments:
         raise _UsageError(f"`{name}` takes only flags, as --name=value; got {arguments[0]!r}.")
 
-    _quieten_libraries()
+    _configure_tensorflow()
     if takes_arguments:
         command.run(flags, arguments)
     else:
@@ -107,9 +107,10 @@ def _help(name: str, command: ModuleType, flags: absl_flags.FlagValues) -> str:
     return "\n".join(lines)
 
 
-def _quieten_libraries() -> None:
-    """Keeps TensorFlow's start-up notes off standard error. Must run before it is imported."""
+def _configure_tensorflow() -> None:
+    """Sets what TensorFlow reads as it is imported, and keeps its start-up notes quiet."""
     os.environ.setdefault("TF_USE_LEGACY_KERAS", "1")
+    os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
     # oneDNN announces itself whatever the log level, and does not speed up networks this small.
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
     if not os.environ.get(_DEBUG):

@@ -1,6 +1,8 @@
 """Prepares this project's TFDS datasets for a program."""
 
 import contextlib
+import fcntl
+import functools
 import sys
 from pathlib import Path
 from typing import Any
@@ -19,9 +21,18 @@ def prepare(name: str, data_dir: str | None, **arguments: Any) -> tfds.core.Data
     dataset, _, config = name.partition("/")
     if config:
         arguments["config"] = config
-    builder = tfds.builder_cls(dataset)(data_dir=data_dir, **arguments)
-    if not builder.is_prepared():
-        require_writable(Path(builder.data_dir_root), "--data_dir")
+    make = functools.partial(tfds.builder_cls(dataset), data_dir=data_dir, **arguments)
+    builder = make()
+    if builder.is_prepared():
+        return builder
+    root = Path(builder.data_dir_root)
+    require_writable(root, "--data_dir")
+    # Of several processes that want the same data, one generates it and the others wait.
+    with open(root / f".{name.replace('/', '-')}.lock", "w") as lock:
+        with contextlib.suppress(OSError):  # Some network file systems have no locks.
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        if builder.is_prepared():
+            return make()
         print(f"Generating {name} in {builder.data_dir}, once.", file=sys.stderr)
         if not sys.stderr.isatty():
             tfds.disable_progress_bar()

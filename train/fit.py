@@ -1,14 +1,18 @@
 """Keras's `fit`, with a progress bar, TensorBoard logs and checkpoints to resume from."""
 
+import contextlib
 import math
 import sys
 import time
+import zlib
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import tensorflow as tf
 import tf_keras as keras
 import tqdm
+
+from . import strategy as strategies
 
 _LOG_EVERY_STEPS = 100
 _SAVE_EVERY_SECONDS = 15.0
@@ -46,20 +50,49 @@ def fit(
         label: The progress bar's title.
         validate: Gives figures to log, a few times in the course of the training.
     """
+    strategy = model.distribute_strategy
     if hasattr(model.optimizer, "build"):  # A legacy optimiser restores its slots on first use.
-        with model.distribute_strategy.scope():
+        with strategy.scope():
             model.optimizer.build(model.trainable_variables)
-    checkpoint = tf.train.Checkpoint(weights=model.weights, optimizer=model.optimizer)
+    # Reading a metric's sums takes every worker, and the chief saves alone.
+    sums = {weight.ref() for metric in model.metrics for weight in metric.weights}
+    weights = [weight for weight in model.weights if weight.ref() not in sums]
+    checkpoint = tf.train.Checkpoint(weights=weights, optimizer=model.optimizer)
+    _ = checkpoint.save_counter  # Made now, as making a variable in a cluster takes every worker.
     manager = tf.train.CheckpointManager(checkpoint, str(checkpoints), max_to_keep=2)
-    with model.distribute_strategy.scope():
+    with strategy.scope():
         iterations = model.optimizer.iterations
         _restore(manager)
-    done = int(iterations)
+    done = int(iterations.numpy())
+    if not strategies.agreed(strategy, done):
+        raise ValueError(
+            f"The workers found different checkpoints in {checkpoints}. --output_dir must be on a "
+            "file system that they share."
+        )
     if done:
         print(f"{label}: resuming at step {done} of {steps}", file=sys.stderr)
     if done < steps:
-        monitor = _Monitor(manager, tensorboard, label, done, steps, validate)
-        model.fit(batches(done), steps_per_epoch=steps - done, verbose=0, callbacks=[monitor])
+        with contextlib.closing(_Monitor(manager, tensorboard, label, done, steps)) as monitor:
+            # Validation runs between calls of `fit`, outside the strategy's scope.
+            stretch = -(-steps // _VALIDATIONS) if validate else steps
+            while monitor.step < steps:
+                count = min(stretch - monitor.step % stretch, steps - monitor.step)
+                dataset = shared(batches(monitor.step))
+                model.fit(dataset, steps_per_epoch=count, verbose=0, callbacks=[monitor])
+                if validate:
+                    monitor.write("validation", validate())
+    if strategy.num_replicas_in_sync > 1:
+        digest = zlib.crc32(b"".join(weight.numpy().tobytes() for weight in weights))
+        print(f"{label}: weights {digest:08x} after step {steps}", file=sys.stderr)
+        if not strategies.agreed(strategy, digest):
+            raise ValueError("The workers ended with different weights. Give all the same flags.")
+
+
+def shared(batches: tf.data.Dataset) -> tf.data.Dataset:
+    """Global batches that every worker makes alike, and of which each replica takes its part."""
+    options = tf.data.Options()
+    options.experimental_distribute.auto_shard_policy = tf.data.experimental.AutoShardPolicy.DATA
+    return batches.with_options(options)
 
 
 def _restore(manager: tf.train.CheckpointManager) -> None:
@@ -77,24 +110,17 @@ def _restore(manager: tf.train.CheckpointManager) -> None:
 
 
 class _Monitor(keras.callbacks.Callback):
-    """Shows, logs and saves the training's progress."""
+    """Shows, logs and saves the training's progress. `step` counts the steps taken."""
 
     def __init__(
-        self,
-        manager: tf.train.CheckpointManager,
-        tensorboard: Path,
-        label: str,
-        done: int,
-        steps: int,
-        validate: Validate | None,
+        self, manager: tf.train.CheckpointManager, logs: Path, label: str, done: int, steps: int
     ) -> None:
         super().__init__()
         self._supports_tf_logs = True  # Spares Keras a conversion to NumPy at every step.
-        self._manager, self._validate = manager, validate
-        self._first = self._logged = self._validated = done
-        self._steps = steps
+        self._manager, self._steps = manager, steps
+        self.step = self._logged = done
         self._saved_at = time.monotonic()
-        self._writer = tf.summary.create_file_writer(str(tensorboard))
+        self._writer = tf.summary.create_file_writer(str(logs))
         self._bar = tqdm.tqdm(
             desc=label,
             total=steps,
@@ -105,36 +131,35 @@ class _Monitor(keras.callbacks.Callback):
         )
 
     def on_train_batch_end(self, batch: int, logs: Mapping[str, tf.Tensor]) -> None:
-        step = self._first + batch + 1
-        last = step == self._steps
-        self._bar.update(step - self._bar.n)
+        self.step += 1
+        self._bar.update()
+        last = self.step == self._steps
+        log = last or self.step - self._logged >= _LOG_EVERY_STEPS
         save = last or time.monotonic() - self._saved_at >= _SAVE_EVERY_SECONDS
-        if save or step - self._logged >= _LOG_EVERY_STEPS:
-            self._log_training(step, {name: float(value) for name, value in logs.items()})
-        if save:
-            self._manager.save(step)
+        if (log or save) and not math.isfinite(loss := float(logs["loss"])):
+            raise ValueError(
+                f"The loss became {loss} by step {self.step}. Lower the learning rate."
+            )
+        if log:
+            self._log_training({name: float(value) for name, value in logs.items()})
+        if save and self.model.distribute_strategy.extended.should_checkpoint:
+            self._manager.save(self.step)
             self._saved_at = time.monotonic()
-        if self._validate and (last or step - self._validated >= self._steps / _VALIDATIONS):
-            self._write("validation", step, self._validate())
-            self._validated = step
 
-    def on_train_end(self, logs: object = None) -> None:
+    def write(self, group: str, figures: Mapping[str, float]) -> None:
+        """Logs figures of the present step."""
+        with self._writer.as_default(self.step):
+            for name, value in figures.items():
+                tf.summary.scalar(f"{group}/{name}", value)
+
+    def close(self) -> None:
+        """Ends the progress bar and the log."""
         self._bar.close()
         self._writer.close()
 
-    def _log_training(self, step: int, figures: dict[str, float]) -> None:
-        if not math.isfinite(figures["loss"]):
-            self._bar.close()
-            raise ValueError(
-                f"The loss became {figures['loss']} by step {step}. Lower the learning rate."
-            )
+    def _log_training(self, figures: dict[str, float]) -> None:
         shown = {name: f"{figures[name]:.4f}" for name in ("loss", "accuracy") if name in figures}
         self._bar.set_postfix(shown, refresh=False)
-        self._write("train", step, figures)
+        self.write("train", figures)
         self.model.reset_metrics()  # So that each point covers the steps since the last.
-        self._logged = step
-
-    def _write(self, group: str, step: int, figures: Mapping[str, float]) -> None:
-        with self._writer.as_default(step):
-            for name, value in figures.items():
-                tf.summary.scalar(f"{group}/{name}", value)
+        self._logged = self.step

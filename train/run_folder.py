@@ -7,6 +7,7 @@ import json
 import os
 import platform
 import shutil
+import tempfile
 from collections.abc import Iterator, Mapping
 from importlib import metadata
 from pathlib import Path
@@ -15,7 +16,10 @@ from typing import Any, Self
 FORMAT_VERSION = 1
 
 # What --overwrite deletes. metrics.json marks a finished run, so it goes first.
-_ENTRIES = ("metrics.json", "model", "saved_model", "checkpoints", "tensorboard", "config.json")
+_ENTRIES = (
+    *("metrics.json", "model", "saved_model", "saved_memory"),
+    *("checkpoints", "tensorboard", "config.json"),
+)
 _LIBRARIES = ("tensorflow", "tf-keras", "tensorflow-gnn", "tensorflow-datasets", "numpy")
 
 
@@ -27,6 +31,7 @@ class RunFolder:
         self.path = path
         self.model = path / "model"
         self.saved_model = path / "saved_model"
+        self.saved_memory = path / "saved_memory"
         self.checkpoints = path / "checkpoints"
         self.tensorboard = path / "tensorboard"
         require_writable(path, "--output_dir")
@@ -61,14 +66,14 @@ class RunFolder:
             overwrite: Whether to delete the run that `output_dir` holds.
             reuse_finished: Whether a finished run with these settings is returned as it is.
         """
-        wanted = {"run": name, "settings": json.loads(json.dumps(settings))}
+        wanted = _identity(name, settings)
         run = cls._first_free(wanted) if output_dir is None else cls(Path(output_dir).expanduser())
         try:
             if overwrite:
                 for entry in _ENTRIES:
                     _remove(run.path / entry)
             if any((run.path / entry).exists() for entry in _ENTRIES):
-                run._check_resumable(wanted, reuse_finished)
+                _check_resumable(run.path, wanted, reuse_finished)
             else:
                 config = {"format_version": FORMAT_VERSION, **wanted, "versions": _versions()}
                 write_json(run.path / "config.json", config)
@@ -87,16 +92,6 @@ class RunFolder:
                     return cls(path)
         raise AssertionError("unreachable")
 
-    def _check_resumable(self, wanted: dict[str, Any], reuse_finished: bool) -> None:
-        problem = _conflict(self.path, wanted)
-        if not problem and self.finished and not reuse_finished:
-            problem = "a finished run"
-        if problem:
-            raise FileExistsError(
-                f"{self.path} holds {problem}. Choose another --output_dir, or pass --overwrite "
-                "to replace it."
-            )
-
     @property
     def finished(self) -> bool:
         """Whether the run has reached its end."""
@@ -111,6 +106,11 @@ class RunFolder:
         path = self.path / "config.json"
         write_json(path, read_json(path) | details)
 
+    def clear_exports(self) -> None:
+        """Deletes what a run killed near its end has exported, so that the version is 1."""
+        _remove(self.saved_model)
+        _remove(self.saved_memory)
+
     def finish(self, metrics: Mapping[str, Any]) -> None:
         """Writes metrics.json, which marks the run as finished. Call it last."""
         write_json(self.path / "metrics.json", metrics)
@@ -124,6 +124,22 @@ class RunFolder:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+@contextlib.contextmanager
+def follow_run(
+    name: str, settings: Mapping[str, Any], *, output_dir: str, overwrite: bool
+) -> Iterator[RunFolder]:
+    """For a worker other than the chief: a scratch run that reads the chief's checkpoints."""
+    shared = Path(output_dir).expanduser()
+    if not overwrite and (shared / "config.json").exists():
+        _check_resumable(shared, _identity(name, settings), reuse_finished=False)
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        RunFolder.open(name, settings, output_dir=scratch) as run,
+    ):
+        run.checkpoints = shared / run.checkpoints.name
+        yield run
 
 
 def require_writable(folder: Path, flag: str) -> None:
@@ -166,6 +182,21 @@ def read_json(path: Path) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise ValueError(f"{path} is damaged: it holds no JSON object.")
     return value
+
+
+def _identity(name: str, settings: Mapping[str, Any]) -> dict[str, Any]:
+    return {"run": name, "settings": json.loads(json.dumps(settings))}
+
+
+def _check_resumable(path: Path, wanted: dict[str, Any], reuse_finished: bool) -> None:
+    problem = _conflict(path, wanted)
+    if not problem and (path / "metrics.json").exists() and not reuse_finished:
+        problem = "a finished run"
+    if problem:
+        raise FileExistsError(
+            f"{path} holds {problem}. Choose another --output_dir, or pass --overwrite to replace "
+            "it."
+        )
 
 
 def _conflict(path: Path, wanted: dict[str, Any]) -> str | None:

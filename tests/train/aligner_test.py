@@ -17,7 +17,7 @@ def test_a_run_fills_its_folder_and_reports_what_the_saved_model_scores(data_dir
     assert cli.main(["train", "aligner", *flags, "--placement=counted"]) == 0
     assert {entry.name for entry in tmp_path.iterdir()} == {
         *("config.json", "metrics.json", "pairs.png", "memory.png"),
-        *("model", "saved_model", "checkpoints", "tensorboard"),
+        *("model", "saved_model", "saved_memory", "checkpoints", "tensorboard"),
     }
     metrics = json.loads((tmp_path / "metrics.json").read_text())
     pairs = rooms.load("room/spaced", data_dir).test_pairs(an.Corruption())

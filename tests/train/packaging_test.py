@@ -67,7 +67,7 @@ def test_the_wheel_trains_an_aligner(source, user, data_dir, tmp_path):
     )
     assert "likelihood matcher" in result.stdout
     assert (tmp_path / "work/runs/aligner-1/saved_model/1/saved_model.pb").exists()
-    progress = ("training", "Testing")
+    progress = ("Strategy", "training", "Testing")
     assert [line for line in result.stderr.split("\n") if not line.startswith(progress)] in (
         [""],
         ["", ""],

@@ -1,6 +1,5 @@
 """`alignnet train aligner`: trains, saves, exports, tests and draws."""
 
-import shutil
 import sys
 from typing import Any
 
@@ -19,8 +18,9 @@ def run(
     """Fills the run folder and prints the results."""
     sets, corruption = rooms.load(setting.dataset, data_dir), setting.corruption
     model = training.train(setting, sets, folder, strategy=strategy)
-    shutil.rmtree(folder.saved_model, ignore_errors=True)  # Left by a run killed near its end.
+    folder.clear_exports()
     exported = an.export(model, folder.saved_model)
+    an.export(an.ObjectMemory(model, capacity=sets.test.shape[1]), folder.saved_memory)
 
     print("Testing.", file=sys.stderr)
     scorers = {comparison.OURS: model, **comparison.tuned_baselines(sets, corruption)}

@@ -29,6 +29,7 @@ class Setting:
     max_add: int | None = None
     max_drop: int | None = None
     steps: int | None = None
+    batch_size: int | None = None
     seed: int = 0
 
     @property
@@ -44,25 +45,25 @@ def train(
 ) -> an.AlignNet:
     """Trains, or goes on training, and saves the model in the run folder."""
     preset = an.PRESETS[setting.preset]
-    steps = setting.steps or preset.steps
+    steps, batch_size = setting.steps or preset.steps, setting.batch_size or preset.batch_size
     corruption = setting.corruption
     if corruption.any_mix:
         corruption = dataclasses.replace(corruption, overflow=_OVERFLOW)
 
     def batches(start: int) -> object:
         return training_batches(
-            sets.train, corruption, batch_size=preset.batch_size, seed=setting.seed, start=start
+            sets.train, corruption, batch_size=batch_size, seed=setting.seed, start=start
         )
 
     keras.utils.set_random_seed(setting.seed)
     overrides = {"placement": setting.placement, "rounds": setting.rounds}
     if setting.core:
         overrides["core"] = setting.core
-    with strategies.choose(strategy, preset.batch_size).scope():
+    with strategies.choose(strategy, batch_size).scope():
         model = an.AlignNet.from_preset(setting.preset, steps=steps, **overrides)
     validation = sets.validation_pairs(setting.corruption)
     model.adapt([corruption(sets.train[:4000], seed=(0, 0))])
-    folder.record(model=model.get_config(), steps=steps, batch_size=preset.batch_size)
+    folder.record(model=model.get_config(), steps=steps, batch_size=batch_size)
 
     def validate() -> dict[str, float]:
         return {k: v for k, v in an.evaluate(model, [validation]).items() if v is not None}

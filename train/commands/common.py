@@ -1,10 +1,14 @@
 """The flags that every training command takes."""
 
+import contextlib
+import io
+from collections.abc import Iterator
 from typing import Any
 
 from absl import flags as absl_flags
 
-from ..run_folder import RunFolder
+from .. import cluster
+from ..run_folder import RunFolder, follow_run
 
 # These say where and how a run is carried out, not what it computes, so a run may be resumed
 # with other values.
@@ -28,8 +32,8 @@ def define_training_flags(flags: absl_flags.FlagValues) -> None:
     absl_flags.DEFINE_enum(
         "strategy",
         "auto",
-        ["auto", "one_device", "mirrored"],
-        "The tf.distribute strategy; auto takes every visible GPU.",
+        ["auto", "one_device", "mirrored", "multi_worker"],
+        "The tf.distribute strategy; auto takes the cluster of TF_CONFIG, or every visible GPU.",
         flag_values=flags,
     )
     absl_flags.DEFINE_bool(
@@ -47,6 +51,17 @@ def define_data_and_steps_flags(flags: absl_flags.FlagValues) -> None:
     )
     absl_flags.DEFINE_integer(
         "steps", None, "Training steps. Default: the preset's.", lower_bound=1, flag_values=flags
+    )
+
+
+def define_batch_size_flag(flags: absl_flags.FlagValues) -> None:
+    """Adds --batch_size."""
+    absl_flags.DEFINE_integer(
+        "batch_size",
+        None,
+        "Examples a step, over all devices. Default: the preset's.",
+        lower_bound=1,
+        flag_values=flags,
     )
 
 
@@ -76,8 +91,20 @@ def settings(flags: absl_flags.FlagValues) -> dict[str, Any]:
     return {k: v for k, v in flags.flag_values_dict().items() if k not in _NOT_SETTINGS}
 
 
-def open_run(name: str, flags: absl_flags.FlagValues) -> RunFolder:
-    """The run folder that the flags ask for. Use it in a `with` statement."""
-    return RunFolder.open(
-        name, settings(flags), output_dir=flags.output_dir, overwrite=flags.overwrite
-    )
+@contextlib.contextmanager
+def open_run(name: str, flags: absl_flags.FlagValues) -> Iterator[RunFolder]:
+    """The run folder that the flags ask for. In a cluster, only the chief's results are kept."""
+    task = cluster.task(flags.strategy)
+    if task and flags.output_dir is None:
+        raise ValueError("A cluster needs --output_dir: one folder that every worker can read.")
+    place = {"output_dir": flags.output_dir, "overwrite": flags.overwrite}
+    with contextlib.ExitStack() as stack:
+        if task is None or task.is_chief:
+            folder = stack.enter_context(RunFolder.open(name, settings(flags), **place))
+        else:
+            folder = stack.enter_context(follow_run(name, settings(flags), **place))
+            stack.enter_context(contextlib.redirect_stdout(io.StringIO()))
+        from .. import strategy
+
+        strategy.start(flags.strategy)
+        yield folder

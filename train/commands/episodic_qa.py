@@ -15,6 +15,7 @@ def define(flags: absl_flags.FlagValues) -> None:
     """Adds this command's flags."""
     common.define_training_flags(flags)
     common.define_preset_flag(flags)
+    common.define_batch_size_flag(flags)
     absl_flags.DEFINE_enum(
         "dataset", DATASETS[0], DATASETS, "The episodes: noise 0 or 0.1.", flag_values=flags
     )

@@ -1,7 +1,6 @@
 """`alignnet train episodic_qa`: trains, saves, exports and tests AlignNet-RN and its baselines."""
 
 import functools
-import shutil
 import sys
 import time
 from collections.abc import Mapping
@@ -63,7 +62,7 @@ def run(
     memories = {k: data.memory(splits[k], ids[k], average=model.average) for k in splits}
     teach(model.network, "relation network", memories)
     an.save(model, folder.model, overwrite=True)
-    shutil.rmtree(folder.saved_model, ignore_errors=True)  # Left by a run killed near its end.
+    folder.clear_exports()
     an.export(model, folder.saved_model)
     scores = {OURS: scoring.score(model.network, memories["test"], test)}
     seconds_for_ours = time.process_time() - started

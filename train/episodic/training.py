@@ -37,7 +37,14 @@ class Setting:
     dataset: str = "episodic_sort_of_clevr/clean"
     baselines: bool = True
     steps: int | None = None
+    batch_size: int | None = None
     seed: int = 0
+
+    @property
+    def schedule(self) -> tuple[int, int]:
+        """The relation network's steps and batch size."""
+        preset = RELATION_PRESETS[self.preset]
+        return self.steps or preset.steps, self.batch_size or preset.batch_size
 
 
 def train_aligner(
@@ -46,7 +53,7 @@ def train_aligner(
     """An aligner for the episodes' objects, from self-supervised pairs of any mix."""
     options, steps = _ALIGNERS[setting.preset]
     steps = min(steps, setting.steps or steps)
-    batch_size = an.PRESETS[setting.preset].batch_size
+    batch_size = setting.batch_size or an.PRESETS[setting.preset].batch_size
     label = episodes.objects.shape[-1] - len(world.FEATURES)
     corruption = an.Corruption(noise=(noise,) * len(world.FEATURES) + (0.0,) * label)
 
@@ -70,7 +77,7 @@ def train_aligner(
 def new_network(setting: Setting, episodes: Episodes, strategy: str) -> an.RelationNetwork:
     """An untrained, compiled relation network."""
     keras.utils.set_random_seed(setting.seed)
-    with strategies.choose(strategy, RELATION_PRESETS[setting.preset].batch_size).scope():
+    with strategies.choose(strategy, setting.schedule[1]).scope():
         network = an.RelationNetwork.from_preset(
             setting.preset,
             steps=setting.steps,
@@ -97,7 +104,7 @@ def train_network(
     fit.fit(
         network,
         functools.partial(question_batches, setting, sets, episodes),
-        steps=setting.steps or RELATION_PRESETS[setting.preset].steps,
+        steps=setting.schedule[0],
         checkpoints=folder.checkpoints / name,
         tensorboard=folder.tensorboard / name,
         label=label,
@@ -109,8 +116,8 @@ def question_batches(
     setting: Setting, sets: Sets, episodes: Episodes, start: int = 0
 ) -> tf.data.Dataset:
     """Endless batches of random questions, from batch number `start` on."""
-    preset = RELATION_PRESETS[setting.preset]
-    easy_steps = int(_ONE_SCENE[setting.preset] * (setting.steps or preset.steps))
+    steps, batch_size = setting.schedule
+    easy_steps = int(_ONE_SCENE[setting.preset] * steps)
     all_objects, all_masks = map(tf.constant, sets)
     questions, answers = tf.constant(episodes.questions), tf.constant(episodes.answers)
     scenes = sets.objects.shape[-1] - len(world.FEATURES)
@@ -118,7 +125,7 @@ def question_batches(
     def chunk(number: tf.Tensor) -> tuple[dict[str, tf.Tensor], tf.Tensor]:
         seed = tf.stack([tf.cast(setting.seed, tf.int64), number])
         draws = tf.random.stateless_uniform(
-            [_BATCHES_AT_ONCE * preset.batch_size, 2], seed, 0, 2**31 - 1, tf.int32
+            [_BATCHES_AT_ONCE * batch_size, 2], seed, 0, 2**31 - 1, tf.int32
         )
         picks = draws % tf.shape(answers)
         objects, mask = tf.gather(all_objects, picks[:, 0]), tf.gather(all_masks, picks[:, 0])
@@ -134,5 +141,5 @@ def question_batches(
         return inputs, tf.gather_nd(answers, picks)
 
     chunks = tf.data.Dataset.counter(start // _BATCHES_AT_ONCE).map(chunk)
-    batches = chunks.rebatch(preset.batch_size, drop_remainder=True)
+    batches = chunks.rebatch(batch_size, drop_remainder=True)
     return batches.skip(start % _BATCHES_AT_ONCE).prefetch(_BATCHES_AT_ONCE)

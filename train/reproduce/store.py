@@ -86,7 +86,7 @@ class Store:
         setting = EpisodicSetting(preset=self.preset, dataset=dataset, steps=self.steps, seed=seed)
         with self._open("episodic_qa", setting) as run:
             if not run.finished:
-                episodic.run(setting, run, data_dir=self.data_dir, strategy="auto")
+                episodic.run(setting, run, data_dir=self.data_dir, strategy="one_device")
             self.seconds[run.path] = run.metrics()["seconds"]
             return run.metrics()
 
@@ -97,7 +97,7 @@ class Store:
         with self._open("aligner", setting) as run:
             if not run.finished:
                 sets, started = self.sets(setting.dataset), time.process_time()
-                model = train(setting, sets, run, strategy="auto", label=run.path.name)
+                model = train(setting, sets, run, strategy="one_device", label=run.path.name)
                 seconds = time.process_time() - started
                 score = an.evaluate(model, sets.test_pairs(setting.corruption))
                 run.finish({**score, "seconds": seconds})

@@ -1,0 +1,170 @@
+"""For every public layer and model: how to make a small one, and how to call it on a batch."""
+
+import functools
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+import tensorflow as tf
+
+import nsm_keras as nsm
+import tf_alignnet as an
+from tf_alignnet import graph
+from tf_alignnet.keras2 import keras, tfgnn
+
+
+class Case(NamedTuple):
+    """`batch(examples, size)` gives `(inputs, targets)`; `apply` gives a batch-first tensor."""
+
+    make: Callable
+    batch: Callable
+    apply: Callable = lambda layer, inputs: layer(inputs)
+
+    def built(self, seed=0):
+        keras.utils.set_random_seed(seed)
+        layer = self.make()
+        self.apply(layer, self.batch(1, 2)[0])
+        return layer
+
+
+def random(*shape):
+    return tf.random.stateless_uniform(shape, [1, 2])
+
+
+def pairs(examples, size):
+    return an.Corruption(max_add=1, max_drop=1)(random(examples, size, 3), seed=[0, 0])
+
+
+def sets(examples, size):
+    inputs = {"objects": random(examples, size, 3), "question": random(examples, 2)}
+    return inputs, tf.range(examples) % 4
+
+
+def episodes(examples, size):
+    inputs = {"observations": random(examples, size, 2, 3), "question": random(examples, 2)}
+    return inputs, tf.range(examples) % 4
+
+
+def aligner():
+    core = an.CompactGraphNetwork(rounds=2, edge_width=4, node_width=4)
+    return an.AlignNet(core=core, features=3)
+
+
+def relation_network():
+    return an.RelationNetwork.from_preset("small", features=3, question_width=2, answers=4)
+
+
+def on_graph(core, inputs):
+    """Runs a GraphTensor layer on the objects and their products; sums each example's edges."""
+    start = graph.bipartite_graph(inputs)
+    states = {name: start.node_sets[name]["object"] for name in graph.ENDS}
+    ends = [graph.at_edges(start, end, states[name]) for name, end in graph.ENDS.items()]
+    result = core(graph.with_hidden_states(start, states | {graph.CANDIDATES: ends[0] * ends[1]}))
+    return tfgnn.pool_edges_to_context(
+        result, graph.CANDIDATES, "sum", feature_name=tfgnn.HIDDEN_STATE
+    )
+
+
+def example(number, size):
+    names, colors = ["cat", "dog", "sofa"], ["red", "blue"]
+    objects = [nsm.Object(names[(number + i) % 3], [colors[i % 2]]) for i in range(size)]
+    relations = [nsm.Relation(i, ["on", "near"][number % 2], i + 1) for i in range(size - 1)]
+    question = f"What color is the {names[number % 3]}" + " on the sofa" * (size - 1)
+    program = nsm.Program([nsm.StepTarget("all", (), (0,), (names[number % 3],))])
+    return nsm.Example(nsm.Scene(objects, relations), question, colors[number % 2], program)
+
+
+VOCABULARY = nsm.Vocabulary.from_examples([example(number, 3) for number in range(3)])
+SIZES = {"width": 4, "steps": 2}
+
+
+@functools.cache
+def questions(examples, size, program_steps=0):
+    chosen = [example(number, size) for number in range(examples)]
+    batches = nsm.Batches(chosen, VOCABULARY, program_steps=program_steps)
+    return next(iter(batches.in_order(examples)))
+
+
+def state_machine(machine):
+    return lambda: nsm.NeuralStateMachine(vocabulary=VOCABULARY, machine=machine, **SIZES)
+
+
+@functools.cache
+def front():
+    """The layers that come before a decoder or a machine."""
+    model = state_machine("sets")()
+    return model.tagger, model.instructions
+
+
+def on_words(decoder, inputs):
+    return decoder(front()[0](inputs["words"])).vectors
+
+
+def on_scenes(machine, inputs):
+    words, alphabet = front()[0](inputs["words"])
+    scenes = nsm.SceneGraphs.from_inputs(inputs)
+    return machine((scenes, front()[1]((words, alphabet)), words, alphabet)).readout
+
+
+def tagged(tagger, inputs):
+    words, _ = tagger(inputs["words"])
+    return tf.gather(words.content, words.places)
+
+
+MODELS = {
+    an.AlignNet: Case(aligner, pairs),
+    an.RelationNetwork: Case(relation_network, sets),
+    an.AlignNetRN: Case(
+        lambda: an.AlignNetRN(aligner=aligner(), network=relation_network(), capacity=3), episodes
+    ),
+    nsm.NeuralStateMachine: Case(state_machine("published"), questions),
+}
+
+LAYERS = {
+    an.Encoder: Case(an.Encoder, pairs, on_graph),
+    an.CompactGraphNetwork: Case(lambda: an.CompactGraphNetwork(rounds=2), pairs, on_graph),
+    an.RecurrentGraphNetwork: Case(
+        lambda: an.RecurrentGraphNetwork(rounds=2, edge_sizes=[4], node_sizes=[3]), pairs, on_graph
+    ),
+    an.Transformer: Case(lambda: an.Transformer(rounds=1, width=4), pairs, on_graph),
+    an.SequenceMemory: Case(
+        lambda: an.SequenceMemory(aligner(), capacity=3),
+        episodes,
+        lambda memory, inputs: memory(inputs["observations"])[0].objects,
+    ),
+    nsm.ConceptTagger: Case(
+        lambda: nsm.ConceptTagger(vocabulary=VOCABULARY, width=4), questions, tagged
+    ),
+    nsm.PhraseDecoder: Case(lambda: nsm.PhraseDecoder(**SIZES), questions, on_words),
+    nsm.PublishedDecoder: Case(lambda: nsm.PublishedDecoder(**SIZES), questions, on_words),
+    nsm.PublishedMachine: Case(
+        lambda: nsm.PublishedMachine(vocabulary=VOCABULARY, **SIZES), questions, on_scenes
+    ),
+    nsm.SetMachine: Case(
+        lambda: nsm.SetMachine(vocabulary=VOCABULARY, **SIZES), questions, on_scenes
+    ),
+}
+
+CASES = MODELS | LAYERS
+
+
+@functools.cache
+def two_replicas():
+    """One for all tests: the collective ops of two strategies in one process collide."""
+    return tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"])
+
+
+def free_sizes(tensors):
+    """The specs of a batch, with only the widths of features fixed."""
+
+    def spec(name, tensor):
+        fixed = name in ("before", "after", "objects", "observations", "question", "edges")
+        return tf.TensorSpec(
+            [None] * (tensor.ndim - fixed) + [tensor.shape[-1]] * fixed, tensor.dtype
+        )
+
+    return {name: spec(name, tensor) for name, tensor in tensors.items()}
+
+
+def assert_close(actual, expected):
+    np.testing.assert_allclose(actual, expected, rtol=1e-5, atol=1e-5)
