@@ -15,6 +15,7 @@ from .saving import load, save
 from .scene import Object, Relation, Scene
 from .serving import export
 from .sets import SetMachine
+from .sightings import scene_from_sightings
 from .trace import Answer, Step
 from .vocabulary import Vocabulary
 from .word_vectors import read_word_vectors
@@ -46,4 +47,5 @@ __all__ = [
     "make_request",
     "read_word_vectors",
     "save",
+    "scene_from_sightings",
 ]

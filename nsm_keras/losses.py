@@ -7,7 +7,7 @@ import tensorflow as tf
 from .machine import Walk
 
 _TINY = 1e-4
-_RELATING = 0.1
+_RELATING, _UNUSED_WORD = 0.1, 0.05
 
 
 def choice_loss(logits: tf.Tensor, targets: tf.Tensor) -> tf.Tensor:
@@ -23,6 +23,18 @@ def relating_loss(walk: Walk) -> tf.Tensor:
     to teach the machine that a relation could choose among what the filter kept.
     """
     return -_RELATING * tf.math.log(walk.types[:, -2, -1] + 1e-9)
+
+
+def coverage_loss(walk: Walk) -> tf.Tensor:
+    """For `sets` without programs: a small price on each concept's word that no step uses.
+
+    Most questions can be answered while ignoring a phrase or a relation, so answers alone leave
+    that habit in place.
+    """
+    describes, relates = (tf.stop_gradient(walk.details[k]) for k in ("describes", "relates"))
+    used = describes * tf.reduce_sum(tf.exp(walk.details["log_gates"][:, :-1]), axis=1)
+    used += relates * tf.reduce_sum(walk.details["followed"], axis=1)
+    return _UNUSED_WORD * tf.reduce_sum(tf.nn.relu(tf.maximum(describes, relates) - used), axis=1)
 
 
 def program_loss(walk: Walk, targets: Mapping[str, tf.Tensor]) -> tf.Tensor:

@@ -229,6 +229,8 @@ class NeuralStateMachine(keras.Model):
         loss = losses.choice_loss(scores, targets["answer"])
         if walk is not None and self.machine == "published":
             loss += losses.relating_loss(walk)
+        elif walk is not None and "members" not in targets:
+            loss += losses.coverage_loss(walk)
         if "members" in targets:
             steps = targets["operations"].shape[1]
             if walk is None or self.machine != "sets" or steps != self.steps:

@@ -31,6 +31,7 @@ class _Filters(NamedTuple):
     passes: tf.Tensor  # [states, steps + 1]
     mentions: tf.Tensor  # [values]: logits of those that the readout's words name.
     log_gates: tf.Tensor
+    describes: tf.Tensor  # [batch, words]: the chance that a word means some concept.
     match_logits: tf.Tensor  # [distinct words, concepts]
 
 
@@ -38,6 +39,7 @@ class _Relations(NamedTuple):
     log_chances: tf.Tensor  # [batch, steps + 1, 2 * relations + 1]: each, its inverse; then none.
     focus: tf.Tensor  # [batch, steps + 1, words]: the words that the choice rests on.
     evidence: tf.Tensor  # [batch, steps + 1, 1]: the logit that a step's words name a relation.
+    relates: tf.Tensor  # [batch, words]: the chance that a word names a relation.
 
 
 @keras.utils.register_keras_serializable("nsm_keras")
@@ -141,12 +143,12 @@ class SetMachine(Machine):
             facts, asked[-1] * in_x, filters.mentions, self._answer_of, len(self.vocabulary.answers)
         )
         is_named = tf.sigmoid(naming[:, -1])
-        relates = tf.pad(operations[:, :-1, _RELATE, None], [[0, 0], [0, 1], [0, 0]])
+        followed = (operations[:, :, _RELATE, None] * relations.focus)[:, :-1]
         return Walk(
             readout=tf.concat(readout, axis=1),
             objects=tf.transpose(scenes.pad(tf.stack(sets, axis=1)), [0, 2, 1]),
             edges=tf.stack(flows, axis=1),
-            words=tf.maximum(filters.gates, relates * relations.focus),
+            words=tf.maximum(filters.gates, tf.pad(followed, [[0, 0], [0, 1], [0, 0]])),
             types=tf.pad(types, [[0, 0], [0, 0], [0, 1]]),
             details={
                 "operation_logits": operation_logits,
@@ -154,6 +156,9 @@ class SetMachine(Machine):
                 "type_logits": type_logits,
                 "log_relations": relations.log_chances,
                 "log_gates": filters.log_gates,
+                "describes": filters.describes,
+                "relates": relations.relates,
+                "followed": followed,
                 "match_logits": filters.match_logits,
                 "word_places": words.places,
                 "is_named": is_named[:, 0],
@@ -216,6 +221,7 @@ class SetMachine(Machine):
             passes=tf.exp(tf.reduce_sum(tf.math.log(kept), axis=2)),
             mentions=tf.reduce_sum(matches * offers, axis=1),
             log_gates=log_gates,
+            describes=describes * tf.cast(words.mask, tf.float32),
             match_logits=self._match_logits(cosines, _FACTS),
         )
 
@@ -245,7 +251,8 @@ class SetMachine(Machine):
         logits = self._match_logits(cosines, _RELATIONS) + ways[:, :, None]
         logits = tf.reshape(logits, [-1, self.steps + 1, 2 * count])
         log_chances = tf.nn.log_softmax(tf.pad(logits, [[0, 0], [0, 0], [0, 1]]))
-        return _Relations(log_chances, focus, 1.5 * tf.math.log(mass / _USUAL_MASS))
+        relates = tf.gather(tf.sigmoid(20 * (likeness - 0.7)), words.places)
+        return _Relations(log_chances, focus, 1.5 * tf.math.log(mass / _USUAL_MASS), relates)
 
     def _score_labels(self, scenes: SceneGraphs, log_relations: tf.Tensor) -> tf.Tensor:
         """The chance that a step follows a label, and its inverse: [labels, steps + 1, 2]."""

@@ -66,3 +66,9 @@ def test_the_curriculum_starts_short_and_resumes_where_it_stopped():
     whole = lengths(0)
     assert [max(whole[:8]), max(whole[8:16]), max(whole[16:])] == [3, 7, 15]
     assert lengths(11) == whole[11:]
+
+
+def test_the_second_round_starts_again_from_zero_and_peaks_lower():
+    rate = training.TwoRounds(peak=1.0, first=100, steps=300)
+    steps = [0, 5, 100, 110, 205, 300]
+    assert [float(rate(step)) for step in steps] == pytest.approx([0, 1, 0, 0.6, 0.3, 0], abs=1e-6)

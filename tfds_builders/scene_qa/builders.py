@@ -22,11 +22,12 @@ class SceneQaBuilder(offline.OfflineBuilder):
     """Stores examples in the common schema. `_generate_examples` yields (scene, question)."""
 
     HOMEPAGE: ClassVar[str | None] = None
+    FEATURES: ClassVar[schema.Forms] = schema.FEATURES
 
     def _info(self) -> tfds.core.DatasetInfo:
         features = {
             name: tfds.features.Tensor(shape=shape, dtype=dtype)
-            for name, (shape, dtype) in schema.FEATURES.items()
+            for name, (shape, dtype) in self.FEATURES.items()
         }
         return tfds.core.DatasetInfo(
             builder=self,
@@ -54,6 +55,7 @@ class SceneQaBuilder(offline.OfflineBuilder):
                     self._get_filename_template(split_name=split),
                     self._example_writer(),
                     download_config.get_shard_config(),
+                    self.FEATURES,
                 )
             )
         return splits

@@ -55,9 +55,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 Box = tuple[float, float, float, float]
+Forms = dict[str, tuple[tuple[int | None, ...], type]]
 
 # name: (shape, type). Stored datasets depend on these: add features, but change none.
-FEATURES: dict[str, tuple[tuple[int | None, ...], type]] = {
+FEATURES: Forms = {
     "scene_id": ((), np.str_),
     "object_ids": ((None,), np.str_),
     "object_names": ((None,), np.str_),
@@ -115,6 +116,10 @@ class Scene:
     id: str
     objects: tuple[SceneObject, ...] = ()
     relations: tuple[Relation, ...] = ()
+
+    def extra_features(self) -> dict[str, Any]:
+        """What a dataset with more than the common features stores about this scene."""
+        return {}
 
 
 class Step(NamedTuple):

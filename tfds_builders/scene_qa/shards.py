@@ -25,6 +25,7 @@ def write_split(
     template: tfds.core.ShardedFileTemplate,
     writer: Any,
     shard_config: Any,
+    forms: schema.Forms,
 ) -> tfds.core.SplitInfo:
     """Writes `pairs` in an order that depends on the questions' ids alone.
 
@@ -33,17 +34,18 @@ def write_split(
       template: Names the shards.
       writer: TFDS's `ExampleWriter` for the file format.
       shard_config: TFDS's `ShardConfig`, which decides the number of shards.
+      forms: The shape and type of every feature.
     """
     scene_spans: dict[str, tuple[int, int]] = {}
     table = array.array("q")
     with tempfile.TemporaryFile(dir=template.data_dir) as spool:
 
         def store(features: dict[str, Any]) -> tuple[int, int]:
-            return spool.tell(), spool.write(_serialize(features))
+            return spool.tell(), spool.write(_serialize(features, forms))
 
         for scene, question in pairs:
             if scene.id not in scene_spans:
-                scene_spans[scene.id] = store(schema.scene_features(scene))
+                scene_spans[scene.id] = store(schema.scene_features(scene) | scene.extra_features())
             question_span = store(schema.question_features(scene, question))
             digest = hashlib.blake2b(question.id.encode(), digest_size=7).digest()
             table.extend((int.from_bytes(digest), *scene_spans[scene.id], *question_span))
@@ -76,11 +78,11 @@ def _records(spool: IO[bytes], rows: np.ndarray) -> Iterator[tuple[int, bytes]]:
         yield key, read(scene_start, scene_size) + read(question_start, question_size)
 
 
-def _serialize(features: dict[str, Any]) -> bytes:
+def _serialize(features: dict[str, Any], forms: schema.Forms) -> bytes:
     example = tf_example_pb2.Example()
     stored = example.features.feature
     for name, value in features.items():
-        shape, dtype = schema.FEATURES[name]
+        shape, dtype = forms[name]
         values = itertools.chain(*value) if len(shape) == 2 else value if shape else [value]
         if dtype is np.str_:
             stored[name].bytes_list.value.extend([text.encode() for text in values])

@@ -16,10 +16,17 @@ def define(flags: absl_flags.FlagValues) -> None:
         ("model", "The run folder of `alignnet train nsm`."),
         ("scene", "A JSON file of one scene, or GQA's or CLEVR's file of many."),
         ("scene_id", "Which scene, if the file holds several."),
+        ("observations", "In place of --scene: a table of detections, as for `alignnet track`."),
         ("picture", "Draws the walk over the graph into this .png, .pdf or .svg file."),
     ):
         absl_flags.DEFINE_string(name, None, text, flag_values=flags)
-    absl_flags.mark_flags_as_required(["model", "scene"], flag_values=flags)
+    absl_flags.mark_flags_as_required(["model"], flag_values=flags)
+    absl_flags.register_multi_flags_validator(
+        ["scene", "observations"],
+        lambda given: list(given.values()).count(None) == 1,
+        "Give either --scene or --observations.",
+        flag_values=flags,
+    )
 
 
 def run(flags: absl_flags.FlagValues, arguments: list[str]) -> None:
@@ -27,7 +34,7 @@ def run(flags: absl_flags.FlagValues, arguments: list[str]) -> None:
     question = " ".join(arguments).strip()
     if not question:
         raise ValueError('There is no question. Add one, such as "What color is the cat?".')
-    for name in ("model", "scene"):
+    for name in ("model", "observations" if flags.scene is None else "scene"):
         # A scene may be an entry of a zip, so its own path need not exist.
         path = Path(str(flags[name].value)).expanduser()
         if not path.exists() and not any(parent.is_file() for parent in path.parents):
@@ -37,6 +44,11 @@ def run(flags: absl_flags.FlagValues, arguments: list[str]) -> None:
         if picture.suffix.lower() not in _PICTURE_FORMATS:
             raise ValueError(f"--picture={picture} must end in {', '.join(_PICTURE_FORMATS)}.")
         require_writable(picture.parent, "--picture")
+
+    if flags.scene is None:
+        from ..room_qa import asking as from_memory
+
+        return from_memory.run(flags.model, flags.observations, question, picture)
 
     from ..nsm import asking
 

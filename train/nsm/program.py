@@ -54,8 +54,14 @@ def run(
     write_json(folder.path / "scene.json", scene.to_dict())
     asking.save_picture(scene, shown, folder.path / "walk.png")
 
+    report = reports.by_type(metrics)
+    if setting.dataset == "room_qa":
+        from ..room_qa import testing  # Only this dataset needs the tracker.
+
+        metrics = testing.run(model, builder, metrics, folder)
+        report += f"\n\n{testing.report(metrics)}"
     folder.finish(metrics)
-    print(f"\n{setting.dataset}, {test_name}\n\n{reports.by_type(metrics)}")
+    print(f"\n{setting.dataset}, {test_name}\n\n{report}")
     print(f"\n{shown.question}\n{shown}")
     print(f"\nRun folder: {folder.path}\nSavedModel: {exported}")
 

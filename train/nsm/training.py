@@ -13,11 +13,16 @@ from .. import fit, strategy
 from ..run_folder import RunFolder
 
 # The training steps and Adam's peak learning rate of the `small` preset, and then of `paper`.
-_SMALL = {"published": (12_000, 5e-3), "sets": (6000, 8e-3), "question_only": (2000, 5e-3)}
+_SMALL = {"published": (8000, 5e-3), "sets": (4000, 6e-3), "question_only": (2000, 5e-3)}
 _PAPER = (200_000, 1e-4)
-_GENERATED_STEPS = 6000  # The most that `small` takes on gqa_style, which is easier.
-# Short questions come first. Each stage: its share of the steps, and of the questions.
+_GENERATED_STEPS = 4000  # The most that `small` takes on gqa_style, which is easier.
+_ROOM_STEPS = 2000
+# Short questions come first. Each stage: its share of the first round, and of the questions.
 _CURRICULUM = ((0.08, 0.1), (0.1, 0.35), (0.1, 0.6))
+# `small` trains in a first round of at most this many steps, and in a gentler one after it. Kept
+# longer at the peak rate, or on short questions, a machine learns to overlook relations.
+_FIRST_ROUND = 4000
+_SECOND_PEAK = 0.6
 _VALIDATION_BATCH = 256
 
 
@@ -48,6 +53,8 @@ class Setting:
         steps, rate = _PAPER if self.preset == "paper" else _SMALL[self.machine]
         if self.preset == "small" and self.dataset.startswith("gqa_style"):
             steps = min(steps, _GENERATED_STEPS)
+        if self.preset == "small" and self.dataset == "room_qa":
+            steps = min(steps, _ROOM_STEPS)
         return self.steps or steps, self.learning_rate or rate
 
     def for_baseline(self) -> "Setting":
@@ -63,6 +70,22 @@ class Setting:
             steps=min(self.schedule[0], _SMALL["question_only"][0]),
             learning_rate=None,
         )
+
+
+class TwoRounds(keras.optimizers.schedules.LearningRateSchedule):
+    """A rate that warms up and decays over the `first` steps, then again over the rest, lower."""
+
+    def __init__(self, *, peak: float, first: int, steps: int) -> None:
+        self._config = {"peak": peak, "first": first, "steps": steps}
+        self._first = first
+        self._early = fit.warmup_cosine(peak, first)
+        self._late = fit.warmup_cosine(_SECOND_PEAK * peak, max(1, steps - first))
+
+    def __call__(self, step: tf.Tensor) -> tf.Tensor:
+        return tf.where(step < self._first, self._early(step), self._late(step - self._first))
+
+    def get_config(self) -> dict[str, float]:
+        return self._config
 
 
 def train(
@@ -82,11 +105,12 @@ def train(
     """
     vocabulary = nsm.Vocabulary.from_examples(examples, ontology)
     steps, rate = setting.schedule
+    first = min(steps, _FIRST_ROUND) if setting.preset == "small" else steps
     with strategy.choose(strategy_name, setting.batch_size).scope():
         keras.utils.set_random_seed(setting.seed)
         model = _build(setting, vocabulary)
         # The legacy Adam updates a weight in one op, which matters in a step this small.
-        schedule = fit.warmup_cosine(rate, steps)
+        schedule = TwoRounds(peak=rate, first=first, steps=steps)
         model.compile(keras.optimizers.legacy.Adam(schedule, beta_2=0.99, global_clipnorm=2.0))
     if not part:
         sizes = {key: value for key, value in model.get_config().items() if key != "vocabulary"}
@@ -98,6 +122,7 @@ def train(
     batches = nsm.Batches(examples, vocabulary, program_steps=program_steps)
     learns_to_walk = setting.machine != "question_only" and not setting.program_supervision
     stages = _CURRICULUM if learns_to_walk and setting.preset == "small" else ()
+    stages = tuple((share * first / steps, shortest) for share, shortest in stages)
     scenes, questions = [e.scene for e in validation], [e.question for e in validation]
 
     def validate() -> dict[str, float]:

@@ -1,0 +1,32 @@
+"""The examples of docs/nsm.md run as they are written."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+import nsm_keras as nsm
+from nsm_keras.keras2 import keras
+
+MANUAL = Path(__file__).parents[2] / "docs" / "nsm.md"
+pytestmark = pytest.mark.skipif(not MANUAL.exists(), reason="The docs are not beside the tests.")
+
+
+def blocks(language):
+    return re.findall(rf"```{language}\n(.*?)```", MANUAL.read_text(encoding="utf-8"), re.DOTALL)
+
+
+def test_the_python_examples_train_ask_and_serve(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    keras.utils.set_random_seed(0)
+    names = {}
+    for block in blocks("python"):
+        exec(block, names)
+    assert names["answer"].text == "black"
+    assert names["response"]["answer"].numpy().tolist() == [b"black"]
+
+
+def test_the_scene_reads():
+    scene = nsm.Scene.from_dict(json.loads(blocks("json")[0]))
+    assert scene.relations[0] == nsm.Relation(0, "on", 1)
