@@ -390,5 +390,6 @@ def _make_core(
     require_choice("core", core, CORES)
     options: dict[str, Any] = {} if rounds is None else {"rounds": rounds}
     if core == "compact":
-        options["context"] = placement == "learned"
+        # Matching alone needs no sums over the example, and one round fewer.
+        options = ({"rounds": 2, "context": False} if placement == "counted" else {}) | options
     return CORES[core](**options)

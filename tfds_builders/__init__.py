@@ -6,3 +6,4 @@ from tfds_builders.episodic_sort_of_clevr import EpisodicSortOfClevr  # noqa: F4
 from tfds_builders.gqa import Gqa  # noqa: F401
 from tfds_builders.gqa_style import GqaStyle  # noqa: F401
 from tfds_builders.room import Room  # noqa: F401
+from tfds_builders.room_qa import RoomQa  # noqa: F401

@@ -74,7 +74,7 @@ def _dispatch(words: list[str]) -> None:
     if arguments and not takes_arguments:
         raise _UsageError(f"`{name}` takes only flags, as --name=value; got {arguments[0]!r}.")
 
-    _configure_tensorflow()
+    configure_tensorflow()
     if takes_arguments:
         command.run(flags, arguments)
     else:
@@ -107,7 +107,7 @@ def _help(name: str, command: ModuleType, flags: absl_flags.FlagValues) -> str:
     return "\n".join(lines)
 
 
-def _configure_tensorflow() -> None:
+def configure_tensorflow() -> None:
     """Sets what TensorFlow reads as it is imported, and keeps its start-up notes quiet."""
     os.environ.setdefault("TF_USE_LEGACY_KERAS", "1")
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")

@@ -67,7 +67,7 @@ def test_replicas_share_the_global_batch_or_say_why_they_cannot():
 WORKER = """
 import sys
 from train import cli
-cli._configure_tensorflow()
+cli.configure_tensorflow()
 from train import fit
 fit._SAVE_EVERY_SECONDS = 0.0
 sys.exit(cli.main())

@@ -18,7 +18,7 @@ from .episodes import Episodes, Sets
 
 # Objects differ in colour or scene, so the small aligner needs far less training than on rooms.
 _ALIGNERS = {
-    "small": ({"placement": "counted", "rounds": 2}, 500),
+    "small": ({"placement": "counted"}, 500),
     "paper": ({}, an.PRESETS["paper"].steps),
 }
 

@@ -1,0 +1,1 @@
+"""How fast the models run, as ratios to a yardstick measured in the same run."""
