@@ -18,13 +18,13 @@ _SHARED = [
         deps = [dependency],
     )
     for package, dependency, data in [
-        ("conformance", "//train:programs", []),
+        ("conformance", "//benchmarks", []),
         ("nsm_keras", "//nsm_keras", []),
         ("tf_alignnet", "//tf_alignnet", []),
         ("tfds_builders", "//tfds_builders", []),
         (
             "train",
-            "//train:programs",
+            "//benchmarks",
             ["//:project_files"],
         ),
     ]

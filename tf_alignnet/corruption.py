@@ -9,6 +9,8 @@ import tensorflow as tf
 from tf_alignnet import alignment
 from tf_alignnet.slots import Pair, masked, require_choice, require_count
 
+# Half the width of uniform noise: one number, or one a feature.
+Noise = float | Sequence[float]
 Example = tuple[dict[str, tf.Tensor], tf.Tensor]
 
 
@@ -60,7 +62,7 @@ class Corruption:
     max_drop: int | None = None
     max_empty: int | None = None
     min_add: int = 0
-    noise: float | Sequence[float] = 0.1
+    noise: Noise = 0.1
     noise_on: str = "both"
     overflow: float = 0.0
 
@@ -153,7 +155,7 @@ class Corruption:
 def observe(
     objects: tf.Tensor,
     ids: tf.Tensor,
-    noise: float | Sequence[float],
+    noise: Noise,
     seed: tf.Tensor | Sequence[int],
 ) -> tf.Tensor:
     """Noisy sightings of objects.

@@ -298,7 +298,7 @@ class AlignNet(keras.Model):
         """
         objects, changes, slots = [], [], 1
         for _, (inputs, targets, *_) in zip(range(_BATCHES_TO_ADAPT), batches, strict=False):
-            if np.ndim(inputs["before"] if isinstance(inputs, Mapping) else None) == 2:
+            if isinstance(inputs, Mapping) and np.ndim(inputs.get("before", 0)) == 2:
                 raise ValueError("The pairs are not batched. Pass make_pairs(...).batch(64).")
             pair = Pair.of(inputs)
             objects += [pair.before[pair.before_mask], pair.after[pair.after_mask]]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import tensorflow as tf
 
-from tf_alignnet.corruption import observe
+from tf_alignnet.corruption import Noise, observe
 from tf_alignnet.memory import SequenceMemory
 from tf_alignnet.metrics import Scorer
 
@@ -24,7 +24,7 @@ class Sequences(NamedTuple):
 
 
 def make_sequences(
-    objects: np.ndarray, *, steps: int, visible: int, noise: float, seed: int
+    objects: np.ndarray, *, steps: int, visible: int, noise: Noise, seed: int
 ) -> Sequences:
     """Shows `visible` objects of each set [batch, slots, features], drawn anew at every step."""
     batch, slots, _ = objects.shape

@@ -3,7 +3,10 @@ load("//tools:python.bzl", "python_binary", "python_library")
 python_library(
     name = "programs",
     srcs = glob(["**/*.py"]),
-    visibility = ["//tests:__pkg__"],
+    visibility = [
+        "//benchmarks:__pkg__",
+        "//tests:__pkg__",
+    ],
     deps = [
         "//nsm_keras",
         "//tf_alignnet",

@@ -53,7 +53,7 @@ def _waiting(name: str, model: keras.Model, batches: tf.data.Dataset) -> Line:
         with tf.control_dependencies(tf.nest.flatten(batch)):
             return tf.timestamp() - asked, model.train_step(batch)["loss"]
 
-    waits = []
+    waits: list[float] = []
     step()
     [whole] = seconds(lambda: waits.extend(step()[0].numpy() for _ in range(_STEPS_A_CALL)))
     share = float(np.mean(waits[_STEPS_A_CALL:]) / (whole / _STEPS_A_CALL))

@@ -32,7 +32,7 @@ def sample_scenes(rng: np.random.Generator, scenes: int) -> np.ndarray:
 def _scene(rng: np.random.Generator, label: np.ndarray) -> np.ndarray:
     while True:
         parts = [
-            list(COLOURS.values()),
+            np.array(list(COLOURS.values())),
             rng.integers(len(SHAPES), size=(OBJECTS, 1)),
             rng.random((OBJECTS, 2)),
             np.tile(label, (OBJECTS, 1)),
@@ -53,7 +53,7 @@ def sample_glimpses(
         raise ValueError(
             f"{observations} observations of {visible} objects cannot show a scene of {OBJECTS}."
         )
-    glimpses = []
+    glimpses: list[np.ndarray] = []
     while len(glimpses) < scenes:
         shown = rng.random((observations, OBJECTS)).argsort(axis=1)[:, :visible]
         if len(np.unique(shown)) == OBJECTS:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from tf_alignnet import baselines, metrics, sequences
-from tf_alignnet.corruption import Corruption
+from tf_alignnet.corruption import Corruption, Noise
 from tf_alignnet.metrics import Scorer
 
 from .. import tables
@@ -44,13 +44,18 @@ def tuned_baselines(sets: Sets, corruption: Corruption) -> dict[str, Scorer]:
     }
 
 
+def beside_baselines(model: Scorer, sets: Sets, corruption: Corruption) -> dict[str, Scorer]:
+    """The model, then `tuned_baselines`."""
+    return {OURS: model, **tuned_baselines(sets, corruption)}
+
+
 def score_pairs(scorers: Mapping[str, Scorer], sets: Sets, corruption: Corruption) -> Scores:
     """Each scorer's `AlignmentMetrics` on the test pairs."""
     batches = list(sets.test_pairs(corruption))
     return {name: metrics.evaluate(scorer, batches) for name, scorer in scorers.items()}
 
 
-def test_sequences(sets: Sets, visible: int, noise: float) -> sequences.Sequences:
+def test_sequences(sets: Sets, visible: int, noise: Noise) -> sequences.Sequences:
     """The sequences of Fig. 14 in which `visible` objects are in view at each step."""
     rooms = sets.test[:MEMORY_SEQUENCES]
     return sequences.make_sequences(
@@ -59,7 +64,7 @@ def test_sequences(sets: Sets, visible: int, noise: float) -> sequences.Sequence
 
 
 def score_memory(
-    scorers: Mapping[str, Scorer], sets: Sets, noise: float
+    scorers: Mapping[str, Scorer], sets: Sets, noise: Noise
 ) -> dict[str, list[list[float]]]:
     """Each scorer's accuracy at driving the memory, by objects in view (from 1) and by step."""
     cases = [test_sequences(sets, visible, noise) for visible in range(1, sets.test.shape[1])]

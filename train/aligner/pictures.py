@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 
 import tf_alignnet as an
 from tf_alignnet import plots
+from tf_alignnet.corruption import Noise
 
 from ..run_folder import atomic_file
 from . import comparison
@@ -25,11 +26,12 @@ def save(figure: Figure, path: Path) -> None:
 def pairs(model: an.AlignNet, sets: Sets, corruption: an.Corruption) -> Figure:
     """Like the paper's Fig. 11."""
     inputs, targets = next(iter(sets.test_pairs(corruption).unbatch().batch(_PAIRS)))
-    lists = [inputs[key].numpy() for key in ("before", "before_mask", "after", "after_mask")]
-    return plots.plot_pairs(*lists, np.argmax(model(inputs), axis=1), targets.numpy())
+    lists = {key: inputs[key].numpy() for key in ("before", "before_mask", "after", "after_mask")}
+    indices = np.argmax(model(inputs), axis=1)
+    return plots.plot_pairs(**lists, indices=indices, targets=targets.numpy())
 
 
-def memory(model: an.AlignNet, sets: Sets, noise: float) -> Figure:
+def memory(model: an.AlignNet, sets: Sets, noise: Noise) -> Figure:
     """Like the paper's Fig. 15."""
     seen, true_ids = (array[:1] for array in comparison.test_sequences(sets, _VISIBLE, noise))
     _, written = an.SequenceMemory(model, capacity=seen.shape[2], rule="hard")(seen, true_ids >= 0)

@@ -23,7 +23,7 @@ def run(
     an.export(an.ObjectMemory(model, capacity=sets.test.shape[1]), folder.saved_memory)
 
     print("Testing.", file=sys.stderr)
-    scorers = {comparison.OURS: model, **comparison.tuned_baselines(sets, corruption)}
+    scorers = comparison.beside_baselines(model, sets, corruption)
     scores = comparison.score_pairs(scorers, sets, corruption)
     results: dict[str, Any] = {**scores[comparison.OURS], "pairs": scores}
     print(f"\n{len(sets.test):,} test pairs of {setting.dataset}, noise {setting.noise}\n")
@@ -48,7 +48,7 @@ def run(
 def _test_large_sets(model: an.AlignNet, data_dir: str | None) -> comparison.Scores:
     dataset, count, corruption = _LARGE_SETS
     sets = rooms.load(dataset, data_dir).merged(count)
-    scorers = {comparison.OURS: model, **comparison.tuned_baselines(sets, corruption)}
+    scorers = comparison.beside_baselines(model, sets, corruption)
     scores = comparison.score_pairs(scorers, sets, corruption)
     pairs, slots, _ = sets.test.shape
     print(f"\n{pairs:,} test pairs of {slots} slots of {dataset}, noise {corruption.noise}\n")

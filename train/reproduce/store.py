@@ -75,8 +75,7 @@ class Store:
 
         def compute() -> dict[str, list[list[float]]]:
             sets = self.sets(setting.dataset)
-            scorers = comparison.tuned_baselines(sets, setting.corruption)
-            scorers = {comparison.OURS: self.model(setting), **scorers}
+            scorers = comparison.beside_baselines(self.model(setting), sets, setting.corruption)
             return comparison.score_memory(scorers, sets, setting.noise)
 
         return _cached(self._trained(setting) / "scores" / "memory.json", compute)

@@ -46,12 +46,16 @@ def _reaches(paper: Sequence[str], row: str = OURS) -> Callable[[Accuracies], bo
     )
 
 
+def _near(paper: Sequence[str], row: str) -> Callable[[Accuracies], bool]:
+    return lambda ours: np.abs(ours[row] - np.array(paper, float)).max() <= 1
+
+
 def _like_paper(paper: Mapping[str, Sequence[str]]) -> dict[str, Any]:
     """The `paper` and `claims` of a sweep whose claims are its figures."""
     claims = {"AlignNet is as accurate as the paper's in every column": _reaches(paper[OURS])}
     for name in sorted(paper.keys() - {OURS}):
-        claims[f"the {name} baseline scores as in the paper, within a point"] = (
-            lambda ours, name=name: np.abs(ours[name] - np.array(paper[name], float)).max() <= 1
+        claims[f"the {name} baseline scores as in the paper, within a point"] = _near(
+            paper[name], name
         )
     return {"paper": paper, "claims": claims}
 

@@ -35,9 +35,9 @@ def save(sightings: Sightings, scene: nsm.Scene, answer: nsm.Answer, path: Path)
 
 
 def _draw(sightings: Sightings, scene: nsm.Scene, answer: nsm.Answer) -> Figure:
-    figure = Figure(figsize=(11, 5.6), layout="constrained")
-    top, bottom = figure.subfigures(2, 1, height_ratios=[1.8, 3.8])
-    left, right = bottom.subfigures(1, 2, width_ratios=[2, 3])
+    figure = Figure(figsize=(11, 5), layout="constrained")
+    grid = figure.add_gridspec(2, 2, height_ratios=[1.8, 3.2], width_ratios=[2, 3])
+    top, left, right = map(figure.add_subfigure, (grid[0, :], grid[1, 0], grid[1, 1]))
     styles = {int(name): _style(item) for name, item in zip(scene.ids, scene.objects, strict=True)}
     sightings = sightings.where((sightings.ids >= 0) & np.isfinite(sightings.positions).all(axis=1))
 
@@ -64,7 +64,7 @@ def _draw_memory(axes: Axes, sightings: Sightings, styles: dict[int, dict[str, A
     for owner in np.unique(sightings.ids):
         seen = sightings.frames[sightings.ids == owner]
         axes.plot([seen[0], sightings.frames[-1]], [owner] * 2, color="0.8", linewidth=2)
-        axes.plot(seen, [owner] * len(seen), **styles[owner] | {"markersize": 7})
+        axes.plot(seen, [owner] * len(seen), **styles[owner])[0].set_markersize(7)
     axes.set(xlabel="frame (grey: remembered while out of view)", ylabel="id")
     axes.yaxis.set_major_locator(MaxNLocator(integer=True))
     axes.invert_yaxis()

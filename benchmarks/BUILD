@@ -1,0 +1,20 @@
+load("//tools:python.bzl", "python_binary", "python_library")
+
+python_library(
+    name = "benchmarks",
+    srcs = glob(["**/*.py"]),
+    visibility = ["//tests:__pkg__"],
+    deps = ["//train:programs"],
+)
+
+[
+    python_binary(
+        name = name,
+        command = "benchmarks." + name,
+        deps = [":benchmarks"],
+    )
+    for name in [
+        "speed",
+        "track",
+    ]
+]
