@@ -111,17 +111,18 @@ def greedy_matching(
     # Both ends are numbered in one range, so that one reduction serves the two.
     ends = tf.stack([2 * sources, 2 * targets + 1])
     size = tf.maximum(tf.reduce_max(ends), 0) + 1 if nodes is None else 2 * nodes
-    # One integer orders the edges by gain, and then by place: a float's bits sort as it does,
-    # once those of a negative one are flipped.
-    bits = tf.cast(tf.bitcast(tf.where(gains == 0, 0.0, gains), tf.int32), tf.int64)
-    order = tf.where(bits < 0, -(2**31) - bits, bits) * 2**31 - tf.range(tf.size(bits, tf.int64))
+    # One whole number orders the edges by gain, and then by place: a float's bits sort as it does,
+    # once those of a negative one are flipped. It is a float64, as GPUs have no int64 maximum.
+    bits = tf.cast(tf.bitcast(tf.where(gains == 0, 0.0, gains), tf.int32), tf.float64)
+    places = tf.cast(tf.range(tf.size(bits)), tf.float64)
+    order = tf.where(bits < 0, -(2.0**31) - bits, bits) * 2.0**21 - places
 
     def most_around(values: tf.Tensor) -> tf.Tensor:
         most = tf.math.unsorted_segment_max(tf.stack([values, values]), ends, size)
         return tf.reduce_max(tf.gather(most, ends), axis=0)
 
     def take_best(left: tf.Tensor, won: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        best = left & (order == most_around(tf.where(left, order, tf.int64.min)))
+        best = left & (order == most_around(tf.where(left, order, tf.float64.min)))
         return left & (most_around(tf.cast(best, tf.int32)) < 1), won | best
 
     start = (gains > IMPOSSIBLE, tf.zeros_like(gains, tf.bool))
