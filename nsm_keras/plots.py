@@ -58,7 +58,10 @@ def draw_step(axes: Axes, scene: Scene, step: Step, places: np.ndarray) -> None:
     few = len(places) <= _ALL_LABELLED
     colors = colormaps["Oranges"](0.8 * np.array(step.weights))
     x, y = places.T
-    axes.scatter(x, y, s=170 if few else 50, c=colors, edgecolors="0.4", zorder=3)
+    found = {item.id for item in step.objects}
+    rims = [2.0 if identity in found else 0.6 for identity in scene.ids]
+    size = 170 if few else 50
+    axes.scatter(x, y, s=size, c=colors, edgecolors="0.25", linewidths=rims, zorder=3)
     named = {item.id for item in step.objects[:_ALL_LABELLED]}
     for place, item, identity in zip(places, scene.objects, scene.ids, strict=True):
         if few or identity in named:

@@ -11,6 +11,9 @@ from .scene import Relation, Scene, likeliest
 from .vocabulary import RELATION, Vocabulary
 
 _SHOWN = 5  # The most objects that the text lists for one step.
+# The least weight worth showing. Where the answer names a value of an object, `sets` scales up
+# even a faint set.
+_FAINTEST, _FAINTEST_NAMED = 0.02, 1e-6
 
 
 class Attended(NamedTuple):
@@ -73,7 +76,7 @@ class Answer:
     def __str__(self) -> str:
         rows = [("step", "does", "words", "objects")] if self.trace else []
         for number, step in enumerate(self.trace, 1):
-            found = [f"{item.name} #{item.id} {item.weight:.2f}" for item in step.objects]
+            found = [f"{item.name} #{item.id} {_figure(item.weight)}" for item in step.objects]
             if len(found) > _SHOWN:
                 found[_SHOWN:] = [f"{len(found) - _SHOWN} more"]
             words = " ".join(step.words) or "-"
@@ -87,6 +90,10 @@ class Answer:
         return "\n".join(lines)
 
 
+def _figure(weight: float) -> str:
+    return f"{weight:.2f}" if weight >= 0.005 else f"{weight:.0e}"
+
+
 def read_trace(
     walk: Mapping[str, np.ndarray], scene: Scene, words: Sequence[str], vocabulary: Vocabulary
 ) -> tuple[Step, ...]:
@@ -95,16 +102,17 @@ def read_trace(
     groups = list(vocabulary.groups)
     is_sets = "operation_logits" in walk
     plan = _plan_of_sets(walk) if is_sets else _plan_of_published(walk)
+    faintest = _FAINTEST_NAMED if walk.get("is_named", 0) > 0.5 else _FAINTEST
     trace = []
     for t, (operation, inputs) in plan.items():
         weights = walk["objects"][min(t, steps - 1), : len(scene.objects)].clip(0, 1)
-        floor = 0.2 if is_sets else max(0.02, 0.25 * weights.max(initial=0))
+        floor = max(faintest, 0.25 * weights.max(initial=0))
         objects = [
             Attended(scene.ids[i], likeliest(scene.objects[i].name), float(weights[i]))
             for i in np.argsort(-weights, kind="stable")
             if weights[i] >= floor
         ]
-        edges = _crossed(walk["edges"][t], scene) if operation == "relate" else ()
+        edges = _crossed(walk["edges"][t], scene, faintest) if operation == "relate" else ()
         about = ""
         if operation == "relate":
             about = likeliest(edges[0].name) if edges else RELATION
@@ -145,7 +153,7 @@ def _plan_of_sets(walk: Mapping[str, np.ndarray]) -> dict[int, tuple[str, list[i
     return dict(sorted(plan.items()))
 
 
-def _crossed(flows: np.ndarray, scene: Scene) -> tuple[Relation, ...]:
+def _crossed(flows: np.ndarray, scene: Scene, faintest: float) -> tuple[Relation, ...]:
     flows = flows[: len(scene.relations)]
-    floor = max(0.05, 0.5 * flows.max(initial=0))
+    floor = max(faintest, 0.5 * flows.max(initial=0))
     return tuple(scene.relations[i] for i in np.argsort(-flows, kind="stable") if flows[i] >= floor)

@@ -45,3 +45,18 @@ def test_a_picture_has_a_panel_a_step_and_shows_text_as_text(count):
     assert len(figure.axes) == 2
     places = figure.axes[0].collections[1].get_offsets()
     assert len(np.unique(places.round(3), axis=0)) == count
+
+
+def test_a_faint_set_is_shown_and_an_empty_one_is_not():
+    walk = {
+        "objects": np.array([[0.001, 0.002], [0.1, 0.01]]),
+        "edges": np.zeros((2, 1)),
+        "words": np.zeros((3, 1)),
+        "types": np.eye(len(world.vocabulary().groups))[[0, 0, 0]],
+        "operation_logits": np.eye(6)[[0, 1, 0]],
+        "input_logits": np.zeros((3, 2, 2)),
+    }
+    trace = read_trace(walk, world.ROOM, ["cat"], world.vocabulary())
+    assert [[item.id for item in step.objects] for step in trace] == [[], ["c"], ["c"]]
+    trace = read_trace(walk | {"is_named": 0.9}, world.ROOM, ["cat"], world.vocabulary())
+    assert "table #t 2e-03, cat #c 1e-03" in str(nsm.Answer("?", "red", 0.5, trace))
