@@ -121,8 +121,8 @@ def train(
     program_steps = model.steps if setting.program_supervision else 0
     batches = nsm.Batches(examples, vocabulary, program_steps=program_steps)
     learns_to_walk = setting.machine != "question_only" and not setting.program_supervision
-    stages = _CURRICULUM if learns_to_walk and setting.preset == "small" else ()
-    stages = tuple((share * first / steps, shortest) for share, shortest in stages)
+    shares = _CURRICULUM if learns_to_walk and setting.preset == "small" else ()
+    stages = [(share * first / steps, shortest) for share, shortest in shares]
     scenes, questions = [e.scene for e in validation], [e.question for e in validation]
 
     def validate() -> dict[str, float]:
