@@ -1,6 +1,6 @@
 """AlignNet: matches two sets of objects without labels, and gives each a lasting id."""
 
-from tf_alignnet import baselines
+from tf_alignnet import baselines, tracking
 from tf_alignnet.alignment import (
     hard_align,
     one_to_one_indices,
@@ -24,6 +24,7 @@ from tf_alignnet.saving import load, save
 from tf_alignnet.serving import export
 from tf_alignnet.slots import Pair
 from tf_alignnet.streaming import MemoryFullWarning, ObjectMemory
+from tf_alignnet.tracking import Tracker, track
 
 __all__ = [
     "PRESETS",
@@ -42,6 +43,7 @@ __all__ = [
     "RecurrentGraphNetwork",
     "RelationNetwork",
     "SequenceMemory",
+    "Tracker",
     "Transformer",
     "Written",
     "baselines",
@@ -58,4 +60,6 @@ __all__ = [
     "save",
     "soft_align",
     "target_indices",
+    "track",
+    "tracking",
 ]

@@ -18,6 +18,7 @@ COMMANDS = {
     "train episodic_qa": "episodic_qa",
     "train nsm": "nsm",
     "reproduce": "reproduce",
+    "track": "track",
     "ask": "ask",
     "evaluate nsm": "evaluate",
 }

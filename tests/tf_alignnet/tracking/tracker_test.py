@@ -1,0 +1,171 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import tensorflow as tf
+
+import tf_alignnet as an
+from tests.tf_alignnet.tracking import scenes
+from tf_alignnet import tracking
+from tf_alignnet.tracking import tables
+
+
+@pytest.fixture(scope="module")
+def crowd():
+    """Walkers so close and so often hidden that the ids depend on every detail."""
+    visible = np.random.default_rng(0).random((110, 12)) > 0.2
+    return scenes.table(scenes.walkers(110, 12, spacing=6, seed=7), visible)
+
+
+def test_rows_columns_values_and_order_are_kept(trained, crowd):
+    table = crowd.sample(frac=1, random_state=0).assign(note="=1+1", track_id="theirs")
+    table.index = [5] * len(table)
+    original = table.copy()
+    tracks = trained.track(table)
+    pd.testing.assert_frame_equal(table, original)
+    kept = tracks.iloc[:, :-2].rename(columns={"input_track_id": "track_id"})
+    pd.testing.assert_frame_equal(kept, original)
+    assert list(tracks.columns[-2:]) == ["track_id", "track_confidence"]
+    assert tracks["track_confidence"].between(0, 1).all()
+    assert not tracks.duplicated(["frame", "track_id"]).any()
+
+
+def test_wrong_links_have_less_confidence(trained, crowd):
+    tracks = trained.track(crowd)
+    previous = tracks.groupby("track_id")["true_id"].shift()
+    right = (previous == tracks["true_id"])[previous.notna()]
+    means = tracks["track_confidence"][previous.notna()].groupby(right).mean()
+    assert means[True] > means[False] + 0.1
+
+
+def test_a_stream_gets_the_ids_of_the_whole_table_and_so_none_depends_on_the_future(trained, crowd):
+    streamed = pd.concat([trained.update(rows) for _, rows in crowd.groupby("frame")])
+    pd.testing.assert_frame_equal(streamed, trained.track(crowd))
+
+
+def test_xla_gives_the_same_ids_as_the_plain_graph(trained, crowd):
+    recording, _ = tables.to_recording(crowd, trained.columns)
+    player = trained._fitted.player
+    for max_objects in (None, 10):
+        trained.set_limits(max_objects=max_objects)
+        _, plain, sure = player.play(recording)
+        _, compiled, also_sure = player.play(recording, jit_compile=True)
+        np.testing.assert_array_equal(compiled, plain)
+        np.testing.assert_allclose(also_sure, sure, atol=1e-3)
+    assert player._compiled
+
+
+def test_empty_frames_count_as_time_and_frames_must_ascend(trained):
+    trained.set_limits(max_age=1)
+    assert list(trained.update([[0, 0]])["track_id"]) == [0]
+    assert trained.update([]).empty and trained.update(pd.DataFrame()).empty
+    assert list(trained.update([[0, 0], [np.nan, 0]])["track_id"]) == [1, -1]
+    with pytest.raises(ValueError, match="Frame 3 is not after frame 3"):
+        trained.update([[0, 0]], frame=3)
+    with pytest.raises(ValueError, match="holds 2 frames"):
+        trained.update(pd.DataFrame({"frame": [8, 9], "x": 0, "y": 0}))
+
+
+def test_a_new_process_goes_on_from_a_saved_state_as_the_unbroken_run(trained, crowd, tmp_path):
+    for _, rows in crowd[crowd["frame"] < 50].groupby("frame"):
+        trained.update(rows)
+    trained.save(tmp_path / "tracker")
+    trained.save_state(tmp_path / "state.npz")
+    crowd[crowd["frame"] >= 50].to_parquet(tmp_path / "rest.parquet")
+    code = """
+from tf_alignnet import tracking
+tracker = tracking.Tracker.load("tracker")
+tracker.load_state("state.npz")
+frames = tracking.read_table("rest.parquet").groupby("frame")
+print([i for _, rows in frames for i in tracker.update(rows)["track_id"]])
+"""
+    environment = os.environ | {"PYTHONPATH": str(Path(an.__file__).parents[1])}
+    output = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=environment)
+    assert json.loads(output) == list(trained.track(crowd)["track_id"][crowd["frame"] >= 50])
+
+
+def test_stored_files_are_checked_and_nothing_else_is_replaced(trained, tmp_path):
+    state, notes = tmp_path / "state.npz", tmp_path / "notes.txt"
+    notes.write_text("mine")
+    trained.save_state(state)
+    trained.save(tmp_path / "t")
+    for action, error, message in (
+        (lambda: trained.save(tmp_path / "t"), FileExistsError, "holds a tracker"),
+        (lambda: trained.save(tmp_path, overwrite=True), FileExistsError, "other files"),
+        (lambda: trained.save_state(notes), FileExistsError, "not a tracker's state"),
+        (lambda: trained.load_state(notes), ValueError, "damaged"),
+        (lambda: tracking.Tracker.load(tmp_path), FileNotFoundError, "holds no tracker"),
+        (lambda: tracking.Tracker().update([]), ValueError, "not fitted"),
+    ):
+        with pytest.raises(error, match=message):
+            action()
+    assert notes.read_text() == "mine"
+    trained.set_limits(max_objects=3)
+    with pytest.raises(ValueError, match="another tracker"):
+        trained.load_state(state)
+    (tmp_path / "t" / "tracker.json").write_text('{"format_version": 2}')
+    with pytest.raises(ValueError, match="has format 2"):
+        tracking.Tracker.load(tmp_path / "t")
+
+
+def test_the_export_tracks_a_batch_of_streams_of_unequal_sizes(trained, crowd, tmp_path):
+    serve = tf.saved_model.load(trained.export(tmp_path)).signatures["serving_default"]
+    streams = [crowd[crowd["frame"] < 12], crowd[crowd["frame"].between(3, 11) & (crowd["x"] < 8)]]
+    state, found = trained.model.initial_state(2)._asdict(), [[], []]
+    for frame in range(12):
+        points = [rows.loc[rows["frame"] == frame, ["x", "y"]].to_numpy() for rows in streams]
+        mask = np.arange(len(points[0])) < np.array([[len(p)] for p in points])
+        detections = np.zeros((*mask.shape, 2))
+        detections[mask] = np.concatenate(points)
+        result = serve(frame=np.full(2, float(frame)), detections=detections, mask=mask, **state)
+        state = {name: result[name] for name in state}
+        for ids, row, real in zip(found, result["track_id"].numpy(), mask, strict=True):
+            ids += list(row[real])
+    assert found == [list(trained.track(rows)["track_id"]) for rows in streams]
+
+
+def test_an_array_of_embeddings_with_empty_slots():
+    rng = np.random.default_rng(0)
+    order = rng.permuted(np.tile(np.arange(5), (12, 1)), axis=1)
+    slots = rng.normal(size=(5, 128))[order] + rng.normal(0, 0.1, (12, 5, 128))
+    empty = (order == 0) & (np.arange(12)[:, None] % 4 == 2)
+    slots[empty] = np.nan
+    ids = an.track(slots, steps=0)["track_id"].to_numpy().reshape(12, 5)
+    np.testing.assert_array_equal(ids, np.where(empty, -1, np.argsort(order[0])[order]))
+
+
+def test_keypoints_with_gaps_in_three_dimensions_and_time_in_seconds(untrained):
+    table = scenes.table(scenes.walkers(30, 4))
+    rng = np.random.default_rng(0)
+    for name, offset in (("nose", 3), ("tail", -3), ("ear", 1)):
+        gap = np.where((rng.random(len(table)) < 0.2) & (name != "ear"), np.nan, offset)
+        for axis, values in zip(
+            "xyz", (table["x"], table["y"], table["x"] - table["y"]), strict=True
+        ):
+            table[f"{name}_{axis}"] = values + gap
+    timed = table.assign(time=table["frame"] / 30).drop(columns=["frame", "x", "y"])
+    tracks = untrained.fit(timed).track(timed)
+    assert untrained.model.layout.position == 3
+    assert scenes.scores(tracks.assign(frame=table["frame"])).idf1 == 1
+
+
+def test_fleeting_weak_detections_get_no_id_but_a_weak_one_continues_a_track(untrained):
+    rng = np.random.default_rng(0)
+    real = scenes.table(scenes.walkers(40, 4)).assign(score=rng.uniform(0.8, 1, 160))
+    real.loc[real["frame"] == 20, "score"] = 0.2
+    false = pd.DataFrame(rng.uniform(300, 3000, (40, 2)), columns=["x", "y"])
+    table = pd.concat([real, false.assign(frame=range(40), true_id=-1, score=0.3)])
+    tracks = untrained.fit(table).track(table)
+    assert scenes.ids_of(tracks, -1) == [-1]
+    assert scenes.scores(tracks).idf1 == 1
+
+
+def test_a_frame_past_the_limit_is_refused_by_name(trained):
+    table = pd.DataFrame({"frame": 4, "x": np.zeros(100_001), "y": 0})
+    with pytest.raises(ValueError, match=r"100,001 rows have 4 in column 'frame'.* 100,000"):
+        trained.track(table)

@@ -1,0 +1,54 @@
+import pandas as pd
+import pytest
+
+from tf_alignnet import tracking
+from train import cli
+
+
+@pytest.fixture
+def table(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    table = tracking.example_table(objects=4, frames=20).rename(columns={"true_id": "who"})
+    table.to_csv("in.csv", index=False)
+    return table
+
+
+def test_a_tracker_is_fitted_scored_drawn_saved_and_used_again(table, tmp_path, capsys):
+    flags = ["--truth=who", "--picture=tracks.png", "--save_model=tracker"]
+    assert cli.main(["track", "in.csv", *flags]) == 0
+    printed = capsys.readouterr().out
+    for text in ("position     'x', 'y'", "'who': as asked", "4 tracks", "IDF1 100.0"):
+        assert text in printed
+    pd.testing.assert_frame_equal(pd.read_csv("in_tracks.csv").iloc[:, :-2], table)
+    assert (tmp_path / "tracks.png").read_bytes().startswith(b"\x89PNG")
+
+    table.rename(columns=str.upper).to_parquet("other.parquet")
+    again = ["track", "other.parquet", "--model=tracker", "--max_objects=3", "--output=o.tsv"]
+    assert cli.main(again) == 0
+    assert set(pd.read_csv("o.tsv", sep="\t")["track_id"]) == {-1, 0, 1, 2}
+    assert "no room within --max_objects" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ([], "Name one table"),
+        (["gone.csv"], "gone.csv does not exist"),
+        (["in.csv", "--output=./in.csv", "--overwrite"], "never overwritten"),
+        (["in.csv", "--output=empty.csv/out.csv"], "Cannot write to the folder"),
+        (["empty.csv", "--output=in.csv"], "in.csv exists"),
+        (["empty.csv"], "The file is empty"),
+        (["in.csv", "--output=out.xlsx"], "must end in one of"),
+        (["in.csv", "--ignore=frame"], "No column holds the frame"),
+        (["in.csv", "--truth=name"], "no column 'name'"),
+        (["in.csv", "--model=m", "--steps=5"], "--steps is for training"),
+        (["in.csv", "--model=m"], "m holds no tracker"),
+    ],
+)
+def test_a_mistake_gives_one_message_and_changes_no_file(table, tmp_path, capsys, words, message):
+    (tmp_path / "empty.csv").touch()
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    assert cli.main(["track", *words]) == 1
+    (line,) = capsys.readouterr().err.splitlines()
+    assert message in line
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before

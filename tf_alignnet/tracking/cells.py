@@ -1,0 +1,117 @@
+"""Reads the cells of a DataFrame as numbers, with errors that name the column and the row.
+
+A row is named by its index label, and called a line if the index has the name "line".
+"""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+LARGEST = 1e15
+
+_MISSING = {"", "nan", "na", "n/a", "#n/a", "<na>", "null", "none", "-", "--", "."}
+
+
+def names(table: pd.DataFrame) -> list[str]:
+    """The names of the columns, as text."""
+    return [str(label) for label in table.columns]
+
+
+def key(name: str) -> str:
+    """A name without its case, units and punctuation: 'Position X [µm]' is 'position_x'."""
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", re.sub(r"[\[(].*?[\])]", "", name))
+    return re.sub(r"[\W_°º]+", "_", words.lower()).strip("_")
+
+
+def listed(items: Sequence[str], most: int = 12) -> str:
+    """The first few `items`, for a message."""
+    rest = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return ", ".join(map(repr, items[:most])) + rest
+
+
+def find(table: pd.DataFrame, name: str) -> str:
+    """The column called `name`, or else the only one that differs in case or punctuation alone."""
+    if name in table.columns or str(name) in names(table):
+        return str(name)
+    similar = [other for other in names(table) if key(other) == key(str(name))]
+    if len(similar) != 1:
+        raise ValueError(f"There is no column {name!r}; the columns are {listed(names(table))}.")
+    return similar[0]
+
+
+def column(table: pd.DataFrame, name: str) -> pd.Series:
+    """The one column that `find` finds."""
+    name = find(table, name)
+    found = table[name] if name in table.columns else table.iloc[:, names(table).index(name)]
+    if isinstance(found, pd.DataFrame):
+        raise ValueError(f"Two columns are called {name!r}. Rename or remove one.")
+    return found
+
+
+def place(table: pd.DataFrame, row: int) -> str:
+    """How a message names the row at position `row`."""
+    return f"{'line' if table.index.name == 'line' else 'row'} {table.index[row]}"
+
+
+def is_empty(table: pd.DataFrame, name: str) -> bool:
+    """Whether no cell of a column holds anything."""
+    return bool(blank(column(table, name)).all())
+
+
+def is_numeric(table: pd.DataFrame, name: str) -> bool:
+    """Whether most of the cells of a column that hold anything hold a number."""
+    values, text = _parse(column(table, name))
+    return bool(np.sum(~np.isnan(values)) > text.sum())
+
+
+def blank(cells: pd.Series) -> np.ndarray:
+    """bool [rows]: the cells that are empty, or say that they are."""
+    if pd.api.types.is_numeric_dtype(cells):
+        return cells.isna().to_numpy()
+    return (cells.isna() | cells.astype(str).str.strip().str.lower().isin(_MISSING)).to_numpy()
+
+
+def numbers(table: pd.DataFrame, name: str) -> np.ndarray:
+    """A column as float64 [rows], with NaN for an empty cell. Text or infinity is an error."""
+    cells = column(table, name)
+    values, text = _parse(cells)
+    for bad, fault in (
+        (text, "which is not a number"),
+        (np.isinf(values), "which is infinite"),
+        (np.abs(values) > LARGEST, f"which is past the limit of {LARGEST:g}"),
+    ):
+        if bad.any():
+            row = int(bad.argmax())
+            raise ValueError(
+                f"Column {name!r} holds {str(cells.iloc[row])[:40]!r} in {place(table, row)}, "
+                f"{fault}. Correct or empty that cell, or leave the column out with --ignore."
+            )
+    return values
+
+
+def frames(table: pd.DataFrame, name: str) -> np.ndarray:
+    """The frame column as float64 [rows]. Dates and durations become seconds."""
+    cells = column(table, name)
+    if cells.dtype.kind == "M":
+        cells = cells - pd.Timestamp(0, tz=cells.dt.tz)
+    if cells.dtype.kind == "m":
+        values = cells.dt.total_seconds().to_numpy(np.float64)
+    else:
+        values = numbers(table, name)
+    if np.isnan(values).any():
+        raise ValueError(
+            f"Column {name!r} is empty in {place(table, int(np.isnan(values).argmax()))}. "
+            "Every row needs a frame: fill it in, or remove the row."
+        )
+    return values
+
+
+def _parse(cells: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+    """The numbers [rows], and which cells hold something else."""
+    if cells.dtype.kind in "iuf":
+        return cells.to_numpy(np.float64, na_value=np.nan), np.zeros(len(cells), bool)
+    text = cells.astype(str).str.strip().str.replace("\N{MINUS SIGN}", "-")
+    values = pd.to_numeric(text, errors="coerce").to_numpy(np.float64, na_value=np.nan)
+    return values, np.isnan(values) & ~blank(cells)

@@ -1,0 +1,148 @@
+"""Tables on disk: CSV, TSV, Parquet, MOTChallenge and NumPy, in and out."""
+
+import dataclasses
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import pandas as pd
+import pyarrow
+
+from tf_alignnet.saving import PathLike, staging_folder
+from tf_alignnet.tracking import cells, tables, text_tables
+from tf_alignnet.tracking.columns import Columns, find_columns
+from tf_alignnet.tracking.features import geometry
+
+MAX_TEXT_BYTES = 500_000_000
+
+_PARQUET = (".parquet", ".pq")
+_SUFFIXES = (".csv", ".tsv", ".txt", ".npy", *_PARQUET)
+
+
+@dataclasses.dataclass(frozen=True)
+class TableFile:
+    """A table as it was read, which can write itself out again with its tracks.
+
+    Attributes:
+        path: Where it was read.
+        table: Its rows.
+        text: How it was written, if it is text.
+        shape: (time, slots), if it is an array.
+    """
+
+    path: Path
+    table: pd.DataFrame
+    text: text_tables.TextTable | None = None
+    shape: tuple[int, int] | None = None
+
+    @classmethod
+    def read(cls, path: PathLike) -> Self:
+        """Reads any of the formats, which it knows by the content."""
+        path = Path(path).expanduser()
+        with path.open("rb") as file:
+            start = file.read(6)
+        try:
+            if start.startswith(b"PAR1"):
+                table = pd.read_parquet(path)
+                return cls(path, table.reset_index() if any(table.index.names) else table)
+            if start == b"\x93NUMPY":
+                array = np.load(path, allow_pickle=False)
+                return cls(path, tables.as_table(array), shape=array.shape[:2])
+            if start.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
+                raise ValueError("It is a workbook or an archive. Save or unpack the table as CSV.")
+            if path.stat().st_size > MAX_TEXT_BYTES:
+                raise ValueError(
+                    f"It has {path.stat().st_size:,} bytes, and the limit for text is "
+                    f"{MAX_TEXT_BYTES:,}. Save it as Parquet."
+                )
+            text = text_tables.parse(path.read_bytes())
+        except (ValueError, EOFError, pyarrow.ArrowException) as error:
+            raise ValueError(f"{path}: {error}") from error
+        return cls(path, text.table, text)
+
+    def require_writable_as(self, path: Path, columns: Columns) -> None:
+        """Raises an error if the tracks cannot go to `path`, in the format that its name says."""
+        suffix = path.suffix.lower()
+        if path.exists() and path.samefile(self.path):
+            raise ValueError(f"{path} is the input, which is never overwritten. Choose another.")
+        if suffix not in _SUFFIXES:
+            raise ValueError(f"{path} must end in one of {', '.join(_SUFFIXES)}.")
+        if suffix == ".npy" and self.shape is None:
+            raise ValueError(f"{path}: only an array's ids can be written as .npy. Choose .csv.")
+        if suffix in _PARQUET and self.table.columns.has_duplicates:
+            name = self.table.columns[self.table.columns.duplicated()][0]
+            raise ValueError(f"{path}: Parquet cannot hold two columns called {name!r}.")
+        if self._writes_mot(path) and not _has_boxes(columns):
+            raise ValueError(
+                f"{path}: .txt stands for MOTChallenge's format, which needs boxes, and the table "
+                "has no width and height. Choose .csv."
+            )
+
+    def write(self, tracks: pd.DataFrame, path: PathLike, columns: Columns | None = None) -> None:
+        """Writes `tracks`, this table with its ids, whole or not at all.
+
+        Text keeps its cells, separator and decimal mark. `.txt` is MOTChallenge's format, unless
+        the input was a `.txt` with a header; it counts frames and ids from 1, and has only the
+        rows with an id. `.npy` holds the ids [time, slots].
+
+        Args:
+            tracks: What `Tracker.track` made of `table`.
+            path: Its suffix chooses the format.
+            columns: `Tracker.columns`, if they were not all found by their names.
+        """
+        path = Path(path).expanduser()
+        suffix, columns = path.suffix.lower(), columns or find_columns(self.table)
+        self.require_writable_as(path, columns)
+        with staging_folder(path.parent) as staging:
+            partial = staging / f"tracks{suffix}"
+            if suffix in _PARQUET:
+                tracks.rename(columns=str).to_parquet(partial, index=False if self.text else None)
+            elif suffix == ".npy":
+                np.save(partial, tracks["track_id"].to_numpy().reshape(self.shape))
+            elif self._writes_mot(path):
+                _mot_rows(tracks, columns).to_csv(
+                    partial, header=False, index=False, float_format="%.10g"
+                )
+            else:
+                self._write_text(tracks, partial)
+            partial.replace(path)
+
+    def _writes_mot(self, path: Path) -> bool:
+        headed = self.text is not None and not self.text.is_mot
+        return path.suffix.lower() == ".txt" and not (headed and self.path.suffix.lower() == ".txt")
+
+    def _write_text(self, tracks: pd.DataFrame, path: Path) -> None:
+        separator, decimal = ",", "."
+        if self.text is not None:
+            tracks = tables.with_tracks(self.text.cells, *(tracks[name] for name in tables.OUTPUTS))
+            decimal = self.text.decimal
+            if self.text.separator == ";" or path.suffix == ".txt":
+                separator = self.text.separator
+        separator = "\t" if path.suffix == ".tsv" else separator
+        text = tracks.to_csv(sep=separator, decimal=decimal, index=False, lineterminator="\n")
+        # Without a byte-order mark, spreadsheets misread all but ASCII.
+        path.write_bytes(text.encode("ascii" if text.isascii() else "utf-8-sig"))
+
+
+def read_table(path: PathLike) -> pd.DataFrame:
+    """The table in a CSV, TSV, Parquet, MOTChallenge or `.npy` file."""
+    return TableFile.read(path).table
+
+
+def _has_boxes(columns: Columns) -> bool:
+    return columns.anchor == "corners" or (len(columns.position), len(columns.size)) == (2, 2)
+
+
+def _mot_rows(tracks: pd.DataFrame, columns: Columns) -> pd.DataFrame:
+    inputs = columns.read(tracks)
+    centre, log_size, _ = (part.numpy() for part in geometry(columns, inputs))
+    size = np.exp(log_size[:, :2])
+    frames = cells.frames(tracks, columns.frame)
+    if (frames != frames.round()).any():
+        frames = np.unique(frames, return_inverse=True)[1] + 1
+    rows = pd.DataFrame(np.hstack([centre - size / 2, size]).round(6) + 0.0)
+    rows.insert(0, "id", tracks["track_id"].to_numpy() + 1)
+    rows.insert(0, "frame", (frames + max(1 - frames.min(initial=1), 0)).astype(np.int64))
+    score = tracks["track_confidence"].to_numpy() if columns.confidence is None else inputs[:, -1]
+    rows = rows.assign(conf=np.nan_to_num(score, nan=-1), x=-1, y=-1, z=-1)
+    return rows[rows["id"] > 0].dropna().sort_values(["frame", "id"])

@@ -1,0 +1,345 @@
+"""The tracker's step, from a state and a frame to a state and ids, in TensorFlow alone."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import tensorflow as tf
+
+from tf_alignnet import alignment
+from tf_alignnet.cores.compact import CompactGraphNetwork
+from tf_alignnet.keras2 import keras, no_autograph
+from tf_alignnet.memory import MemoryState
+from tf_alignnet.model import AlignNet
+from tf_alignnet.slots import Pair
+from tf_alignnet.tracking import neighbours
+from tf_alignnet.tracking.columns import Columns
+from tf_alignnet.tracking.drift import common_shift
+from tf_alignnet.tracking.evidence import MotionEncoder
+from tf_alignnet.tracking.features import Layout, Seen
+from tf_alignnet.tracking.motion import Forecast, Scene, Slots, observe
+from tf_alignnet.tracking.scaling import OPEN, Scaling
+
+# The memory keeps this many objects, or three times the frame's if that is more.
+MOST_REMEMBERED = 1000
+
+_MOST_FORCED = 256
+
+
+class TrackerState(NamedTuple):
+    """All that a tracker knows of the past. It starts as zeros, with any number of slots.
+
+    Attributes:
+        objects: float32 [batch, slots, width]: `MemoryState.objects`, laid out as `Slots`.
+        occupied: bool [batch, slots].
+        slot_ids: int32 [batch, slots]: the id of each slot's object. Slots are reused; ids not.
+        next_id: int32 [batch].
+        last_frame: float64 [batch]: the latest frame that held a detection.
+        scene: float32 [batch, width]: the common velocity, and the bounds of all places seen.
+    """
+
+    objects: tf.Tensor
+    occupied: tf.Tensor
+    slot_ids: tf.Tensor
+    next_id: tf.Tensor
+    last_frame: tf.Tensor
+    scene: tf.Tensor
+
+    @property
+    def memory(self) -> MemoryState:
+        """The object memory."""
+        return MemoryState(self.objects, self.occupied)
+
+
+class Moment(NamedTuple):
+    """A state brought up to a new frame, with room for its detections, before they are matched.
+
+    Attributes:
+        state: With the new `last_frame`, and without the slots that have expired.
+        slots: The parts of `state.objects`, with the new ages.
+        scene: The frame's time and common motion.
+    """
+
+    state: TrackerState
+    slots: Slots
+    scene: Scene
+
+
+@keras.utils.register_keras_serializable("tf_alignnet")
+class TrackingModel(keras.Model):
+    """An `AlignNet` and its memory, with a forecast of each slot between the two.
+
+    `Tracker` makes and trains one. Its settings are weights of `scaling`, so they are saved and
+    exported with it.
+
+    Args:
+        columns: The fields of a `Columns`.
+        layout: The fields of a `Layout`.
+    """
+
+    def __init__(self, *, columns: Mapping[str, Any], layout: Sequence[int], **kwargs: Any):
+        super().__init__(**kwargs)
+        self.layout = Layout(*layout)
+        self.scaling = Scaling(Columns.from_config(columns), self.layout)
+        self.forecast = Forecast(self.layout)
+        encoder = MotionEncoder(layout=layout)
+        self.aligner = AlignNet(
+            core=CompactGraphNetwork(rounds=2, edge_width=16, node_width=16, context=False),
+            encoder=encoder,
+            placement="counted",
+            features=encoder.features,
+        )
+
+    def get_config(self) -> dict[str, Any]:
+        return {
+            "columns": dataclasses.asdict(self.scaling.columns),
+            "layout": list(dataclasses.astuple(self.layout)),
+        }
+
+    def require_built(self) -> int:
+        """The number of columns that a detection has."""
+        return len(self.scaling.columns.inputs)
+
+    def initial_state(self, batch: int = 1) -> TrackerState:
+        """The state before any frame."""
+        specs = self.state_signature()
+        return TrackerState(
+            *(tf.zeros([batch, *(n or 1 for n in s.shape[1:])], s.dtype) for s in specs)
+        )
+
+    def state_signature(self) -> TrackerState:
+        """The spec of each tensor of the state."""
+        width = self.layout.width
+        forms = TrackerState(
+            objects=([None, None, sum(Slots.widths(width))], tf.float32),
+            occupied=([None, None], tf.bool),
+            slot_ids=([None, None], tf.int32),
+            next_id=([None], tf.int32),
+            last_frame=([None], tf.float64),
+            scene=([None, width + 2 * self.layout.places], tf.float32),
+        )
+        return TrackerState(*(tf.TensorSpec(*form, name) for name, form in forms._asdict().items()))
+
+    def input_signature(self) -> list[tf.TensorSpec]:
+        """The specs of the tensors that `serve` takes. Only the widths are fixed."""
+        return [
+            tf.TensorSpec([None], tf.float64, "frame"),
+            tf.TensorSpec([None, None, self.require_built()], tf.float64, "detections"),
+            tf.TensorSpec([None, None], tf.bool, "mask"),
+            *self.state_signature(),
+        ]
+
+    def sample_request(self) -> dict[str, np.ndarray]:
+        """Inputs for `serve`: a first frame, with one detection."""
+        state = self.initial_state()._asdict()
+        return {
+            "frame": np.zeros(1),
+            "detections": np.ones((1, 1, self.require_built())),
+            "mask": np.ones((1, 1), bool),
+            **{name: value.numpy() for name, value in state.items()},
+        }
+
+    @no_autograph
+    def serve(
+        self,
+        frame: tf.Tensor,
+        detections: tf.Tensor,
+        mask: tf.Tensor,
+        objects: tf.Tensor,
+        occupied: tf.Tensor,
+        slot_ids: tf.Tensor,
+        next_id: tf.Tensor,
+        last_frame: tf.Tensor,
+        scene: tf.Tensor,
+    ) -> dict[str, tf.Tensor]:
+        """One frame of each stream of a batch.
+
+        Args:
+            frame: [batch]: the frame number, later than `last_frame`.
+            detections: [batch, seen, inputs]: the columns `Columns.inputs`; NaN where unknown.
+            mask: [batch, seen]: false where there is no detection.
+            objects: With the arguments after it, a `TrackerState`.
+
+        Returns:
+            `track_id` and `track_confidence` [batch, seen], and the fields of the next state.
+        """
+        state = TrackerState(objects, occupied, slot_ids, next_id, last_frame, scene)
+        # A spare, masked detection lets a frame have none.
+        spare = [[0, 0], [0, 1], [0, 0]]
+        seen = self.scaling(tf.pad(detections, spare), tf.pad(mask, spare[:2]))
+        state, ids, confidence = self.step(state, frame, seen)
+        return {"track_id": ids[:, :-1], "track_confidence": confidence[:, :-1], **state._asdict()}
+
+    def step(
+        self, state: TrackerState, frame: tf.Tensor, seen: Seen
+    ) -> tuple[TrackerState, tf.Tensor, tf.Tensor]:
+        """The next state, and each detection's id and confidence [batch, seen]."""
+        moment = self.advance(state, frame, seen)
+        indices, confidence = self.associate(moment, seen)
+        state, ids = self.remember(moment, seen, indices)
+        return state, ids, tf.where(ids >= 0, confidence, 0.0)
+
+    def advance(self, state: TrackerState, frame: tf.Tensor, seen: Seen) -> Moment:
+        """Lets the time pass until `frame`. A frame with no detection changes nothing."""
+        layout, settings = self.layout, self.scaling
+        mask = tf.expand_dims(seen.mask, 2)
+        counts = tf.reduce_sum(tf.cast(seen.mask, tf.int32), axis=1)
+        frame = tf.where(counts > 0, frame, state.last_frame)
+        elapsed = tf.cast((frame - state.last_frame) / settings.stride, tf.float32)
+        started = tf.reshape(state.next_id > 0, [-1, 1, 1])
+        elapsed = tf.reshape(elapsed, [-1, 1, 1]) * tf.cast(started, tf.float32)
+
+        memory, ids = self._make_room(state, elapsed, counts)
+        slots = Slots.of(memory.objects, layout.width)
+        trust = tf.squeeze(slots.count * tf.cast(slots.age <= 0, tf.float32), 2)
+        slots = slots._replace(age=slots.age + elapsed * tf.sign(slots.count))
+
+        velocity, low, high = tf.split(
+            tf.expand_dims(state.scene, 1), [layout.width, layout.places, layout.places], 2
+        )
+        places = seen.values[..., : layout.places]
+        least = tf.reduce_min(tf.where(mask, places, 1e9), axis=1, keepdims=True)
+        most = tf.reduce_max(tf.where(mask, places, -1e9), axis=1, keepdims=True)
+        low = tf.where(started, tf.minimum(low, least), least)
+        high = tf.where(started, tf.maximum(high, most), most)
+        shift = tf.zeros_like(velocity)
+        if layout.position:
+            shown = layout.position + layout.size
+            expected = slots.last[..., :shown] + slots.velocities[..., :shown] * elapsed
+            shift = common_shift(
+                expected, trust, seen.values[..., :shown], seen.mask, dimensions=layout.position
+            )
+            shift = tf.pad(shift, [[0, 0], [0, 0], [0, layout.width - layout.position]])
+        state = TrackerState(*memory, ids, state.next_id, frame, state.scene)
+        return Moment(state, slots, Scene(elapsed, velocity * elapsed, shift, low, high))
+
+    def predict_slots(self, slots: Slots, scene: Scene) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+        """The aligner's `before`, and the forecast's mean and scale [batch, slots, features]."""
+        mean, scale, traits = self.forecast(slots, scene, self.scaling.horizon, self.scaling.spread)
+        return self.aligner.encoder.slot_objects(slots, scene, mean, scale, traits), mean, scale
+
+    def associate(self, moment: Moment, seen: Seen) -> tuple[tf.Tensor, tf.Tensor]:
+        """The detection that each slot takes [batch, slots], and the confidence [batch, seen].
+
+        The confidence of a match is its probability, and that of a new object is the probability
+        that it matches no slot.
+        """
+        occupied = moment.state.occupied
+        active = occupied & (tf.squeeze(moment.slots.age, 2) <= self.scaling.longest)
+        before, mean, scale = self.predict_slots(moment.slots, moment.scene)
+        after = self.aligner.encoder.seen_objects(seen, moment.scene, self.scaling.spread)
+        pair = Pair(before, active, after, seen.mask, tf.zeros_like(occupied))
+        candidates = neighbours.candidates(mean, scale, active, seen, self.layout)
+        links = self.aligner.link(pair, candidates, padded=_fixed(occupied))
+
+        capacity, count = tf.size(occupied), tf.size(seen.mask)
+        odds = tf.where(links.gains > 0, links.log_odds, alignment.IMPOSSIBLE)
+        won = alignment.greedy_matching(
+            links.slots, links.objects, odds, tf.maximum(capacity, count)
+        )
+        taken = tf.where(won, links.objects % pair.null, pair.null)
+        indices = tf.math.unsorted_segment_min(taken, links.slots, capacity)
+        indices = tf.reshape(tf.minimum(indices, pair.null), tf.shape(occupied))
+
+        chances = tf.sigmoid(links.log_odds)
+        matched = tf.math.unsorted_segment_max(tf.where(won, chances, -1.0), links.objects, count)
+        new = tf.nn.relu(1 - tf.math.unsorted_segment_sum(chances, links.objects, count))
+        confidence = tf.reshape(tf.where(matched >= 0, matched, new), tf.shape(seen.mask))
+
+        strong = seen.mask & (tf.squeeze(seen.strength, 2) >= 0)
+        spare = tf.range(tf.shape(occupied)[1]) >= self.scaling.max_objects
+        pair = pair._replace(before_mask=occupied, after_mask=strong, before_padding=spare)
+        indices = alignment.place_by_counting(pair, indices)
+        left = strong & (alignment.holders(indices, pair.null) < 0)
+        idle = occupied & (indices == pair.null)
+        return tf.cond(
+            tf.reduce_any(left),
+            lambda: self._force(indices, confidence, idle, left, mean, scale, seen),
+            lambda: (indices, confidence),
+        )
+
+    def remember(
+        self, moment: Moment, seen: Seen, indices: tf.Tensor
+    ) -> tuple[TrackerState, tf.Tensor]:
+        """Writes the detections to the slots that took them; returns their ids [batch, seen]."""
+        state, scene, width = moment.state, moment.scene, self.layout.width
+        taken = alignment.hard_align(tf.concat(seen[:3], 2), indices)
+        slots, velocity = observe(moment.slots, scene, *tf.split(taken, [width, width, 1], 2))
+        memory, places = state.memory.write(tf.concat(slots, 2), indices, tf.shape(seen.mask)[1])
+        new = memory.occupied & ~state.occupied
+        births = tf.cast(new, tf.int32)
+        numbers = tf.expand_dims(state.next_id, 1) + tf.cumsum(births, axis=1, exclusive=True)
+        slot_ids = tf.where(new, numbers, state.slot_ids)
+        shared = tf.squeeze(tf.concat([velocity, scene.low, scene.high], 2), 1)
+        shared = tf.where(tf.reduce_any(seen.mask, axis=1, keepdims=True), shared, state.scene)
+        next_id = state.next_id + tf.reduce_sum(births, axis=1)
+        ids = tf.where(places >= 0, tf.gather(slot_ids, tf.maximum(places, 0), batch_dims=1), -1)
+        return TrackerState(*memory, slot_ids, next_id, state.last_frame, shared), ids
+
+    def _make_room(
+        self, state: TrackerState, elapsed: tf.Tensor, counts: tf.Tensor
+    ) -> tuple[MemoryState, tf.Tensor]:
+        """The memory and its ids, less what is too old, with a free slot for each detection."""
+        age, _, _ = tf.unstack(state.objects[..., -3:], axis=2)
+        old = age + tf.squeeze(elapsed, 2) > self.scaling.longest
+        forgets = self.scaling.max_objects == OPEN
+        if _fixed(age):
+            return state.memory.forget(old & forgets), state.slot_ids
+
+        def surplus() -> tf.Tensor:
+            ranks = tf.argsort(tf.argsort(tf.where(state.occupied, age, np.inf), stable=True))
+            room = tf.maximum(3 * counts, MOST_REMEMBERED)[:, None]
+            # Whatever was in the previous frame stays, however small this one is.
+            return old | ((ranks >= room) & (age > 0) & (counts > 0)[:, None])
+
+        crowded = tf.shape(age)[1] > MOST_REMEMBERED
+        memory = state.memory.forget(tf.cond(crowded, surplus, lambda: old) & forgets)
+        needed = tf.reduce_max(tf.reduce_sum(tf.cast(memory.occupied, tf.int32), axis=1) + counts)
+        more = tf.maximum(tf.minimum(needed, self.scaling.max_objects) - tf.shape(age)[1], 0)
+        return memory.grow(more), tf.pad(state.slot_ids, more * tf.constant([[0, 0], [0, 1]]))
+
+    def _force(
+        self,
+        indices: tf.Tensor,
+        confidence: tf.Tensor,
+        idle: tf.Tensor,
+        left: tf.Tensor,
+        mean: tf.Tensor,
+        scale: tf.Tensor,
+        seen: Seen,
+    ) -> tuple[tf.Tensor, tf.Tensor]:
+        """In a full, closed population the detections `left` over go to the `idle` slots."""
+        # Only the first few of each kind are compared, so that the sizes stay fixed and small.
+        slots, objects = (
+            tf.math.top_k(tf.cast(part, tf.float32), tf.minimum(tf.shape(part)[1], _MOST_FORCED))[1]
+            for part in (idle, left)
+        )
+        mean, scale, idle = (tf.gather(x, slots, batch_dims=1) for x in (mean, scale, idle))
+        values, known, left = (tf.gather(x, objects, batch_dims=1) for x in (*seen[:2], left))
+        cost = neighbours.pair_costs(mean, scale, values[:, None], known[:, None], self.layout)
+        cost += tf.reduce_sum(tf.math.log(scale[..., : self.layout.places]), axis=2, keepdims=True)
+        gains = tf.where(idle[:, :, None] & left[:, None, :], -cost, alignment.IMPOSSIBLE)
+
+        examples, grid = tf.range(tf.shape(idle)[0])[:, None, None], tf.zeros_like(gains, tf.int32)
+        sources = examples * tf.shape(indices)[1] + slots[:, :, None] + grid
+        targets = examples * tf.shape(confidence)[1] + objects[:, None, :] + grid
+        sources, targets, gains, shares = (
+            tf.reshape(x, [-1]) for x in (sources, targets, gains, tf.nn.softmax(gains, axis=1))
+        )
+        nodes = tf.maximum(tf.size(indices), tf.size(confidence))
+        won = alignment.greedy_matching(sources, targets, gains, nodes)
+
+        def replaced(old: tf.Tensor, new: tf.Tensor, places: tf.Tensor) -> tf.Tensor:
+            new = tf.math.unsorted_segment_max(tf.where(won, new, -1), places, tf.size(old))
+            return tf.where(
+                tf.reshape(new, tf.shape(old)) >= 0, tf.reshape(new, tf.shape(old)), old
+            )
+
+        taken = targets % tf.shape(confidence)[1]
+        return replaced(indices, taken, sources), replaced(confidence, shares, targets)
+
+
+def _fixed(slots: tf.Tensor) -> bool:
+    """Whether the step is being traced for a fixed number of slots, which the caller provides."""
+    return not tf.executing_eagerly() and slots.shape[1] is not None

@@ -1,0 +1,86 @@
+"""A picture of tracks: their paths, and a timeline of the ids with their absences."""
+
+import itertools
+
+import matplotlib
+import numpy as np
+import pandas as pd
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+
+from tf_alignnet.tracking import cells
+from tf_alignnet.tracking.columns import Columns, find_columns
+from tf_alignnet.tracking.features import geometry
+
+MOST_TRACKS = 200
+
+_COLOURS = np.array(matplotlib.colormaps["tab10"](np.arange(10)))
+
+
+def plot_tracks(tracks: pd.DataFrame, columns: Columns | None = None) -> Figure:
+    """Draws the 200 longest tracks of what `track` returns.
+
+    Args:
+        tracks: A table with `track_id`.
+        columns: `Tracker.columns`, if they were not all found by their names.
+    """
+    columns = columns or find_columns(tracks)
+    frames, ids = cells.frames(tracks, columns.frame), cells.numbers(tracks, "track_id")
+    points, labels = _plane(tracks, columns, frames)
+    numbers, counts = np.unique(ids[ids >= 0], return_counts=True)
+    drawn = np.sort(numbers[np.argsort(-counts, kind="stable")[:MOST_TRACKS]]).astype(int)
+    gaps = np.diff(np.unique(frames))
+    stride = np.median(gaps) if len(gaps) else 1.0
+
+    figure = Figure(figsize=(12, 5), layout="constrained")
+    paths, timeline = figure.subplots(1, 2)
+    thickness = float(np.clip(170 / max(len(drawn), 1), 0.8, 8))
+    for level, number in enumerate(drawn):
+        rows = np.flatnonzero(ids == number)
+        rows, colour = rows[np.argsort(frames[rows])], _COLOURS[level % len(_COLOURS)]
+        runs = np.split(rows, np.flatnonzero(np.diff(frames[rows]) > 1.5 * stride) + 1)
+        leaps = [points[[a[-1], b[0]]] for a, b in itertools.pairwise(runs)]
+        paths.add_collection(LineCollection([points[r] for r in runs], colors=colour, lw=1.2))
+        paths.add_collection(LineCollection(leaps, colors=colour, lw=0.9, linestyles=":"))
+        paths.plot(*points[rows[-1]], "o", color=colour, markersize=3)
+        if len(drawn) <= 30:
+            paths.annotate(str(number), points[rows[-1]], (3, 3), textcoords="offset points")
+        spans = np.array([frames[[run[0], run[-1]]] for run in runs]) + stride * np.array(
+            [-0.5, 0.5]
+        )
+        timeline.hlines(level, spans[0, 0], spans[-1, 1], colour, ":", linewidth=0.9)
+        timeline.hlines([level] * len(spans), *spans.T, colour, linewidth=thickness)
+
+    paths.autoscale()
+    if columns.size or columns.anchor == "corners":
+        paths.invert_yaxis()  # Boxes are in an image, whose rows count downwards.
+    # Names of columns are the user's text, and a dollar sign in one is no formula.
+    paths.set_xlabel(labels[0], parse_math=False)
+    paths.set_ylabel(labels[1], parse_math=False)
+    timeline.set_xlabel(columns.frame, parse_math=False)
+    levels = np.array(MaxNLocator(25, integer=True).tick_values(0, max(len(drawn) - 1, 1)), int)
+    levels = levels[(levels >= 0) & (levels < len(drawn))]
+    timeline.set_yticks(levels, map(str, drawn[levels]))
+    timeline.set(ylabel="track_id", ylim=(len(drawn), -1), title="When each id is seen")
+    some = f"the {len(drawn)} longest of " if len(drawn) < len(numbers) else ""
+    paths.set_title(f"Paths of {some}{len(numbers):,} tracks")
+    keys = [Line2D([], [], color="0.3", ls=s, label=t) for s, t in (("-", "seen"), (":", "absent"))]
+    figure.legend(handles=keys, loc="outside lower center", ncols=2, frameon=False)
+    return figure
+
+
+def _plane(
+    tracks: pd.DataFrame, columns: Columns, frames: np.ndarray
+) -> tuple[np.ndarray, list[str]]:
+    """Two coordinates a row and their names: the position, or else the first features."""
+    inputs = columns.read(tracks)
+    values, names = inputs, columns.inputs
+    if columns.position:
+        values, names = geometry(columns, inputs)[0].numpy(), list(columns.position)
+        if columns.anchor != "point":
+            names = ["centre x", "centre y"]
+    if values.shape[1] == 1:
+        return np.c_[frames, values], [columns.frame, names[0]]
+    return values[:, :2], names[:2]

@@ -1,0 +1,48 @@
+"""Tells the user what a tracker made of their table."""
+
+import textwrap
+
+from tf_alignnet.tracking import cells
+from tf_alignnet.tracking.columns import Columns
+from tf_alignnet.tracking.fitting import Findings
+
+_ANCHORS = {
+    "point": "",
+    "corner": " (a box's corner)",
+    "corners": " (a box's corners)",
+    "keypoints": " (the mean of these keypoints)",
+}
+
+
+def describe(
+    columns: Columns, findings: Findings, max_age: int | None, max_objects: int | None
+) -> str:
+    """One line for each role, for each reason to ignore a column, and for each setting."""
+
+    def used(names: tuple[str, ...]) -> str:
+        return cells.listed([name for name in names if name not in findings.useless], 30)
+
+    ignored = {**columns.ignored, **dict.fromkeys(findings.useless, "tells no objects apart")}
+    reasons: dict[str, list[str]] = {}
+    for name, reason in ignored.items():
+        reasons.setdefault(reason, []).append(name)
+    confidence = "" if columns.confidence is None else repr(columns.confidence)
+    if findings.min_confidence is not None:
+        confidence += f"; under {findings.min_confidence:.3g} it starts no track"
+    links = f"{findings.links:,} certain links"
+    lines = [
+        ("frame", repr(columns.frame)),
+        ("position", used(columns.position) + _ANCHORS[columns.anchor] or "none"),
+        ("size", used(columns.size)),
+        ("features", used(columns.features)),
+        ("confidence", confidence),
+        *(("ignored", f"{cells.listed(names, 30)}: {why}") for why, names in reasons.items()),
+        ("max_age", "no limit" if max_age is None else f"{max_age:,} frames"),
+        ("max_objects", "" if max_objects is None else f"{max_objects:,}"),
+        ("training", f"from {links}" if findings.trained else f"none; scales from {links}"),
+    ]
+    return "\n".join(
+        textwrap.fill(text, 100, initial_indent=f"{name:<13}", subsequent_indent=" " * 13)
+        for name, text in lines
+        if text
+    )

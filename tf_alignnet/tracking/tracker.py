@@ -1,0 +1,227 @@
+"""The tracker that users hold: tables in, the same tables with ids out."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from tf_alignnet import serving
+from tf_alignnet.saving import PathLike
+from tf_alignnet.slots import require_count
+from tf_alignnet.tracking import cells, fitting, report, storage, tables
+from tf_alignnet.tracking.columns import Columns, find_columns
+from tf_alignnet.tracking.model import TrackerState, TrackingModel
+from tf_alignnet.tracking.recording import Recording
+
+Table: TypeAlias = pd.DataFrame | np.ndarray
+
+
+class Tracker:
+    """Learns from a table of detections, without labels, how its objects move and look.
+
+    Once it is fitted, a row's id depends only on that frame and earlier ones.
+
+    Args:
+        frame: The column of frame numbers or times. Like the next four, it is by default found
+            by its usual names.
+        position: Up to three columns of coordinates.
+        size: Columns of lengths, such as a box's width and height.
+        features: Other columns that describe an object. By default, all numeric ones but ids.
+        confidence: The column of a detector's scores.
+        ignore: Columns to leave out.
+        max_age: The most frames for which an object may be absent and keep its id. By default
+            300; or any number, with `max_objects` or if objects' looks tell them apart.
+        max_objects: The size of a closed population: there are never more ids than this.
+        min_confidence: A detection with a lower score may continue a track but not start one.
+            By default it is set where low scores prove fleeting, if they do.
+        steps: The gradient steps in each stage of training. With 0, only scales are measured.
+        seed: Seeds the training.
+        jit_compile: Whether long tables of small frames are tracked with XLA. That takes a few
+            seconds to start, and is then several times as fast.
+
+    Attributes:
+        state: The `TrackerState` of `update`, or None before its first frame.
+    """
+
+    def __init__(
+        self,
+        *,
+        frame: str | None = None,
+        position: Sequence[str] | None = None,
+        size: Sequence[str] | None = None,
+        features: Sequence[str] | None = None,
+        confidence: str | None = None,
+        ignore: Sequence[str] = (),
+        max_age: int | None = None,
+        max_objects: int | None = None,
+        min_confidence: float | None = None,
+        steps: int = 300,
+        seed: int = 0,
+        jit_compile: bool = True,
+    ) -> None:
+        require_count("steps", steps, 0)
+        require_count("seed", seed, 0)
+        if min_confidence is not None and not np.isfinite(min_confidence):
+            raise ValueError(f"min_confidence must be a finite number; got {min_confidence}.")
+        lists = {"position": position, "size": size, "features": features, "ignore": ignore}
+        self._roles: dict[str, Any] = {"frame": frame, "confidence": confidence} | {
+            role: names if names is None or isinstance(names, str) else list(map(str, names))
+            for role, names in lists.items()
+        }
+        self._training: dict[str, Any] = {
+            "min_confidence": None if min_confidence is None else float(min_confidence),
+            "steps": int(steps),
+            "seed": int(seed),
+            "jit_compile": bool(jit_compile),
+        }
+        self._fitted: fitting.Fitted | None = None
+        self._frame: float | None = None
+        self.state: TrackerState | None = None
+        self.set_limits(max_age=max_age, max_objects=max_objects)
+
+    def fit(self, table: Table) -> Self:
+        """Trains on a DataFrame, or an array [time, slots, features], and forgets all objects."""
+        table = tables.as_table(table)
+        if not len(table):
+            raise ValueError("The table has no rows, so there is nothing to learn from.")
+        columns = find_columns(table, **self._roles)
+        if self._training["min_confidence"] is not None and columns.confidence is None:
+            raise ValueError("min_confidence needs a column of scores. Name it with confidence.")
+        recording, _ = tables.to_recording(table, columns)
+        # Its traced graphs are used again, so a fit that fails must leave no half-trained model.
+        spare, self._fitted = self._fitted, None
+        self._fitted = fitting.fit(
+            recording, columns, max_age=self._max_age, spare=spare, **self._training
+        )
+        self.set_limits(max_age=self._max_age, max_objects=self._max_objects)
+        return self
+
+    def track(self, table: Table) -> pd.DataFrame:
+        """A copy of `table` with `track_id` and `track_confidence`. It starts from no objects.
+
+        The id is -1 for a row without a position, a weak detection that continues no track, and
+        an object too many for `max_objects`. An array gives one row a slot, in order.
+        """
+        table = tables.as_table(table)
+        recording, order = tables.to_recording(table, self.columns)
+        _, ids, confidence = self._require_fitted().player.play(
+            recording, jit_compile=self._training["jit_compile"]
+        )
+        places = np.argsort(order)
+        return tables.with_tracks(table, ids[places], confidence[places])
+
+    def update(
+        self, detections: pd.DataFrame | ArrayLike, frame: float | None = None
+    ) -> pd.DataFrame:
+        """Tracks the next frame of a stream, and returns its rows as `track` does.
+
+        Args:
+            detections: The frame's rows, or an array [objects, columns] of `columns.inputs`.
+            frame: Its number. By default that in the frame column, or else the next one.
+        """
+        columns = self.columns
+        table = tables.as_frame(detections, columns)
+        if frame is None:
+            frame = tables.only_frame(table, columns)
+        if frame is None:
+            stride = float(self.model.scaling.stride.numpy())
+            frame = 0.0 if self._frame is None else self._frame + stride
+        if not abs(frame) <= cells.LARGEST:
+            raise ValueError(f"frame must be a finite number; got {frame}.")
+        if self._frame is not None and frame <= self._frame:
+            raise ValueError(
+                f"Frame {frame:.15g} is not after frame {self._frame:.15g}. Pass each frame once "
+                "and in order, or call reset() to start again."
+            )
+        inputs = columns.read(table) if len(table) else np.zeros((0, len(columns.inputs)))
+        recording = Recording.of(inputs, np.full(len(table), frame, np.float64))
+        tables.require_room(recording, columns)
+        self.state, ids, confidence = self._require_fitted().player.play(recording, self.state)
+        self._frame = float(frame)
+        return tables.with_tracks(table, ids, confidence)
+
+    def reset(self) -> None:
+        """Forgets every object that `update` has seen. Ids start from 0 again."""
+        self.state = self._frame = None
+
+    def set_limits(self, *, max_age: int | None = None, max_objects: int | None = None) -> None:
+        """Replaces both of these settings without training again, and calls `reset`."""
+        for name, value, least in (("max_age", max_age, 0), ("max_objects", max_objects, 1)):
+            if value is not None:
+                require_count(name, value, least)
+        self._max_age = None if max_age is None else int(max_age)
+        self._max_objects = None if max_objects is None else int(max_objects)
+        if self._fitted is not None:
+            self.model.scaling.limit(self._longest_absence(), self._max_objects)
+        self.reset()
+
+    @property
+    def columns(self) -> Columns:
+        """The role of each column of the table that the tracker was fitted on."""
+        return self._require_fitted().columns
+
+    @property
+    def model(self) -> TrackingModel:
+        """The Keras model, whose `serve` is one frame's step."""
+        return self._require_fitted().player.model
+
+    def describe(self) -> str:
+        """Which columns are used and which are not, and what fitting chose."""
+        findings = self._require_fitted().findings
+        return report.describe(self.columns, findings, self._longest_absence(), self._max_objects)
+
+    def get_config(self) -> dict[str, Any]:
+        """The constructor's arguments."""
+        limits = {"max_age": self._max_age, "max_objects": self._max_objects}
+        return self._roles | limits | self._training
+
+    def save(self, folder: PathLike, *, overwrite: bool = False) -> None:
+        """Writes the fitted tracker, without its state, to a new folder: whole or not at all."""
+        storage.save_tracker(folder, self.get_config(), self._require_fitted(), overwrite)
+
+    @classmethod
+    def load(cls, folder: PathLike) -> Self:
+        """Reads what `save` wrote."""
+        tracker, fitted = storage.load_tracker(folder, cls)
+        tracker._fitted = fitted
+        return tracker
+
+    def save_state(self, path: PathLike) -> None:
+        """Writes what `update` remembers to one file, which replaces an earlier state."""
+        state = self.state or self.model.initial_state()
+        storage.save_state(path, state, self._frame, self._fingerprint())
+
+    def load_state(self, path: PathLike) -> None:
+        """Goes on from what `save_state` wrote with this tracker, or a loaded copy of it."""
+        specs = self.model.state_signature()
+        self.state, self._frame = storage.load_state(path, specs, self._fingerprint())
+
+    def export(self, base: PathLike) -> Path:
+        """Writes one frame's step as a SavedModel, in the next numeric folder under `base`."""
+        return serving.export(self.model, base)
+
+    def _longest_absence(self) -> int | None:
+        if self._max_age is not None or self._max_objects is not None:
+            return self._max_age
+        return self._require_fitted().findings.max_age
+
+    def _fingerprint(self) -> str:
+        """Differs between two trackers if one's state would mislead the other."""
+        scaling = self.model.scaling
+        scales = scaling.centre.numpy().tobytes() + scaling.projection.numpy().tobytes()
+        return hashlib.sha256(scales + json.dumps(self._max_objects).encode()).hexdigest()
+
+    def _require_fitted(self) -> fitting.Fitted:
+        if self._fitted is None:
+            raise ValueError("This tracker is not fitted yet. Call fit, or load one.")
+        return self._fitted
+
+
+def track(table: Table, **options: Any) -> pd.DataFrame:
+    """Fits a `Tracker` with these `options` on a table, and returns the table with its ids."""
+    return Tracker(**options).fit(table).track(table)

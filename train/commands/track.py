@@ -1,0 +1,126 @@
+"""Give each row of a table of detections a lasting id, learned from that table alone.
+
+TABLE is a CSV, TSV, Parquet or MOTChallenge file, or a .npy array [time, slots, features].
+Columns are found by their usual names; the flags are for other names.
+"""
+
+from pathlib import Path
+
+from absl import flags as absl_flags
+
+from ..run_folder import require_writable
+
+ARGUMENTS = "TABLE"
+_PICTURE_FORMATS = (".png", ".pdf", ".svg", ".jpg", ".jpeg")
+_FITTING = (
+    *("frame", "position", "size", "features", "confidence", "ignore"),
+    *("min_confidence", "steps", "seed"),
+)
+
+
+def define(flags: absl_flags.FlagValues) -> None:
+    """Adds this command's flags."""
+    for name, text in (
+        (
+            "output",
+            "The table with track_id and track_confidence: .csv, .tsv, .parquet, .txt for "
+            "MOTChallenge, or .npy for an array's ids. Default: NAME_tracks.csv in this folder.",
+        ),
+        ("picture", "Draws the tracks and a timeline of the ids into this .png, .pdf or .svg."),
+        ("truth", "A column of true ids to score the result against. Tracking never sees it."),
+        ("save_model", "A folder to keep the fitted tracker in."),
+        ("model", "A folder from --save_model, to use instead of training."),
+        ("frame", "The column of frame numbers or times."),
+        ("confidence", "The column of a detector's scores."),
+    ):
+        absl_flags.DEFINE_string(name, None, text, flag_values=flags)
+    for name, text in (
+        ("position", "Up to three columns of coordinates, as a,b."),
+        ("size", "Columns of lengths, such as a box's width and height."),
+        ("features", "Other columns that describe an object. Default: all numeric ones but ids."),
+        ("ignore", "Columns to leave out."),
+    ):
+        absl_flags.DEFINE_list(name, None, text, flag_values=flags)
+    for name, least, text in (
+        (
+            "max_age",
+            0,
+            "The most frames for which an object may be absent and keep its id. Default: 300; no "
+            "limit with --max_objects, or if the objects' looks tell them apart.",
+        ),
+        ("max_objects", 1, "The size of a closed population: there are never more ids than this."),
+        ("steps", 0, "Gradient steps in each stage of training; 0 for none. Default: 300."),
+        ("seed", 0, "Seeds the training. Default: 0."),
+    ):
+        absl_flags.DEFINE_integer(name, None, text, lower_bound=least, flag_values=flags)
+    absl_flags.DEFINE_float(
+        "min_confidence",
+        None,
+        "A detection with a lower score may continue a track but not start one. Default: set "
+        "where low scores prove fleeting, if they do.",
+        flag_values=flags,
+    )
+    absl_flags.DEFINE_bool(
+        "overwrite", False, "Replace earlier outputs. The input never is.", flag_values=flags
+    )
+
+
+def run(flags: absl_flags.FlagValues, arguments: list[str]) -> None:
+    """Runs the command."""
+    if len(arguments) != 1:
+        raise ValueError(
+            f"Name one table, as in `alignnet track detections.csv`; got {len(arguments)}."
+        )
+    source = Path(arguments[0]).expanduser()
+    if not source.is_file():
+        raise FileNotFoundError(
+            f"{source} {'is no file' if source.exists() else 'does not exist'}."
+        )
+    options = {name: flags[name].value for name in _FITTING if flags[name].value is not None}
+    if flags.model is not None and options:
+        raise ValueError(
+            f"--{next(iter(options))} is for training, and --model is trained already."
+        )
+
+    output = _target(flags.output or f"{source.stem}_tracks.csv", "--output", source, flags)
+    picture = None
+    if flags.picture is not None:
+        if Path(flags.picture).suffix.lower() not in _PICTURE_FORMATS:
+            raise ValueError(
+                f"--picture={flags.picture} must end in {', '.join(_PICTURE_FORMATS)}."
+            )
+        picture = _target(flags.picture, "--picture", source, flags)
+    if flags.save_model is not None:
+        folder = Path(flags.save_model).expanduser().resolve()
+        if any(path and path.resolve().is_relative_to(folder) for path in (output, picture)):
+            raise ValueError(f"--save_model={flags.save_model} needs a folder of its own.")
+        require_writable(folder.parent, "--save_model")
+
+    limits = {"max_age": flags.max_age, "max_objects": flags.max_objects}
+
+    from ..track import program
+
+    program.run(
+        source,
+        output,
+        options=options,
+        limits={name: limit for name, limit in limits.items() if limit is not None},
+        model=flags.model,
+        save_model=flags.save_model,
+        truth=flags.truth,
+        picture=picture,
+        overwrite=flags.overwrite,
+    )
+
+
+def _target(name: str, flag: str, source: Path, flags: absl_flags.FlagValues) -> Path:
+    """The path of a file to write, once it is clear that it can be, and that nothing is lost."""
+    path = Path(name).expanduser()
+    if path.is_dir():
+        raise IsADirectoryError(f"{flag}={name} is a folder. Name a file.")
+    if path.exists() and path.samefile(source):
+        raise ValueError(f"{flag}={name} is the input, which is never overwritten. Choose another.")
+    if path.exists() and path.stat().st_size and not flags.overwrite:
+        raise FileExistsError(f"{path} exists. Choose another {flag}, or pass --overwrite.")
+    require_writable(path.parent, flag)
+    return path
