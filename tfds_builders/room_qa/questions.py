@@ -2,7 +2,7 @@
 
 import itertools
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from tfds_builders.room_qa import rooms
@@ -23,7 +23,7 @@ _PHRASINGS = {
     "exist": ("Is there a {}?", "Did you see a {}?"),
     "count": ("How many {} are there?", "What is the number of {}?"),
 }
-_TRIES = 200
+_TRIES = 100
 
 
 class _Phrase(NamedTuple):
@@ -34,13 +34,22 @@ class _Phrase(NamedTuple):
     objects: programs.Objects
 
 
+class _Form(NamedTuple):
+    """Whether a question's main phrase has a place, and the properties that it names."""
+
+    placed: bool
+    named: tuple[str, ...]
+
+
 def ask(rng: random.Random, room: schema.Scene, count: int) -> Iterator[schema.Question]:
     """Up to `count` distinct questions. Yes and no are equally likely, and so are counts 0 to 3."""
     writer, asked = _Writer(rng, room), set()
     for number in range(count):
         kind = rng.choice(("query", *KINDS))
         wanted = str(rng.randrange(4)) if kind == "count" else rng.choice(("yes", "no"))
-        for draft in filter(None, (writer.draft(kind) for _ in range(_TRIES))):
+        # The form is fixed first, or short questions would tend to have the answer yes.
+        form = _Form(rng.random() < 0.55, _some_properties(rng))
+        for draft in filter(None, (writer.draft(kind, form) for _ in range(_TRIES))):
             text, steps = draft
             answer, program = writer.executor.run(steps)
             many = wanted == "3" and int(answer) > 3
@@ -56,11 +65,11 @@ class _Writer:
     def __init__(self, rng: random.Random, room: schema.Scene) -> None:
         self.rng, self.room, self.executor = rng, room, programs.Executor(room)
 
-    def draft(self, kind: str) -> tuple[str, tuple[schema.Step, ...]] | None:
+    def draft(self, kind: str, form: _Form) -> tuple[str, tuple[schema.Step, ...]] | None:
         """A question and its program; None if a "the" in it does not fit exactly one object."""
         rng = self.rng
         if kind == "relation":
-            subject, place = self.phrase(), self.place()
+            subject, place = self.phrase(form.named), self.place()
             if place is None or len(subject.objects) != 1 or subject.text in place.text:
                 return None
             filters = [step.argument for step in subject.steps[1:]]
@@ -68,10 +77,12 @@ class _Writer:
             return f"Is the {subject.text} {place.text}?", steps
 
         place = None
-        if rng.random() < 0.55 and (place := self.place()) is None:
+        if kind == "exist" and not any(form):
+            return None
+        if form.placed and (place := self.place()) is None:
             return None
         topic = rng.choice(("color", "size", "name")) if kind == "query" else kind
-        phrase = self.phrase(place, plural=kind == "count", withheld=topic)
+        phrase = self.phrase([k for k in form.named if k != topic], place, plural=kind == "count")
         if kind == "query" and len(phrase.objects) != 1:
             return None
         text = rng.choice(_PHRASINGS[topic]).format(phrase.text).replace(" a object", " an object")
@@ -79,7 +90,7 @@ class _Writer:
 
     def place(self) -> _Phrase | None:
         """Such as "left of the cone"."""
-        landmark, relation = self.phrase(), self.rng.choice(list(_SAID))
+        landmark, relation = self.phrase(_some_properties(self.rng)), self.rng.choice(list(_SAID))
         if len(landmark.objects) != 1:
             return None
         return _Phrase(
@@ -89,7 +100,7 @@ class _Writer:
         )
 
     def phrase(
-        self, place: _Phrase | None = None, *, plural: bool = False, withheld: str = ""
+        self, named: Sequence[str], place: _Phrase | None = None, *, plural: bool = False
     ) -> _Phrase:
         """Such as "small red object", with the `place` after it. It may fit nothing."""
         rng = self.rng
@@ -98,7 +109,6 @@ class _Writer:
         if rng.random() < 0.3:
             kind, column = rng.choice((("color", "color"), ("name", "class")))
             values[kind] = rng.choice(rooms.LABELS[column])
-        named = [k for k in ("size", "color", "name") if k != withheld and rng.random() < 0.45]
         filters = [values[kind] for kind in named]
         noun = [] if "name" in named else [rng.choice(("object", "thing"))]
         text = " ".join(itertools.chain(filters, noun)) + "s" * plural
@@ -108,6 +118,10 @@ class _Writer:
         for word in filters:
             objects = self.executor.filter(objects, word)
         return _Phrase(f"{text} {start.text}".strip(), _filtered(start.steps, filters), objects)
+
+
+def _some_properties(rng: random.Random) -> tuple[str, ...]:
+    return tuple(kind for kind in ("size", "color", "name") if rng.random() < 0.45)
 
 
 def _then(
