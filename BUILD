@@ -1,4 +1,4 @@
-# What the tests need to build the wheel, and to run the examples of the README.
+# What the tests need to build the wheel, and to run the examples of the README and the docs.
 filegroup(
     name = "project_files",
     srcs = [
@@ -9,6 +9,6 @@ filegroup(
         "bazelw",
         "pyproject.toml",
         "requirements.txt",
-    ],
+    ] + glob(["docs/*.md"]),
     visibility = ["//tests:__pkg__"],
 )

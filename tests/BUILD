@@ -18,9 +18,17 @@ _SHARED = [
         deps = [dependency],
     )
     for package, dependency, data in [
-        ("conformance", "//benchmarks", []),
-        ("nsm_keras", "//nsm_keras", []),
-        ("tf_alignnet", "//tf_alignnet", []),
+        ("conformance", "//train:programs", []),
+        (
+            "nsm_keras",
+            "//nsm_keras",
+            ["//:project_files"],
+        ),
+        (
+            "tf_alignnet",
+            "//tf_alignnet",
+            ["//:project_files"],
+        ),
         ("tfds_builders", "//tfds_builders", []),
         (
             "train",

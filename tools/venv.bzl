@@ -34,8 +34,11 @@ def _venv_impl(ctx):
     _run(
         ctx,
         "Installing requirements.txt (a few minutes, once)",
-        [python, "-m", "pip", "install", "--no-deps", "--requirement", "pins.txt"],
+        [python, "-m", "pip", "install", "--no-deps", "--no-compile", "--requirement", "pins.txt"],
     )
+
+    # pip would compile on one core. A few packages ship files that do not compile, which is no harm.
+    ctx.execute([python, "-m", "compileall", "-qq", "-j0", "env/lib"], timeout = 3600)
 
     # A script, because a link to the interpreter would not find its environment.
     ctx.file("python", "#!/bin/sh\nexec '{}' \"$@\"\n".format(python))

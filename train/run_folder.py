@@ -17,7 +17,7 @@ FORMAT_VERSION = 1
 
 # What --overwrite deletes. metrics.json marks a finished run, so it goes first.
 _ENTRIES = (
-    *("metrics.json", "model", "saved_model", "saved_memory"),
+    *("metrics.json", "model", "question_only", "saved_model", "saved_memory"),
     *("checkpoints", "tensorboard", "config.json"),
 )
 _LIBRARIES = ("tensorflow", "tf-keras", "tensorflow-gnn", "tensorflow-datasets", "numpy")
@@ -72,7 +72,7 @@ class RunFolder:
             if overwrite:
                 for entry in _ENTRIES:
                     _remove(run.path / entry)
-            if any((run.path / entry).exists() for entry in _ENTRIES):
+            if any((run.path / e).exists() for e in _ENTRIES) and not _never_started(run.path):
                 _check_resumable(run.path, wanted, reuse_finished)
             else:
                 config = {"format_version": FORMAT_VERSION, **wanted, "versions": _versions()}
@@ -87,7 +87,7 @@ class RunFolder:
         for number in itertools.count(1):
             path = Path("runs") / f"{wanted['run']}-{number}"
             resumable = not (path / "metrics.json").exists() and not _conflict(path, wanted)
-            if resumable or not path.exists():
+            if resumable or not path.exists() or _never_started(path):
                 with contextlib.suppress(BlockingIOError):
                     return cls(path)
         raise AssertionError("unreachable")
@@ -132,7 +132,7 @@ def follow_run(
 ) -> Iterator[RunFolder]:
     """For a worker other than the chief: a scratch run that reads the chief's checkpoints."""
     shared = Path(output_dir).expanduser()
-    if not overwrite and (shared / "config.json").exists():
+    if not overwrite and (shared / "config.json").exists() and not _never_started(shared):
         _check_resumable(shared, _identity(name, settings), reuse_finished=False)
     with (
         tempfile.TemporaryDirectory() as scratch,
@@ -186,6 +186,15 @@ def read_json(path: Path) -> dict[str, Any]:
 
 def _identity(name: str, settings: Mapping[str, Any]) -> dict[str, Any]:
     return {"run": name, "settings": json.loads(json.dumps(settings))}
+
+
+def _never_started(path: Path) -> bool:
+    """Whether `path` holds a run's settings and nothing else of it, as bad input leaves it."""
+    try:
+        is_run = {"run", "settings"} <= read_json(path / "config.json").keys()
+    except (OSError, ValueError):
+        return False
+    return is_run and [entry for entry in _ENTRIES if (path / entry).exists()] == ["config.json"]
 
 
 def _check_resumable(path: Path, wanted: dict[str, Any], reuse_finished: bool) -> None:

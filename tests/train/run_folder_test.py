@@ -13,6 +13,8 @@ def test_default_folders_resume_an_interrupted_run_and_pass_over_the_others(tmp_
     monkeypatch.chdir(tmp_path)
     with start(None) as first, start(None) as while_locked:
         assert (first.path.name, while_locked.path.name) == ("aligner-1", "aligner-2")
+        first.checkpoints.mkdir()
+        while_locked.checkpoints.mkdir()
     with start(None, {"seed": 1}) as other:
         assert other.path.name == "aligner-3"
     with start(None) as resumed:
@@ -36,6 +38,12 @@ def test_a_finished_or_different_run_is_replaced_only_when_told(tmp_path):
         assert not run.finished
     assert json.loads((tmp_path / "config.json").read_text())["settings"] == {"seed": 1}
     assert (tmp_path / "notes.txt").read_text() == "mine"
+
+
+def test_a_run_that_failed_before_it_trained_does_not_block_the_corrected_command(tmp_path):
+    start(tmp_path).close()
+    start(tmp_path, {"seed": 1}).close()
+    assert json.loads((tmp_path / "config.json").read_text())["settings"] == {"seed": 1}
 
 
 def test_someone_elses_files_are_not_taken_for_a_run(tmp_path):
