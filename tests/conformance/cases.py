@@ -111,6 +111,27 @@ def tagged(tagger, inputs):
     return tf.gather(words.content, words.places)
 
 
+@functools.cache
+def tracker():
+    return an.Tracker(steps=0).fit(an.tracking.example_table(frames=12)[["frame", "x", "y"]])
+
+
+def tracking_model():
+    model = an.tracking.TrackingModel(**tracker().model.get_config())
+    model.set_weights(tracker().model.get_weights())
+    return model
+
+
+def on_two_frames(model, inputs):
+    places = tf.cast(inputs["objects"][..., :2], tf.float64) * 100
+    state = [tf.repeat(part, tf.shape(places)[0], axis=0) for part in model.initial_state()]
+    for frame in range(2):
+        frames, mask = tf.zeros_like(places[:, 0, 0]) + frame, places[..., 0] >= 0
+        outputs = model.serve(frames, places + 3 * frame, mask, *state)
+        state = [outputs[name] for name in an.tracking.TrackerState._fields]
+    return outputs["track_confidence"]
+
+
 MODELS = {
     an.AlignNet: Case(aligner, pairs),
     an.RelationNetwork: Case(relation_network, sets),
@@ -132,6 +153,7 @@ LAYERS = {
         episodes,
         lambda memory, inputs: memory(inputs["observations"])[0].objects,
     ),
+    an.tracking.TrackingModel: Case(tracking_model, sets, on_two_frames),
     nsm.ConceptTagger: Case(
         lambda: nsm.ConceptTagger(vocabulary=VOCABULARY, width=4), questions, tagged
     ),

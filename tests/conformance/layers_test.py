@@ -15,7 +15,9 @@ from tf_alignnet.keras2 import keras
 
 
 def test_every_public_layer_has_a_case():
-    public = [getattr(package, name) for package in (an, nsm) for name in package.__all__]
+    public = [
+        getattr(package, name) for package in (an, an.tracking, nsm) for name in package.__all__
+    ]
     layers = {c for c in public if inspect.isclass(c) and issubclass(c, keras.layers.Layer)}
     assert {c for c in layers if not issubclass(c, keras.metrics.Metric)} == set(cases.CASES)
 

@@ -23,6 +23,7 @@ SERVED = {
     "aligner": cases.MODELS[an.AlignNet].built,
     "memory": lambda: an.ObjectMemory(cases.MODELS[an.AlignNet].built(), capacity=4),
     "episodic_qa": cases.MODELS[an.AlignNetRN].built,
+    "tracker": lambda: cases.tracker().model,
     "nsm": cases.MODELS[nsm.NeuralStateMachine].built,
     "nsm_sets": cases.state_machine("sets"),
 }

@@ -49,6 +49,12 @@ class MotionEncoder(keras.layers.Layer):
         self.loyalty.assign([2.0, 1.0])
         self.floors.assign([[-14.0, -6.0, -14.0], [2.2 if distinct else 0.0, 0.0, 0.0]])
 
+    def keep_still(self) -> None:
+        """Sets the prior for objects that stay put: one seen anywhere else is another."""
+        self.trust.assign([[2.0], [0.7], [min(1.0, 2 / np.sqrt(max(self.layout.other, 1)))]])
+        self.floors.assign([[-14.0, -6.0, -14.0], [0.0] * 3])
+        self.loyalty.assign([-3.0, 0.0])
+
     def slot_objects(
         self, slots: Slots, scene: Scene, mean: tf.Tensor, scale: tf.Tensor, traits: tf.Tensor
     ) -> tf.Tensor:

@@ -25,6 +25,7 @@ class Findings(NamedTuple):
         max_age: The longest absence, in frames, that suits an open population; None for any.
         min_confidence: The least confidence that starts a track; None for any.
         useless: The columns that were left out because they do not tell objects apart.
+        still: Whether every object keeps its place, which leaves no motion to learn.
     """
 
     links: int
@@ -32,6 +33,7 @@ class Findings(NamedTuple):
     max_age: int | None
     min_confidence: float | None
     useless: list[str]
+    still: bool
 
 
 class Fitted(NamedTuple):
@@ -74,7 +76,7 @@ def fit(
     distinct = survey.looks_tell_apart(looks, sample.steps, found.pieces)
     # Times in seconds count in frames of the usual length.
     tick = 1.0 if whole else stride
-    suited = None if distinct else round(USUAL_MAX_AGE * stride / tick)
+    suited = None if distinct or found.still else round(USUAL_MAX_AGE * stride / tick)
     span = (sample.frames[-1] - sample.frames[0]) / stride
 
     threshold, width = -np.inf, 1.0
@@ -101,7 +103,10 @@ def fit(
     rng = np.random.default_rng(seed)
     training.initialise(player.model, distinct=distinct, rng=rng)
     links = len(found.pieces) - len(np.unique(found.pieces))
-    trained = steps > 0 and links >= training.FEWEST_LINKS
+    if found.still:
+        player.model.forecast.keep_still()
+        player.model.aligner.encoder.keep_still()
+    trained = steps > 0 and not found.still and links >= training.FEWEST_LINKS
     if trained:
         trainer = trainer or training.Trainer(player)
         trainer.fit(
@@ -116,7 +121,9 @@ def fit(
         n for n, flag in zip(names, unused, strict=True) if flag and n not in columns.position
     ]
     least = threshold if np.isfinite(threshold) else None
-    return Fitted(columns, Findings(links, trained, suited, least, useless), player, trainer)
+    return Fitted(
+        columns, Findings(links, trained, suited, least, useless, found.still), player, trainer
+    )
 
 
 def _sample(recording: Recording, columns: Columns) -> tuple[Recording, np.ndarray, Layout]:

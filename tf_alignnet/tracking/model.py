@@ -164,6 +164,11 @@ class TrackingModel(keras.Model):
         Returns:
             `track_id` and `track_confidence` [batch, seen], and the fields of the next state.
         """
+        # With the number of slots hidden from the trace, the memory grows as it needs to.
+        objects, occupied = (
+            tf.compat.v1.placeholder_with_default(value, spec.shape)
+            for value, spec in zip((objects, occupied), self.state_signature(), strict=False)
+        )
         state = TrackerState(objects, occupied, slot_ids, next_id, last_frame, scene)
         # A spare, masked detection lets a frame have none.
         spare = [[0, 0], [0, 1], [0, 0]]

@@ -140,6 +140,7 @@ class Forecast(keras.layers.Layer):
         self.layout = layout
         self.hidden = keras.layers.Dense(12, "tanh")
         self.head = keras.layers.Dense((_TERMS + _SCALES) * layout.width)
+        self.moving = self.add_weight("moving", [], initializer="ones", trainable=False)
         self.hidden.build([None, TRAITS])
         self.head.build([None, 12])
 
@@ -149,6 +150,12 @@ class Forecast(keras.layers.Layer):
         terms = [each(0.5, 0.1, moves), each(0.4, 0.2, moves), each(-0.25, 0, 0), each(-0.2, 0, 0)]
         terms += [each(0, 0.1, 0.3 - moves), each(0.45, 0, 0), each(0.8, 0, 0)]
         return np.concatenate([*terms, *(np.log(each(v, v, v)) for v in (0.7, 0.5, 0.15))])
+
+    def keep_still(self) -> None:
+        """Predicts each object's mean from now on, as surely after a long absence as after none."""
+        terms = [0, 0, 0, 0, 1, 0, 0, *np.log([0.6, 1e-3, 1e-3])]
+        self.head.bias.assign(np.repeat(np.float32(terms), self.layout.width))
+        self.moving.assign(0.0)
 
     def call(
         self, slots: Slots, scene: Scene, horizon: tf.Tensor, spread: tf.Tensor
@@ -187,7 +194,8 @@ class Forecast(keras.layers.Layer):
         mean = slots.last + _sum_blocks(weights * tf.concat(terms, 2), _TERMS)
         bases = tf.concat([slots.known, jitter, speed], 2)
         growth = tf.exp(
-            tf.matmul(
+            self.moving
+            * tf.matmul(
                 tf.math.log(tf.concat([age, capped], 2)),
                 np.stack([layout.spread(0.5, 0, 0), layout.spread(0.3, 0.5, 0.2)]),
             )

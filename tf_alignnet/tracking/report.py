@@ -37,6 +37,7 @@ def describe(
         ("features", used(columns.features)),
         ("confidence", confidence),
         *(("ignored", f"{cells.listed(names, 30)}: {why}") for why, names in reasons.items()),
+        ("motion", "none: every object keeps its place" if findings.still else ""),
         ("max_age", "no limit" if max_age is None else f"{max_age:,} frames"),
         ("max_objects", "" if max_objects is None else f"{max_objects:,}"),
         ("training", f"from {links}" if findings.trained else f"none; scales from {links}"),

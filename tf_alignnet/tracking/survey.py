@@ -11,6 +11,7 @@ from scipy.spatial import KDTree
 
 from tf_alignnet.tracking.drift import common_shift
 from tf_alignnet.tracking.features import Layout
+from tf_alignnet.tracking.stillness import still_links
 
 MOST_FEATURES = 48
 
@@ -29,6 +30,7 @@ class Survey(NamedTuple):
         projection: As in `Scaling`.
         spread: As in `Scaling`.
         pieces: int [rows]: the rows that certain links join have one number.
+        still: Whether every object keeps its place.
     """
 
     layout: Layout
@@ -36,6 +38,7 @@ class Survey(NamedTuple):
     projection: np.ndarray
     spread: np.ndarray
     pieces: np.ndarray
+    still: bool
 
 
 def survey(raw: np.ndarray, steps: np.ndarray, layout: Layout) -> Survey:
@@ -80,7 +83,12 @@ def survey(raw: np.ndarray, steps: np.ndarray, layout: Layout) -> Survey:
             # Links that were chosen for their looks understate how much looks change.
             blind = _links(values, steps, unit, useful & (index < shown), layout.position)
             measured = blind if len(blind) > 0.8 * len(links) else links
-    unit, _ = _usual_steps(values, steps, measured, spread, placed)
+    staying = still_links(values[:, placed], links)
+    if staying is not None:
+        links = measured = staying
+    unit, change = _usual_steps(values, steps, measured, spread, placed)
+    if staying is not None:
+        useful = placed | (varies & (change < _USELESS * np.sqrt(2) * spread / 1.25))
 
     telling = np.where(index < shown, np.inf, spread / unit) * np.where(useful, 1, np.nan)
     kept = np.sort(np.argsort(-telling, kind="stable")[: min(useful.sum(), shown + MOST_FEATURES)])
@@ -91,6 +99,7 @@ def survey(raw: np.ndarray, steps: np.ndarray, layout: Layout) -> Survey:
         projection=(basis / unit)[:, kept],
         spread=np.maximum(spread / unit, np.where(placed | (not layout.position), 20, 2))[kept],
         pieces=chains(links, len(raw)),
+        still=staying is not None,
     )
 
 

@@ -205,4 +205,5 @@ def initialise(model: TrackingModel, *, distinct: bool, rng: np.random.Generator
     for head in (model.forecast.head, model.aligner.head):
         head.kernel.assign(tf.zeros_like(head.kernel))
     model.forecast.head.bias.assign(model.forecast.start())
+    model.forecast.moving.assign(1.0)
     model.aligner.encoder.start(distinct=distinct)

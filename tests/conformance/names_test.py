@@ -1,0 +1,31 @@
+"""The public names. A program written against them must keep working, so none may go."""
+
+import pytest
+
+import nsm_keras
+import tf_alignnet
+
+NAMES = {
+    tf_alignnet: """
+        PRESETS AlignNet AlignNetRN Alignment AlignmentLoss AlignmentMetrics CompactGraphNetwork
+        Corruption Encoder MemoryFullWarning MemoryState ObjectMemory Pair RecurrentGraphNetwork
+        RelationNetwork SequenceMemory Tracker Transformer Written baselines bipartite_graph
+        evaluate export hard_align load make_pairs memory_step one_to_one_indices place_by_counting
+        pool_sightings save soft_align target_indices track tracking
+    """,
+    tf_alignnet.tracking: """
+        Columns TableFile TrackScores Tracker TrackerState TrackingModel example_table plot_tracks
+        read_table score_tracks track
+    """,
+    nsm_keras: """
+        OPERATIONS Answer Batches ConceptTagger Example Gold NeuralStateMachine Object Ontology
+        PhraseDecoder Program PublishedDecoder PublishedMachine Relation Scene SceneGraphs Scorer
+        SetMachine Step StepTarget Vocabulary export load make_request read_word_vectors save
+        scene_from_sightings
+    """,
+}
+
+
+@pytest.mark.parametrize("package", NAMES, ids=lambda package: package.__name__)
+def test_the_public_names_are_these(package):
+    assert [name for name in package.__all__ if hasattr(package, name)] == NAMES[package].split()

@@ -1,0 +1,67 @@
+"""The two systems joined: `train nsm --dataset=room_qa` and `ask --observations`."""
+
+import json
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tfds_builders import RoomQa
+from train import cli
+from train.room_qa import joining
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("room_qa")
+    flags = [f"--output_dir={folder}/run", f"--data_dir={folder}/data", "--steps=2"]
+    flags += ["--dataset=room_qa", "--reasoning_steps=1", "--nobaseline"]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(RoomQa, "SIZES", {"train": 120, "validation": 2, "test": 14})
+        assert cli.main(["train", "nsm", *flags]) == 0
+    return folder / "run"
+
+
+def test_the_headline_is_the_joined_systems_and_the_baselines_stand_beside_it(run):
+    metrics = json.loads((run / "metrics.json").read_text())
+    rows = metrics["by_input"]
+    assert list(rows) == ["memory", "true room", "last view only", "every sighting"]
+    assert {row["questions"] for row in rows.values()} == {14}
+    assert metrics["accuracy"] == rows["memory"]["all"]
+    assert (metrics["walks"], metrics["faultless_walks"]) == (2, 1)
+    assert metrics["out_of_view"] > 0.4
+
+
+def test_the_trace_names_the_ids_that_track_gives(run, tmp_path, capsys):
+    walk, question = run / "walk.csv", "What color is the object left of the cone?"
+    assert cli.main(["track", str(walk), f"--output={tmp_path}/tracks.csv"]) == 0
+    tracks = pd.read_csv(tmp_path / "tracks.csv")
+    shapes = tracks.groupby("track_id")["class"].agg(lambda labels: labels.mode()[0])
+
+    capsys.readouterr()
+    flags = [f"--model={run}", f"--observations={walk}", f"--picture={tmp_path}/walk.png"]
+    assert cli.main(["ask", *flags, question]) == 0
+    named = re.findall(r"(\w+) #(\d+)", capsys.readouterr().out)
+    assert named
+    assert [(shapes[int(number)], number) for _, number in named] == named
+    assert (tmp_path / "walk.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_scene_holds_what_is_out_of_view_whatever_the_order_of_the_rows(run):
+    table = pd.read_csv(run / "walk.csv")
+    table = table.sort_values("frame", ascending=False, kind="stable").rename(columns=str.upper)
+    sightings = joining.track(table)
+    in_view = np.sum(sightings.frames == sightings.frames.max())
+    assert len(sightings.scene().objects) == len(set(sightings.ids)) > in_view
+    assert np.all(np.diff(sightings.frames) >= 0)
+
+
+@pytest.mark.parametrize(
+    ("dropped", "message"),
+    [(["class"], "No column of words says what"), (["frame"], "No column holds the frame")],
+)
+def test_a_table_without_a_needed_column_is_named(run, tmp_path, capsys, dropped, message):
+    pd.read_csv(run / "walk.csv").drop(columns=dropped).to_csv(tmp_path / "a.csv", index=False)
+    assert cli.main(["ask", f"--model={run}", f"--observations={tmp_path}/a.csv", "What?"]) == 1
+    assert f"a.csv: {message}" in capsys.readouterr().err

@@ -1,0 +1,47 @@
+"""Recognises a table whose objects keep still, as the furniture that a moving camera passes."""
+
+import numpy as np
+from scipy.spatial import KDTree
+
+# A link this many times as long as the median joins two objects, one leaving as the other comes.
+_LEAP = 4.0
+_LONGEST_RUN = 8
+# Still objects are no farther from where they were long ago than from where they just were.
+_WANDER = 1.6
+_FEWEST_SPANS = 8
+
+
+def still_links(places: np.ndarray, links: np.ndarray) -> np.ndarray | None:
+    """The links that stay in one place, or None unless every object keeps still.
+
+    Args:
+        places: [rows, dimensions], in the order of time.
+        links: int [links, 2]: rows of successive frames that are each other's nearest.
+    """
+    if not (places.shape[1] and len(links)):
+        return None
+
+    def lengths(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+        return np.linalg.norm(places[ends] - places[starts], axis=1)
+
+    steps = lengths(*links.T)
+    stays = steps <= (_LEAP * np.median(steps) or np.inf)
+    reach, leaps = steps[stays].max(), links[~stays]
+    spans = _spans(links[stays], len(places), 2)
+    if len(spans) < _FEWEST_SPANS or lengths(*spans.T).max() > _WANDER * reach:
+        return None
+    # Leaps are an object on the move if they go on and on, or pass where nothing else is ever seen.
+    lonely = KDTree(places).query(places, 2)[0][:, 1] > reach
+    passing = leaps[lonely[leaps].all(axis=1)]
+    moves = len(_spans(leaps, len(places), _LONGEST_RUN)) or len(_spans(passing, len(places), 2))
+    return None if moves else links[stays]
+
+
+def _spans(links: np.ndarray, rows: int, least: int) -> np.ndarray:
+    """int [spans, 2]: a chain's start, and each row that is `least` links or more along it."""
+    start, depth = np.arange(rows), np.zeros(rows, int)
+    start[links[:, 1]], depth[links[:, 1]] = links[:, 0], 1
+    while (start[start] != start).any():
+        start, depth = start[start], depth + depth[start]
+    ends = np.flatnonzero(depth >= least)
+    return np.c_[start[ends], ends]
