@@ -16,5 +16,6 @@ python_library(
     for name in [
         "speed",
         "track",
+        "track_scaling",
     ]
 ]

@@ -12,17 +12,9 @@ from tf_alignnet.cores.compact import CompactGraphNetwork
 from tf_alignnet.cores.recurrent import RecurrentGraphNetwork
 from tf_alignnet.cores.transformer import Transformer
 from tf_alignnet.encoder import Encoder
-from tf_alignnet.graph import (
-    AFTER,
-    BEFORE,
-    CANDIDATES,
-    PRIOR,
-    bipartite_graph,
-    dense_logits,
-    hidden_states,
-    padded_graph,
-)
+from tf_alignnet.graph import CANDIDATES, PRIOR, bipartite_graph, dense_logits, hidden_states
 from tf_alignnet.keras2 import keras, no_autograph, tfgnn
+from tf_alignnet.links import Links, score_links
 from tf_alignnet.metrics import AlignmentLoss, AlignmentMetrics
 from tf_alignnet.presets import PRESETS
 from tf_alignnet.slots import Inputs, Pair, checked_array, require_choice, require_count
@@ -56,22 +48,6 @@ class Alignment(NamedTuple):
     soft_aligned: np.ndarray
     added: np.ndarray
     dropped: np.ndarray
-
-
-class Links(NamedTuple):
-    """What `AlignNet.link` finds: one entry for each candidate pair of a slot and an object.
-
-    Attributes:
-        slots: int32 [links]: the slot, counted through the batch: `example * before + slot`.
-        objects: int32 [links]: the object, likewise: `example * after + slot`.
-        gains: [links]: how far the pair's logit exceeds the slot's null logit.
-        log_odds: [links]: of the pair being one object, given that matches are one to one.
-    """
-
-    slots: tf.Tensor
-    objects: tf.Tensor
-    gains: tf.Tensor
-    log_odds: tf.Tensor
 
 
 @keras.utils.register_keras_serializable("tf_alignnet")
@@ -160,35 +136,7 @@ class AlignNet(keras.Model):
         With `padded`, which is for XLA and for a core that only passes messages along edges,
         there is a link for every entry of `candidates`; one that does not exist cannot win.
         """
-        pair = Pair.of(inputs)
-        if padded:
-            graph = padded_graph(pair, candidates)
-        else:
-            graph = bipartite_graph(pair, free_slots=False, candidates=candidates)
-        logits = self.score_edges(graph)
-        before, after = graph.node_sets[BEFORE], graph.node_sets[AFTER]
-        ends = graph.edge_sets[CANDIDATES].adjacency
-        real = tf.gather(after["present"], ends.target)
-        batch, capacity, width = tf.unstack(tf.shape(candidates))
-        if padded:
-            logits, real = (tf.reshape(x, [batch, capacity, width + 1]) for x in (logits, real))
-            gains = tf.where(real, logits - logits[..., -1:], alignment.IMPOSSIBLE)[..., :-1]
-            objects = tf.range(batch)[:, None, None] * pair.null + tf.maximum(candidates, 0)
-            gains, objects = tf.reshape(gains, [-1]), tf.reshape(objects, [-1])
-            slots = tf.range(tf.size(gains)) // width
-        else:
-            # Each slot has one null edge, and the edges are in the order of their slots.
-            (nulls, logits), (_, sources), (_, targets) = (
-                tf.dynamic_partition(values, tf.cast(real, tf.int32), 2)
-                for values in (logits, ends.source, ends.target)
-            )
-            gains = logits - tf.gather(nulls, sources)
-            slots = tf.gather(before["example"] * capacity + before["slot"], sources)
-            objects = tf.gather(after["example"] * pair.null + after["slot"], targets)
-        nodes = batch * tf.maximum(capacity, pair.null)
-        return Links(
-            slots, objects, gains, alignment.exclusive_log_odds(slots, objects, gains, nodes)
-        )
+        return score_links(self.score_edges, inputs, candidates, padded=padded)
 
     def align(
         self,
