@@ -24,7 +24,7 @@ def test_a_shared_setting_is_trained_once_and_a_second_run_trains_nothing(
     assert cli.main(["reproduce", "fig14", "Fig15", *flags]) == 0
     assert [folder.name for folder in (tmp_path / "models").iterdir()] == ["aligner,steps=1"]
     page = (tmp_path / "results.md").read_text()
-    assert "## What does not reproduce\n\n- Figure 14: 100% at every step" in page
+    assert "These claims fail here:\n\n- Figure 14: 100% at every step" in page
     assert "![fig15](images/fig15.png)" in page
     assert (tmp_path / "images/fig15.png").read_bytes().startswith(b"\x89PNG")
 
@@ -55,6 +55,11 @@ def test_a_table_has_our_spread_beside_the_papers_figure_and_says_what_failed(tm
     assert table[comparison.LIKELIHOOD] == ["90.00"] * 4
     assert "- Table 2: AlignNet is as accurate" in sections["What does not reproduce"]
     assert "- Reproduced: AlignNet is as accurate" in sections[sweeps.SWEEPS["fig7"].title]
+
+
+def test_a_figure_that_only_rounds_up_to_the_papers_bound_does_not_reach_it():
+    [claim] = sweeps.SWEEPS["fig6"].claims.values()
+    assert [claim({"AlignNet": [100] * 4 + [last]}) for last in (98.9, 99.1)] == [False, True]
 
 
 def test_uneven_features_defeat_a_standardised_distance_but_not_the_known_noise(data_dir):

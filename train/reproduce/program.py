@@ -27,7 +27,8 @@ Unless a section says otherwise, a figure is the accuracy per slot, in percent, 
 pairs of `room/spaced` with noise 0.1 on both lists, from one seed. Every method meets the same
 pairs. MSE and cosine are the paper's baselines. Gated Hungarian matches by squared distance, with
 a threshold tuned on validation pairs. The likelihood matcher does so on the exact likelihood of the
-noise, which it is told, so it marks about the best that can be done. The paper's figures come from
+noise, which it is told, so it marks about the best that can be done; as it commits to one
+matching, a method that decides slot by slot can pass it at high noise. The paper's figures come from
 its tables and text, and are compared at the precision that it gives."""
 
 
@@ -71,7 +72,11 @@ def _failures(sections: Sequence[Section]) -> str:
         for claim, held in section.claims.items()
         if not held
     ]
-    return "\n".join(["## What does not reproduce\n", *lines]) if lines else ""
+    return (
+        "\n".join(["## What does not reproduce\n", "These claims fail here:\n", *lines])
+        if lines
+        else ""
+    )
 
 
 def _wrapped(text: str) -> str:

@@ -40,7 +40,7 @@ def memory(context: Context) -> Section:
         "The table gives the sightings with the right id, in percent; the paper has 100 throughout."
     )
     table = comparison.memory_table({name: score.tolist() for name, score in scores.items()})
-    claims = {"100% at every step, to the nearest percent": scores["AlignNet"].min() >= 0.995}
+    claims = {"100% at every step": scores["AlignNet"].min() >= 0.9995}
     return Section("Figure 14: writing to memory", [method, table, context.picture(chart)], claims)
 
 

@@ -38,12 +38,14 @@ def _each(settings: Mapping[Any, Setting], **fields: Any) -> Sweep:
 
 
 def _reaches(paper: Sequence[str], row: str = OURS) -> Callable[[Accuracies], bool]:
-    """Whether each of our figures, rounded as the paper's is, is at least that."""
-    stated = [text.lstrip(">") for text in paper]
-    return lambda ours: all(
-        text == "-" or round(value, len(text.partition(".")[2])) >= float(text)
-        for value, text in zip(ours[row], stated, strict=True)
-    )
+    """Whether each of our figures is above the paper's bound, or rounds to at least its figure."""
+
+    def holds(value: float, text: str) -> bool:
+        if text.startswith(">"):
+            return value > float(text[1:])
+        return text == "-" or round(value, len(text.partition(".")[2])) >= float(text)
+
+    return lambda ours: all(map(holds, ours[row], paper))
 
 
 def _near(paper: Sequence[str], row: str) -> Callable[[Accuracies], bool]:
