@@ -28,8 +28,8 @@ pairs of `room/spaced` with noise 0.1 on both lists, from one seed. Every method
 pairs. MSE and cosine are the paper's baselines. Gated Hungarian matches by squared distance, with
 a threshold tuned on validation pairs. The likelihood matcher does so on the exact likelihood of the
 noise, which it is told, so it marks about the best that can be done; as it commits to one
-matching, a method that decides slot by slot can pass it at high noise. The paper's figures come from
-its tables and text, and are compared at the precision that it gives."""
+matching, a method that decides slot by slot can pass it at high noise. The paper's figures come
+from its tables and text, and are compared at the precision that it gives."""
 
 
 def run(names: Sequence[str], store: Store, seeds: int | None) -> Path:
