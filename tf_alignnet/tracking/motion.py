@@ -154,7 +154,7 @@ class Forecast(keras.layers.Layer):
     def keep_still(self) -> None:
         """Predicts each object's mean from now on, as surely after a long absence as after none."""
         terms = [0, 0, 0, 0, 1, 0, 0, *np.log([0.6, 1e-3, 1e-3])]
-        self.head.bias.assign(np.repeat(np.float32(terms), self.layout.width))
+        self.head.bias.assign(np.repeat(terms, self.layout.width))
         self.moving.assign(0.0)
 
     def call(
