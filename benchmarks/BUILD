@@ -3,7 +3,6 @@ load("//tools:python.bzl", "python_binary", "python_library")
 python_library(
     name = "benchmarks",
     srcs = glob(["**/*.py"]),
-    visibility = ["//tests:__pkg__"],
     deps = ["//train:programs"],
 )
 

@@ -1,39 +1,27 @@
 load("//tools:python.bzl", "python_test")
 
-_SHARED = [
-    "__init__.py",
-    "conftest.py",
-]
+# A target's folder, and the one package that its tests may import.
+_TARGETS = {
+    "conformance": "//train:programs",
+    "nsm_keras": "//nsm_keras",
+    "tf_alignnet": "//tf_alignnet",
+    "tf_alignnet/tracking": "//tf_alignnet",
+    "tfds_builders": "//tfds_builders",
+    "train": "//train:programs",
+}
 
 # Few targets, as importing TensorFlow costs each process several seconds.
 [
     python_test(
-        name = package + "_test",
-        size = "enormous",
-        srcs = glob([package + "/**/*.py"]) + _SHARED,
-        data = glob(
-            [package + "/testdata/**"],
-            allow_empty = True,
-        ) + data,
-        deps = [dependency],
+        name = folder.split("/")[-1] + "_test",
+        size = "large",
+        srcs = glob([
+            "*.py",
+            folder + "/*.py",
+            folder.split("/")[0] + "/__init__.py",
+        ]),
+        data = ["//:project_files"],
+        deps = [package],
     )
-    for package, dependency, data in [
-        ("conformance", "//train:programs", []),
-        (
-            "nsm_keras",
-            "//nsm_keras",
-            ["//:project_files"],
-        ),
-        (
-            "tf_alignnet",
-            "//tf_alignnet",
-            ["//:project_files"],
-        ),
-        ("tfds_builders", "//tfds_builders", []),
-        (
-            "train",
-            "//benchmarks",
-            ["//:project_files"],
-        ),
-    ]
+    for folder, package in _TARGETS.items()
 ]
