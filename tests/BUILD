@@ -1,5 +1,12 @@
 load("//tools:python.bzl", "python_test")
 
+# The tests that start other processes. They are slow, so they get a target of their own.
+_PROCESSES = [
+    "train/distribution_test.py",
+    "train/imports_test.py",
+    "train/packaging_test.py",
+]
+
 # A target's folder, and the one package that its tests may import.
 _TARGETS = {
     "conformance": "//train:programs",
@@ -15,13 +22,30 @@ _TARGETS = {
     python_test(
         name = folder.split("/")[-1] + "_test",
         size = "large",
-        srcs = glob([
-            "*.py",
-            folder + "/*.py",
-            folder.split("/")[0] + "/__init__.py",
-        ]),
+        srcs = glob(
+            [
+                "*.py",
+                folder + "/*.py",
+                folder.split("/")[0] + "/__init__.py",
+            ],
+            exclude = _PROCESSES,
+        ),
         data = ["//:project_files"],
         deps = [package],
     )
     for folder, package in _TARGETS.items()
 ]
+
+python_test(
+    name = "processes_test",
+    size = "large",
+    srcs = _PROCESSES + glob(
+        [
+            "*.py",
+            "train/*.py",
+        ],
+        exclude = ["**/*_test.py"],
+    ),
+    data = ["//:project_files"],
+    deps = ["//train:programs"],
+)

@@ -63,13 +63,15 @@ def test_replicas_share_the_global_batch_or_say_why_they_cannot():
     assert [part.numpy().tolist() for part in parts] == [[0, 1], [2, 3]]
 
 
-# The command itself, but saving after every step.
+# The command itself, but saving after every step, and with a brief test of the memory.
 WORKER = """
 import sys
 from train import cli
 cli.configure_tensorflow()
 from train import fit
+from train.aligner import comparison
 fit._SAVE_EVERY_SECONDS = 0.0
+comparison.MEMORY_STEPS = 2
 sys.exit(cli.main())
 """
 

@@ -27,7 +27,7 @@ def test_a_run_reports_what_its_saved_model_scores(data_dir, splits, tmp_path, c
         "observations": test.observations.repeat(36, axis=0),
         "question": test.questions.reshape(-1, 13),
     }
-    answers = np.argmax(an.load(tmp_path)(inputs), axis=1)
+    answers = np.argmax(an.load(tmp_path).predict(inputs, verbose=0), axis=1)
     assert np.mean(answers == test.answers.ravel()) == metrics["accuracy"]
     assert (tmp_path / "saved_model/1/saved_model.pb").exists()
 

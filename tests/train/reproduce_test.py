@@ -21,6 +21,7 @@ def test_a_shared_setting_is_trained_once_and_a_second_run_trains_nothing(
     data_dir, tmp_path, monkeypatch
 ):
     flags = [f"--output_dir={tmp_path}", f"--data_dir={data_dir}", "--steps=1", "--seeds=1"]
+    monkeypatch.setattr(comparison, "MEMORY_STEPS", 2)
     assert cli.main(["reproduce", "fig14", "Fig15", *flags]) == 0
     assert [folder.name for folder in (tmp_path / "models").iterdir()] == ["aligner,steps=1"]
     page = (tmp_path / "results.md").read_text()
