@@ -337,7 +337,7 @@ def _make_core(
         return core
     require_choice("core", core, CORES)
     options: dict[str, Any] = {} if rounds is None else {"rounds": rounds}
-    if core == "compact":
-        # Matching alone needs no sums over the example, and one round fewer.
-        options = ({"rounds": 2, "context": False} if placement == "counted" else {}) | options
+    if core == "compact" and placement == "counted":
+        # Matching alone needs no sums over the example, one round fewer, and half the width.
+        options = {"rounds": 2, "edge_width": 8, "node_width": 16, "context": False} | options
     return CORES[core](**options)
