@@ -13,7 +13,7 @@ from .. import fit, strategy
 from ..run_folder import RunFolder
 
 # The training steps and Adam's peak learning rate of the `small` preset, and then of `paper`.
-_SMALL = {"published": (8000, 5e-3), "sets": (4000, 6e-3), "question_only": (2000, 5e-3)}
+_SMALL = {"published": (20_000, 5e-3), "sets": (4000, 6e-3), "question_only": (2000, 5e-3)}
 _PAPER = (200_000, 1e-4)
 _GENERATED_STEPS = 4000  # The most that `small` takes on gqa_style, which is easier.
 _ROOM_STEPS = 2000
