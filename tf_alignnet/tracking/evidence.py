@@ -35,8 +35,8 @@ class MotionEncoder(keras.layers.Layer):
         self.features = 3 * self.layout.width + _NODE
         self.trust = self.add_weight("trust", [3, 1], initializer="ones")
         # Training makes births and absences commoner than they are. To undo that, this is added to
-        # every pair's logit, and then more to those of slots that were seen a step ago.
-        self.loyalty = self.add_weight("loyalty", [2], initializer="zeros", trainable=False)
+        # every pair's logit, to those of slots just seen, and (by log age) to the long absent.
+        self.loyalty = self.add_weight("loyalty", [3], initializer="zeros", trainable=False)
         # By how many nats a group may count against a pair: at once, and more with log age.
         self.floors = self.add_weight("floors", [2, 3], initializer="zeros", trainable=False)
 
@@ -46,14 +46,14 @@ class MotionEncoder(keras.layers.Layer):
     def start(self, *, distinct: bool) -> None:
         """Sets the prior. Objects that look `distinct` may come back anywhere."""
         self.trust.assign([[1.0], [0.7], [min(1.0, 2 / np.sqrt(max(self.layout.other, 1)))]])
-        self.loyalty.assign([2.0, 1.0])
+        self.loyalty.assign([2.0, 1.0, 0.7])
         self.floors.assign([[-14.0, -6.0, -14.0], [2.2 if distinct else 0.0, 0.0, 0.0]])
 
     def keep_still(self) -> None:
         """Sets the prior for objects that stay put: one seen anywhere else is another."""
         self.trust.assign([[2.0], [0.7], [min(1.0, 2 / np.sqrt(max(self.layout.other, 1)))]])
         self.floors.assign([[-14.0, -6.0, -14.0], [0.0] * 3])
-        self.loyalty.assign([-3.0, 0.0])
+        self.loyalty.assign([-3.0, 0.0, -1.05])
 
     def slot_objects(
         self, slots: Slots, scene: Scene, mean: tf.Tensor, scale: tf.Tensor, traits: tf.Tensor
@@ -103,7 +103,7 @@ class MotionEncoder(keras.layers.Layer):
         states = {BEFORE: before[:, -_NODE:], AFTER: tf.concat([after[:, -3:], present], 1)}
         # Where births are rare, even an object that has long been absent is expected back.
         fresh, long_absent = tf.square(freshness / 3), tf.nn.relu(log_age[:, :1] - np.log(15))
-        loyalty = self.loyalty[0] * (1 + 0.35 * long_absent) + self.loyalty[1] * fresh
+        loyalty = self.loyalty[0] + self.loyalty[1] * fresh + self.loyalty[2] * long_absent
         # A weak detection may continue a track, but is poor evidence of a return.
         loyalty -= 8 * tf.cast(strength < 0, tf.float32) * (1 - freshness / 3)
         logits = tf.squeeze(prior + loyalty * joined, 1)

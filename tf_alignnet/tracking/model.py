@@ -25,6 +25,8 @@ from tf_alignnet.tracking.scaling import OPEN, Scaling
 MOST_REMEMBERED = 1000
 
 _MOST_FORCED = 256
+# A link that is less likely than not is still made if it beats a new object by this many nats.
+_CLEAR_GAIN = 2.0
 
 
 class TrackerState(NamedTuple):
@@ -239,7 +241,9 @@ class TrackingModel(keras.Model):
         links = self.aligner.link(pair, candidates, padded=_fixed(occupied))
 
         capacity, count = tf.size(occupied), tf.size(seen.mask)
-        odds = tf.where(links.gains > 0, links.log_odds, alignment.IMPOSSIBLE)
+        # Of many absent objects, one will always fit a newcomer a little. That is no return.
+        allowed = (links.gains > 0) & ((links.log_odds > 0) | (links.gains > _CLEAR_GAIN))
+        odds = tf.where(allowed, links.log_odds, alignment.IMPOSSIBLE)
         won = alignment.greedy_matching(
             links.slots, links.objects, odds, tf.maximum(capacity, count)
         )

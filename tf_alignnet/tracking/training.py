@@ -23,6 +23,10 @@ _JUMPS, _LONGEST_JUMP = 0.03, 8
 _HASTE = 0.5
 # A detector that reports false objects also merges true ones, so its links deserve less loyalty.
 _DOUBT = 1.5
+# The more loyal a tracker is, the longer it waits: nats for each unit of loyalty and of log age.
+_PATIENCE = 0.35
+# A wrong return would teach the next round to make more, so only the last round gets this more.
+_LAST_PATIENCE = 0.5
 
 
 class Trainer:
@@ -72,7 +76,8 @@ class Trainer:
         rows = self._model.scaling(recording.inputs[None], np.ones((1, len(pieces)), bool))
         seen = Seen(*(part.numpy()[0] for part in rows))
         identities, loyalty = labels.Presumed(pieces, pieces), self._model.aligner.encoder.loyalty
-        for later in np.arange(_ROUNDS) > 0:
+        for number in range(_ROUNDS):
+            later, last = number > 0, number == _ROUNDS - 1
             if later:
                 _, ids, confidence = self._player.play(recording, jit_compile=jit_compile)
                 identities = labels.presumed(ids, confidence, pieces, recording.steps)
@@ -82,7 +87,7 @@ class Trainer:
             if not len(usable):
                 return
             self._train_forecast(rehearsal, seen, usable, steps, rng)
-            loyalty.assign([0.0, 0.0])
+            loyalty.assign([0.0] * 3)
             self._train_aligner(rehearsal, recording, seen, identities, distinct, steps, rng)
 
             rates = labels.turnover(identities.tracks, recording.steps, seen.strength[:, 0] >= 0)
@@ -90,7 +95,9 @@ class Trainer:
             # Certain pieces break far more often than tracks do.
             for_births = for_births if later else max(for_births, 2.5)
             doubt = _DOUBT * bool(np.any(seen.strength < 0))
-            loyalty.assign([for_births - _HASTE - doubt, for_breaks + _HASTE - doubt / 2])
+            to_any, to_fresh = for_births - _HASTE - doubt, for_breaks + _HASTE - doubt / 2
+            to_long_absent = _PATIENCE * to_any + _LAST_PATIENCE * last
+            loyalty.assign([to_any + doubt * last, to_fresh - doubt * last, to_long_absent])
 
     def _train_forecast(
         self,
