@@ -14,7 +14,8 @@ from tf_alignnet.tracking.neighbours import FEW
 FEWEST_FRAMES_TO_COMPILE = 100
 
 _ROWS_A_CALL, _FRAMES_A_CALL = 50_000, 256
-_MOST_COMPILED_SLOTS = 512
+# Each size of memory is compiled anew, which takes as long as tracking some 25,000 frames.
+_FEWEST_COMPILED_SLOTS, _MOST_COMPILED_SLOTS = 128, 512
 
 
 class Recording(NamedTuple):
@@ -98,8 +99,8 @@ class Player:
 
     def _slots_for(self, state: TrackerState, crowd: int) -> int:
         """A size of memory that holds `state` and a frame more. Few sizes mean few compilations."""
-        needed = max(int(np.sum(state.occupied)) + crowd, state.occupied.shape[1], 3 * crowd, 32)
-        return 1 << (needed - 1).bit_length()
+        needed = max(int(np.sum(state.occupied)) + crowd, state.occupied.shape[1], 3 * crowd)
+        return max(1 << (needed - 1).bit_length(), _FEWEST_COMPILED_SLOTS)
 
     def _play_compiled(
         self, state: TrackerState, recording: Recording, slots: int, crowd: int
