@@ -15,7 +15,8 @@ FEWEST_FRAMES_TO_COMPILE = 100
 
 _ROWS_A_CALL, _FRAMES_A_CALL = 50_000, 256
 # Each size of memory is compiled anew, which takes as long as tracking some 25,000 frames.
-_FEWEST_COMPILED_SLOTS, _MOST_COMPILED_SLOTS = 128, 512
+# So a memory that has to grow takes a large step.
+_FEWEST_GROWN_SLOTS, _MOST_COMPILED_SLOTS = 128, 512
 
 
 class Recording(NamedTuple):
@@ -99,8 +100,10 @@ class Player:
 
     def _slots_for(self, state: TrackerState, crowd: int) -> int:
         """A size of memory that holds `state` and a frame more. Few sizes mean few compilations."""
-        needed = max(int(np.sum(state.occupied)) + crowd, state.occupied.shape[1], 3 * crowd)
-        return max(1 << (needed - 1).bit_length(), _FEWEST_COMPILED_SLOTS)
+        held = state.occupied.shape[1]
+        needed = max(int(np.sum(state.occupied)) + crowd, held, 3 * crowd, 32)
+        slots = 1 << (needed - 1).bit_length()
+        return max(slots, _FEWEST_GROWN_SLOTS) if 1 < held < slots else slots
 
     def _play_compiled(
         self, state: TrackerState, recording: Recording, slots: int, crowd: int
