@@ -70,7 +70,7 @@ def set_core(**values):
         (edit_config(lambda stored: stored["config"].update(colour=1)), "colour"),
         (set_core(rounds=1), "do not fit"),
         (set_core(rounds=3), "do not fit"),
-        (set_core(edge_width=8), "do not fit"),
+        (set_core(edge_width=5), "do not fit"),
     ],
 )
 def test_a_damaged_folder_gives_one_clear_error(saved, tmp_path, damage, message):

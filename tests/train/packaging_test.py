@@ -42,7 +42,8 @@ def user(tmp_path):
 
     def run(program, *arguments):
         command = [tmp_path / "env" / "bin" / program, *arguments]
-        return processes.run(command, cwd=tmp_path / "work", PYTHONPATH=str(tmp_path / "work"))
+        folders = {"PYTHONPATH": str(tmp_path / "work"), "MPLCONFIGDIR": str(tmp_path / "plots")}
+        return processes.run(command, cwd=tmp_path / "work", **folders)
 
     return run
 
@@ -62,6 +63,7 @@ def test_the_wheel_trains_an_aligner(source, user, data_dir, tmp_path):
 
     user("python", "-m", "pip", "install", *OFFLINE, wheel)
     shutil.rmtree(source)
+    user("python", "-c", "import matplotlib.font_manager")  # Building its cache may print a line.
     result = user(
         "alignnet", "train", "aligner", "--steps=2", "--rounds=1", f"--data_dir={data_dir}"
     )
