@@ -7,6 +7,8 @@ import inspect
 import io
 import json
 import pkgutil
+import re
+import types
 from collections.abc import Mapping
 from unittest import mock
 
@@ -49,6 +51,34 @@ def describe_names(names):
         for member in _members(value) if inspect.isclass(value) else ():
             described[f"{name}.{member}"] = _describe(getattr(value, member))
     return described
+
+
+def shown(described, root):
+    """Of `describe_names`, the names and arguments that the user docs in `root` show as code."""
+    pages = [root / "README.md", *root.glob("docs/*.md")]
+    text = "".join(page.read_text() for page in pages if page.name != "architecture.md")
+    code = " ".join(re.findall(r"```.*?```|`.*?`", text, re.DOTALL))
+    words = {*re.findall(r"\w+", code), *_OPERATORS}
+    kept = {}
+    for name, form in described.items():
+        path = name.partition(":")[2].split(".")
+        if not words.issuperset(path):
+            continue
+        if "arguments" not in form:
+            kept[name] = form
+        elif f"{path[-1]}(" in code:
+            kept[name] = {"arguments": _shown_arguments(form["arguments"], words)}
+        else:
+            kept[name] = {}
+    return kept
+
+
+def _shown_arguments(arguments, words):
+    return {
+        name: form
+        for name, form in arguments.items()
+        if name in words or form["kind"] in _POSITIONAL or "default" not in form
+    }
 
 
 def broken_names(released):
@@ -136,7 +166,8 @@ def _describe(value):
         return {"entries": [entry for entry in value if isinstance(entry, str)]}
     if inspect.isclass(value):
         return {} if issubclass(value, BaseException) else {"arguments": _constructor(value)}
-    return {"arguments": _arguments(value)} if callable(value) else {}
+    is_function = callable(value) and not isinstance(value, types.GenericAlias)
+    return {"arguments": _arguments(value)} if is_function else {}
 
 
 def _constructor(cls):

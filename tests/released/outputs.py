@@ -18,6 +18,7 @@ import tf_keras as keras
 import nsm_keras as nsm
 import tf_alignnet as an
 import tfds_builders  # noqa: F401  (registers the datasets)
+from alignnet_io.scenes import read_scene
 from train import cli
 
 STATE_FRAME = 30  # A tracker's stored state has seen the frames before this one.
@@ -73,6 +74,8 @@ def load(path):
 def of_model(model):
     """A model's outputs for the inputs in the working folder."""
     inputs = read("inputs.json")
+    if isinstance(model, nsm.TreeStateMachine):
+        return answers(model, nsm.Scene.from_dict(read("scene.json")), inputs["questions"])
     if isinstance(model, nsm.NeuralStateMachine):
         scene = nsm.Scene.from_dict(read("scene.json"))
         questions = inputs["questions"]
@@ -87,6 +90,27 @@ def of_model(model):
     kind = next(c for c in (an.AlignNet, an.AlignNetRN, an.RelationNetwork) if isinstance(model, c))
     batch = {name: tf.constant(value) for name, value in inputs[kind.__name__].items()}
     return {"logits": plain(np.maximum(model(batch), _IMPOSSIBLE))}
+
+
+def answers(model, scene, questions):
+    asked = {question: model.ask(scene, question) for question in questions}
+    return {q: {"answer": a.text, "confidence": a.confidence} for q, a in asked.items()}
+
+
+def of_graphs(path, questions):
+    """What the one graph in a file of photo graphs holds, and the stored tree model's answers."""
+    scene, model = read_scene(path), load("models/nsm_tree_tuned")
+    return {
+        "objects": dict(enumerate(plain(scene.to_dict()["objects"]))),
+        "relations": dict(enumerate(plain(scene.to_dict()["relations"]))),
+        "answers": {question: model.ask(scene, question).guess for question in questions},
+    }
+
+
+def of_forecasts(run, recording):
+    """The ids that the memory of a run on the moving walks gives to a recording's arrays."""
+    given = an.forecasting.Recording(*map(np.array, recording))
+    return plain(an.load(Path(run, "memory")).ids([given])[0])
 
 
 def of_tracker(folder):

@@ -15,6 +15,7 @@ def each(file):
     cases = [
         pytest.param(release, name, expected, id=f"{release.name}-{name}")
         for release in RELEASES
+        if (release / file).exists()
         for name, expected in outputs.read(release / file).items()
     ]
     assert cases, f"No release holds {file}."

@@ -1,5 +1,6 @@
 """What a release stored still opens, and gives what it gave."""
 
+import json
 import re
 from pathlib import Path
 from unittest import mock
@@ -27,6 +28,19 @@ def test_a_model_gives_the_same_outputs(copy_of, release, name, expected):
 def test_a_tracker_and_its_state_give_the_same_ids(copy_of, release, name, expected):
     copy_of(release)
     outputs.assert_same(outputs.of_tracker(Path("trackers", name)), expected)
+
+
+@each("forecasts.json")
+def test_the_memory_of_a_run_on_moving_walks_gives_the_same_ids(copy_of, release, name, expected):
+    copy_of(release)
+    assert outputs.of_forecasts(name, expected["recording"]) == expected["ids"]
+
+
+@each("photo_graphs.json")
+def test_a_file_of_photo_graphs_reads_and_answers_alike(copy_of, release, name, expected):
+    copy_of(release)
+    read = json.loads(json.dumps(outputs.of_graphs(name, expected["answers"])))
+    outputs.assert_same(read, expected)
 
 
 @each("finished.json")
