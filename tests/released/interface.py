@@ -6,7 +6,6 @@ import importlib
 import inspect
 import io
 import json
-import pkgutil
 import re
 import types
 from collections.abc import Mapping
@@ -16,7 +15,7 @@ from absl import flags as absl_flags
 
 from train import cli
 
-PACKAGES = ("alignnet_io", "nsm_keras", "tf_alignnet", "tfds_builders")
+_PACKAGES = ("alignnet_io", "alignnet_vision", "nsm_keras", "tf_alignnet", "tfds_builders")
 
 _OPERATORS = ("__call__", "__iter__", "__len__", "__or__")
 # Of the methods that a class overrides in Keras or TFDS, users call these with our own arguments.
@@ -32,14 +31,8 @@ def resolve(name):
 
 
 def exported_names(package):
-    """Every name in an `__all__` of a package or of a module in it."""
-    root = importlib.import_module(package)
-    modules = [package, *(m.name for m in pkgutil.walk_packages(root.__path__, f"{package}."))]
-    return [
-        f"{module}:{name}"
-        for module in modules
-        for name in getattr(importlib.import_module(module), "__all__", ())
-    ]
+    """Every name in a package's `__all__`."""
+    return [f"{package}:{name}" for name in importlib.import_module(package).__all__]
 
 
 def describe_names(names):
@@ -58,11 +51,11 @@ def shown(described, root):
     pages = [root / "README.md", *root.glob("docs/*.md")]
     text = "".join(page.read_text() for page in pages if page.name != "architecture.md")
     code = " ".join(re.findall(r"```.*?```|`.*?`", text, re.DOTALL))
-    words = {*re.findall(r"\w+", code), *_OPERATORS}
+    words, members = set(re.findall(r"\w+", code)), set(re.findall(r"[.`](\w+)", code))
     kept = {}
     for name, form in described.items():
         path = name.partition(":")[2].split(".")
-        if not words.issuperset(path):
+        if path[0] not in words or not members.issuperset(path[1:]):
             continue
         if "arguments" not in form:
             kept[name] = form
@@ -148,7 +141,7 @@ def broken_flags(released, current):
 
 
 def _is_ours(value):
-    return value.__module__.partition(".")[0] in PACKAGES
+    return value.__module__.partition(".")[0] in _PACKAGES
 
 
 def _members(cls):

@@ -26,6 +26,11 @@ from train.room_qa import walks
 from . import interface, outputs, samples
 
 ROOT = Path(__file__).resolve().parents[2]
+# The packages whose `__all__` the docs draw on.
+PACKAGES = (
+    *("alignnet_io.scenes", "alignnet_io.tables", "nsm_keras"),
+    *("tf_alignnet", "tf_alignnet.forecasting", "tf_alignnet.tracking"),
+)
 # Names that are in no package's `__all__`, but that the docs use.
 DOCUMENTED = {
     "alignnet_io.export.checks": "PROBABILITY Input bounded",
@@ -59,7 +64,7 @@ def write(path, value, indent=None):
 
 def store_interface():
     names = [f"{module}:{name}" for module, text in DOCUMENTED.items() for name in text.split()]
-    for package in interface.PACKAGES:
+    for package in PACKAGES:
         names += interface.exported_names(package)
     write("names.json", interface.shown(interface.describe_names(sorted(names)), ROOT), 1)
     write("flags.json", {command: interface.describe_flags(command) for command in cli.COMMANDS}, 1)
