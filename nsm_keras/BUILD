@@ -1,3 +1,6 @@
 load("//tools:python.bzl", "project_library")
 
-project_library(name = "nsm_keras")
+project_library(
+    name = "nsm_keras",
+    deps = ["//alignnet_vision"],
+)

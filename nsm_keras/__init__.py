@@ -1,6 +1,5 @@
 """The Neural State Machine (Hudson and Manning, 2019): stepwise reasoning on scene graphs."""
 
-from alignnet_io import moved
 from alignnet_io.scenes import Object, Ontology, Relation, Scene, read_scene
 from nsm_keras import keras2  # noqa: F401  (first: it refuses Keras 3)
 from nsm_keras.data.batches import Batches
@@ -18,8 +17,8 @@ from nsm_keras.machines.published import PublishedMachine
 from nsm_keras.machines.sets import SetMachine
 from nsm_keras.metrics import Gold, Scorer
 from nsm_keras.model import NeuralStateMachine
-from nsm_keras.perception.detector import detect
-from nsm_keras.perception.serving import export_for_photos
+from nsm_keras.photos.detector import detect
+from nsm_keras.photos.serving import export_for_photos
 from nsm_keras.saving import load, pretrained, save
 from nsm_keras.serving import export
 from nsm_keras.trace import Answer, Step
@@ -65,30 +64,3 @@ __all__ = [
     "save",
     "scene_from_sightings",
 ]
-
-__getattr__ = moved.keep_paths(
-    __name__,
-    {
-        "batches": ".data.batches",
-        "concepts": ".language.concepts",
-        "encoding": ".data.encoding",
-        "examples": ".data.plans .data.examples nsm_keras",
-        "facts": ".machines.facts",
-        "graph": ".data.graph",
-        "instructions": ".language.instructions",
-        "losses": ".machines.losses",
-        "lstm": ".language.lstm",
-        "machine": ".machines.machine",
-        "ontology": "alignnet_io.scenes.ontology",
-        "published": ".machines.published",
-        "scene": "alignnet_io.scenes.scene",
-        "set_readout": ".machines.set_readout",
-        "sets": ".machines.sets",
-        "sightings": ".data.sightings",
-        "targets": ".data.targets",
-        "text": ".language.text",
-        "vocabulary": ".language.vocabulary",
-        "warmup": "alignnet_io.export.saved_model",
-        "word_vectors": ".language.word_vectors",
-    },
-)

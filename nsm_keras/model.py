@@ -123,6 +123,14 @@ class NeuralStateMachine(Model):
                 kernel[:width, answer] = concepts[ids[text]] / 2
         self.classifier.kernel.assign(kernel)
 
+    def named_weights(self) -> dict[str, tf.Variable]:
+        """Names each weight after the innermost layer that owns it."""
+        names = {}
+        for layer in sorted(self.submodules, key=lambda layer: -len(layer.submodules)):
+            for weight in layer.trainable_variables:
+                names[weight.ref()] = f"{layer.name}.{weight.name.split('/')[-1].split(':')[0]}"
+        return {names[weight.ref()]: weight for weight in self.trainable_variables}
+
     def get_config(self) -> dict[str, Any]:
         return {
             "name": self.name,

@@ -11,9 +11,10 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
-from alignnet_io import outputs
+from alignnet_io.files import outputs
+from alignnet_io.files.paths import PathLike
+from alignnet_io.files.text import printable
 from alignnet_io.scenes import Scene, likeliest
-from alignnet_io.text import printable
 from nsm_keras.trace import Answer, Step
 
 _COLUMNS = 4
@@ -43,9 +44,7 @@ def draw_walk(scene: Scene, answer: Answer) -> Figure:
     return figure
 
 
-def save_walk(
-    scene: Scene, answer: Answer, path: outputs.PathLike, *, overwrite: bool = False
-) -> None:
+def save_walk(scene: Scene, answer: Answer, path: PathLike, *, overwrite: bool = False) -> None:
     """Draws the walk into a file, whose suffix gives the format."""
     with outputs.file(path, overwrite=overwrite) as partial, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")

@@ -10,7 +10,7 @@ from alignnet_io.export import signatures
 from alignnet_io.export.checks import PROBABILITY, WORDS, Input, between
 from alignnet_io.export.saved_model import DEFAULT, Sample
 from alignnet_io.export.signatures import Signature
-from alignnet_io.outputs import PathLike
+from alignnet_io.files.paths import PathLike
 from alignnet_io.scenes import Object, Relation, Scene
 from nsm_keras.data.encoding import BOXES_SPEC, REQUEST_SPEC, Tensors, make_request
 from nsm_keras.language.vocabulary import NAME, RELATION

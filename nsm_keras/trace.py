@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from alignnet_io.files.text import printable
 from alignnet_io.scenes import Relation, Scene, likeliest
-from alignnet_io.text import printable
 from nsm_keras.data.plans import INPUTS, OPERATIONS
 from nsm_keras.language.vocabulary import RELATION, Vocabulary
 

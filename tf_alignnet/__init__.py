@@ -1,7 +1,6 @@
 """AlignNet: matches two sets of objects without labels, and gives each a lasting id."""
 
-from alignnet_io import moved
-from alignnet_io.videos import Videos, read_videos
+from alignnet_io.slots import Videos, read_videos
 from tf_alignnet import baselines, forecasting, tracking
 from tf_alignnet.alignment import (
     hard_align,
@@ -74,16 +73,3 @@ __all__ = [
     "track",
     "tracking",
 ]
-
-__getattr__ = moved.keep_paths(
-    __name__,
-    {
-        "corruption": ".learning.corruption",
-        "pairs": ".learning.pairs",
-        "relation_network": ".episodic.relation_network",
-        "replicas": ".learning.replicas",
-        "sequences": ".memory.scoring",
-        "streaming": ".memory.streaming",
-        "warmup": "alignnet_io.export.saved_model",
-    },
-)

@@ -9,7 +9,7 @@ import tensorflow as tf
 from numpy.typing import ArrayLike
 
 from alignnet_io.export.checks import Input, bounded
-from alignnet_io.videos import Source, read_videos
+from alignnet_io.slots import Source, read_videos
 from tf_alignnet import alignment
 from tf_alignnet.alignment import Alignment
 from tf_alignnet.cores.compact import CompactGraphNetwork

@@ -8,7 +8,7 @@ import tensorflow as tf
 
 from alignnet_io.export import saved_model, signatures
 from alignnet_io.export.saved_model import DEFAULT
-from alignnet_io.outputs import PathLike
+from alignnet_io.files.paths import PathLike
 
 
 class Servable(Protocol):

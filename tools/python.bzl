@@ -69,8 +69,14 @@ python_test = rule(
     test = True,
 )
 
-def project_library(name):
-    """A folder's sources and data, as a library that imports only `alignnet_io`."""
+def project_library(name, deps = [], users = []):
+    """A folder's sources and data, as a library that imports `alignnet_io`.
+
+    Args:
+      name: The folder.
+      deps: The other libraries that it may import.
+      users: The libraries that may import it, beside the commands and the tests.
+    """
     python_library(
         name = name,
         srcs = native.glob(["**/*.py"]),
@@ -78,6 +84,6 @@ def project_library(name):
         visibility = [
             "//tests:__pkg__",
             "//train:__pkg__",
-        ],
-        deps = ["//alignnet_io"],
+        ] + users,
+        deps = ["//alignnet_io"] + deps,
     )

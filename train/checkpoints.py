@@ -7,7 +7,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from alignnet_io import outputs
+from alignnet_io.files import outputs
 
 # Where `tf.train.latest_checkpoint` looks. It is only written here, so its damage costs nothing.
 _LATEST = "checkpoint"

@@ -12,7 +12,8 @@ from types import ModuleType
 
 from absl import flags as absl_flags
 
-from alignnet_io.text import printable
+from alignnet_io.files import outputs
+from alignnet_io.files.text import printable
 
 # Each subcommand is a module of `commands` with a docstring (its help), `define(flags)` and
 # `run(flags)`. One that takes positional arguments names them in `ARGUMENTS`, and its `run`
@@ -50,7 +51,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Runs one subcommand and returns the exit status: 2 for bad usage, 1 for bad input."""
     words = list(sys.argv[1:] if argv is None else argv)
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), outputs.reservations():
             if not os.environ.get(_DEBUG):
                 warnings.showwarning = lambda message, *_: _say(f"warning: {message}")
             _dispatch(words)

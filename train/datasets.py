@@ -12,7 +12,7 @@ import tensorflow as tf
 import tensorflow_datasets as tfds
 
 import tfds_builders  # noqa: F401  (registers the datasets)
-from alignnet_io import outputs
+from alignnet_io.files import outputs
 
 _TFRECORD_FOLDER = "tfrecord"
 

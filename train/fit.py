@@ -12,7 +12,7 @@ import tensorflow as tf
 import tf_keras as keras
 import tqdm
 
-from alignnet_io import outputs
+from alignnet_io.files import outputs
 
 from . import strategy as strategies
 from .checkpoints import Checkpoints

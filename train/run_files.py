@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from alignnet_io import outputs, store
+from alignnet_io.files import outputs, store
 
 CONFIG, METRICS = "config.json", "metrics.json"
 EXPORTS = ("saved_model", "saved_memory")
@@ -23,7 +23,7 @@ _SHARDS = r"\.(index|data-\d+-of-\d+)"
 # Every path that a run writes in its subfolders, including what a killed process leaves behind.
 _LAYOUT = re.compile(
     rf"""
-    ({"|".join(MODELS)})/(config\.json | {store.ALIGNNET.parts} | {store.NSM.parts})
+    ({"|".join(MODELS)})/(config\.json | {store.PARTS})
     | ({"|".join(EXPORTS)})/(
         1/((saved_model|fingerprint)\.pb | variables/variables{_SHARDS} | assets
             | assets\.extra/(tf_serving_warmup_requests | sample_request(_\w+)?\.json))
@@ -88,7 +88,7 @@ def _is_owned(folder: Path, name: str, config: Mapping[str, Any]) -> bool:
         is_progress = name.startswith(PROGRESS)
         return name in listed and (is_progress or listed[name] == outputs.checksum(path))
     if "files" in config:  # The run has not finished.
-        return not is_example or outputs.is_stamped(path)
+        return not is_example or (folder / MODELS[0]).exists()
     # Release 0.1.0 kept no list and stamped nothing. It wrote one sample request for each export,
     # and its examples after its export.
     if path.name.startswith("sample_request_"):

@@ -5,7 +5,6 @@ A run that replaces another is made in a hidden subfolder, and is moved up when 
 
 import contextlib
 import fcntl
-import functools
 import itertools
 import json
 import os
@@ -18,17 +17,13 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any, Self
 
-from alignnet_io import outputs
+from alignnet_io.files import outputs
+from alignnet_io.files.paths import PathLike
 
 from . import run_files
 from .run_files import CONFIG, METRICS
 
 FORMAT_VERSION = 1
-
-# The names that release 0.1.0 had here.
-atomic_file = functools.partial(outputs.file, overwrite=True)
-write_json = functools.partial(outputs.write_json, overwrite=True)
-require_writable = outputs.require_writable
 
 _REPLACEMENT = ".replacement-"
 _LIBRARIES = ("tensorflow", "tf-keras", "tensorflow-gnn", "tensorflow-datasets", "numpy")
@@ -66,7 +61,7 @@ class RunFolder:
         name: str,
         settings: Mapping[str, Any],
         *,
-        output_dir: outputs.PathLike | None = None,
+        output_dir: PathLike | None = None,
         overwrite: bool = False,
         reuse_finished: bool = False,
     ) -> Self:
@@ -121,15 +116,10 @@ class RunFolder:
         """Adds to config.json what the settings resolved to, such as a preset's sizes."""
         self._write(CONFIG, read_json(self.path / CONFIG) | details)
 
-    def clear_exports(self) -> None:
-        """Does nothing: opening a run clears them."""
-
     def finish(self, metrics: Mapping[str, Any]) -> None:
         """Writes metrics.json, which marks the run as finished, and replaces the old run."""
         self.record(files=run_files.checksums(self.path))
         self._write(METRICS, metrics)
-        for name in run_files.owned(self.path):
-            outputs.remove_stamp(self.path / name)
         if self.path != self._home:
             self._move_up(self.path)
 
@@ -155,7 +145,6 @@ class RunFolder:
 
     def _write(self, name: str, value: Any) -> None:
         outputs.write_json(self.path / name, value, overwrite=True)
-        outputs.remove_stamp(self.path / name)
 
     def _clear_unfinished_results(self) -> None:
         """Deletes what a run stopped near its end has exported and drawn, as it does so again."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from alignnet_io.text import printable
+from alignnet_io.files.text import printable
 
 
 def percent(fraction: float | None, digits: int = 2) -> str:

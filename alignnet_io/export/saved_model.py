@@ -10,7 +10,8 @@ import numpy as np
 import tensorflow as tf
 from tensorflow_serving.apis import prediction_log_pb2
 
-from alignnet_io import outputs
+from alignnet_io.files import outputs
+from alignnet_io.files.paths import PathLike, local
 
 DEFAULT = "serving_default"
 
@@ -20,14 +21,14 @@ Sample = Mapping[str, np.ndarray]
 def export(
     functions: Mapping[str, Any],
     samples: Mapping[str, Sample],
-    base: outputs.PathLike,
+    base: PathLike,
     tables: Iterable[Any] = (),
 ) -> Path:
     """Writes the next numeric version folder under `base`, whole or not at all, and returns it.
 
     Each signature has a `tf.function` and a valid request. `tables` holds their lookup tables.
     """
-    base = Path(base).expanduser()
+    base = local(base)
     # Only variables, tables and traced graphs are stored, and no Keras or TF-GNN object.
     module = tf.Module()
     module.serve, module.tables = functions[DEFAULT], list(tables)

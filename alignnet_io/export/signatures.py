@@ -10,7 +10,7 @@ import tensorflow as tf
 from alignnet_io.export import checks, padding, saved_model
 from alignnet_io.export.checks import Input, Tensors
 from alignnet_io.export.saved_model import DEFAULT, Sample
-from alignnet_io.outputs import PathLike
+from alignnet_io.files.paths import PathLike
 
 
 class Signature(NamedTuple):

@@ -18,6 +18,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from alignnet_io.files.text import printable
 from alignnet_io.scenes import limits, programs
 from alignnet_io.scenes.formats import (
     clevr,
@@ -31,7 +32,6 @@ from alignnet_io.scenes.formats import (
 from alignnet_io.scenes.formats.json_files import JsonFile
 from alignnet_io.scenes.questions import Choices, Question
 from alignnet_io.scenes.scene import Object, Relation, Scene
-from alignnet_io.text import printable
 
 Source = str | os.PathLike[str] | JsonFile
 

@@ -9,7 +9,7 @@ import zipfile
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from alignnet_io import outputs
+from alignnet_io.files import outputs
 from alignnet_io.scenes import readers
 from alignnet_io.scenes.formats import json_files
 from alignnet_io.scenes.formats.json_files import JsonFile

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from alignnet_io.outputs import PathLike
+from alignnet_io.files.paths import PathLike
 from alignnet_io.tables.columns import Columns, find_columns
 from alignnet_io.tables.dataframes import Table, as_table
 from alignnet_io.tables.files import read_table

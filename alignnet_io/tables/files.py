@@ -8,12 +8,12 @@ from typing import Any, Self
 
 import pandas as pd
 
-from alignnet_io import outputs
-from alignnet_io.outputs import PathLike
+from alignnet_io.files import outputs
+from alignnet_io.files.paths import PathLike
+from alignnet_io.files.text import printable
 from alignnet_io.tables import reading, text_tables, writing
 from alignnet_io.tables.columns import Columns, find_columns
 from alignnet_io.tables.formats import packed
-from alignnet_io.text import printable
 
 MAX_TEXT_BYTES = 500_000_000
 

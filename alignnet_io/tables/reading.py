@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 import pyarrow
 
-from alignnet_io import outputs
 from alignnet_io.tables import cells, dataframes, text_tables, times
 from alignnet_io.tables.delimited import Row
 from alignnet_io.tables.formats import coco, compression, deeplabcut, sleap, wide, workbooks, yolo
@@ -53,7 +52,7 @@ class Reading(NamedTuple):
 
 
 def list_files(path: Path) -> list[Path]:
-    """A file, or a folder's tables in natural order, without the product's own earlier outputs."""
+    """A file, or a folder's tables in natural order."""
     if not path.is_dir():
         if not path.exists():
             raise FileNotFoundError(f"{path} does not exist.")
@@ -66,7 +65,6 @@ def list_files(path: Path) -> list[Path]:
             if compression.plain_name(file).suffix.lower() in _SUFFIXES
             and not file.name.startswith((".", "~$"))
             and file.is_file()
-            and not outputs.is_stamped(file)
         ]
         if len(found) > MAX_FILES:
             raise ValueError(f"{path} holds {len(found):,} tables, and the limit is {MAX_FILES:,}.")

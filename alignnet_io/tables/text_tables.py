@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from alignnet_io import text
+from alignnet_io.files import text
 from alignnet_io.tables import decimals, delimited, times
 from alignnet_io.tables.delimited import Row
 from alignnet_io.tables.formats import mot

@@ -17,9 +17,9 @@ import transformers
 from PIL import Image
 
 import nsm_keras as nsm
-from alignnet_io.photos import read_photo
-from nsm_keras.perception.detector import load_detector
-from nsm_keras.perception.encoders import checkpoints
+from alignnet_io.media.photos import read_photo
+from alignnet_vision.towers import checkpoints
+from nsm_keras.photos.detector import load_detector
 
 TOLERANCE = 1e-3
 TEXTS = ["a photo of a cat", "A man's red T-shirt, size 12", "crème brûlée"]

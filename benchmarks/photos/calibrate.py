@@ -18,10 +18,10 @@ import nsm_keras as nsm
 from alignnet_io.scenes import Question
 from benchmarks.photos import splits
 from nsm_keras.keras2 import keras
-from nsm_keras.perception import alphabet as alphabets
-from nsm_keras.perception.graph import assembly, attributes
-from nsm_keras.perception.graph.calibration import Calibration
-from nsm_keras.perception.graph.sight import Scores, Sight
+from nsm_keras.photos import alphabet as alphabets
+from nsm_keras.photos.graph import assembly, attributes
+from nsm_keras.photos.graph.calibration import Calibration
+from nsm_keras.photos.graph.sight import Scores, Sight
 from nsm_keras.tree.language.lexicon import ATTRIBUTE, NAME, RELATION, Meanings
 from nsm_keras.tree.language.spelling import table
 from nsm_keras.tree.language.trees import CANDIDATES, Trees

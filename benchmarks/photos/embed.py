@@ -3,8 +3,8 @@
 python -m benchmarks.photos.embed
 """
 
-from nsm_keras.perception.alphabet import EMBEDDINGS, Alphabet
-from nsm_keras.perception.detector import load_detector
+from nsm_keras.photos.alphabet import EMBEDDINGS, Alphabet
+from nsm_keras.photos.detector import load_detector
 
 if __name__ == "__main__":
     Alphabet.embed(load_detector().embed).save(EMBEDDINGS)

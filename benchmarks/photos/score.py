@@ -14,7 +14,7 @@ import numpy as np
 import nsm_keras as nsm
 from alignnet_io.scenes import Question, Scene
 from benchmarks.photos import splits
-from nsm_keras.perception.detector import load_detector
+from nsm_keras.photos.detector import load_detector
 from nsm_keras.saving import Model
 
 _OPENING_WORDS = 3

@@ -8,13 +8,13 @@ import numpy as np
 import tensorflow as tf
 import tqdm
 
-from alignnet_io import outputs
-from alignnet_io.photos import find_photos, read_photo
+from alignnet_io.files import outputs
+from alignnet_io.media.photos import find_photos, read_photo
 from alignnet_io.scenes import Question, read_questions
-from nsm_keras.perception import alphabet
-from nsm_keras.perception.detector import load_detector
-from nsm_keras.perception.encoders.owlvit import Proposals
-from nsm_keras.perception.graph.sight import Sight
+from alignnet_vision.towers.owlvit import Proposals
+from nsm_keras.photos import alphabet
+from nsm_keras.photos.detector import load_detector
+from nsm_keras.photos.graph.sight import Sight
 
 DEVELOPMENT_PHOTOS = 99  # The first, by id. The others are held out.
 _LAYOUT = Sight(0, Proposals(0, 0, 0, 0), 0, 0, 0, 0)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from alignnet_io.outputs import PathLike
+from alignnet_io.files.paths import PathLike
 from alignnet_io.scenes.formats.json_files import open_text
 from alignnet_io.tables import delimited
 

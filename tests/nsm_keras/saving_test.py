@@ -34,7 +34,7 @@ def test_saving_replaces_only_a_model_and_only_when_told_to(tmp_path):
 @pytest.mark.parametrize(
     ("file", "old", "new", "message"),
     [
-        ("config.json", b'"format_version": 1', b'"format_version": 7', "format 7"),
+        ("config.json", b'"format_version": 2', b'"format_version": 7', "format 7"),
         ("config.json", b'"tagger": true', b'"tagger": false', "disagree about tagger.default"),
         ("config.json", b'"width"', b'"wide"', "wide"),
         ("config.json", b"{", b"", "Cannot load"),

@@ -36,12 +36,10 @@ def test_the_check_of_arguments_allows_only_additions(monkeypatch, save, problem
     assert problems == ([f"tf_alignnet:save {problem}"] if problem else [])
 
 
-def test_the_check_of_names_finds_a_lost_method_and_a_lost_preset(monkeypatch):
-    monkeypatch.delattr(an.ObjectMemory, "reset")
-    monkeypatch.setattr(an, "PRESETS", {"small": None, "new": None})
+def test_the_check_of_names_finds_a_lost_method(monkeypatch):
+    monkeypatch.delattr(an.ObjectMemory, "update")
     assert interface.broken_names(outputs.read(FIRST / "names.json")) == [
-        "tf_alignnet:ObjectMemory.reset is gone",
-        "tf_alignnet:PRESETS lost the entry paper",
+        "tf_alignnet:ObjectMemory.update is gone",
     ]
 
 

@@ -134,7 +134,7 @@ def test_a_training_replaces_a_released_run_and_nothing_else(name, untraced):
     assert run_files.read_config(OUT)["settings"]["steps"] == 1
 
 
-def test_reproduce_keeps_other_files_and_an_edited_page(monkeypatch, untraced):
+def test_reproduce_keeps_other_files_and_replaces_its_page_only_when_told(monkeypatch, untraced):
     with monkeypatch.context() as patch:
         patch.setattr(rooms, "load", mock.Mock(side_effect=KeyboardInterrupt))
         for everything, _, _ in folders(None):
@@ -143,12 +143,9 @@ def test_reproduce_keeps_other_files_and_an_edited_page(monkeypatch, untraced):
             assert_kept(everything)
 
     shutil.rmtree(OUT)
-    theirs = plant(NEIGHBOURS, random.Random(0))
-    assert into_out(REPRODUCE)[0] == 0
-    edited = (OUT / "results.md").read_text() + "My conclusion.\n"
-    (OUT / "results.md").write_text(edited)
-    assert into_out(REPRODUCE)[0] == 0
-    assert (OUT / "earlier-1/results.md").read_text() == edited
+    theirs = plant([*NEIGHBOURS, "results.md"], random.Random(0))
+    assert into_out(REPRODUCE, "--overwrite")[0] == 0
+    assert (OUT / "results.md").read_bytes() != theirs.pop(OUT / "results.md")
     assert_kept(theirs)
 
 
@@ -230,8 +227,8 @@ def test_a_state_a_table_and_an_export_go_beside_the_users_files():
     with pytest.raises(FileExistsError, match="overwrite=True"):
         source.write(tracks, OUT / "walk.csv")
     for _ in range(2):
-        tracker.save_state("trackers/boxes/state.npz")
-        source.write(tracks, OUT / "tracks.csv")
+        tracker.save_state("trackers/boxes/state.npz", overwrite=True)
+        source.write(tracks, OUT / "tracks.csv", overwrite=True)
 
     samples = {saved_model.DEFAULT: {"x": tf.ones(1).numpy()}}
     assert saved_model.export({saved_model.DEFAULT: DOUBLE}, samples, OUT) == OUT / "3"

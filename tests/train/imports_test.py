@@ -5,7 +5,8 @@ import pytest
 
 from tests.train import processes
 
-LIBRARIES = {"nsm_keras", "tf_alignnet", "tfds_builders"}
+LIBRARIES = {"alignnet_vision", "nsm_keras", "tf_alignnet", "tfds_builders"}
+MAY_IMPORT = {"nsm_keras": ["alignnet_vision"]}
 
 
 def imported_by(package):
@@ -23,11 +24,11 @@ def imported_by(package):
 def test_a_library_imports_no_other_package_of_the_project(library):
     imported = imported_by(library)
     assert "collections" in imported
-    assert imported & {*LIBRARIES, "train", "benchmarks"} <= {library}
+    assert imported & {*LIBRARIES, "train", "benchmarks"} <= {library, *MAY_IMPORT.get(library, ())}
 
 
 def test_the_programs_never_import_their_own_name_which_changes_when_installed():
-    assert imported_by("train") & {*LIBRARIES, "train", "benchmarks"} == LIBRARIES
+    assert imported_by("train") & {"nsm_keras", "train", "benchmarks"} == {"nsm_keras"}
 
 
 def test_choosing_keras_3_first_gives_the_cure():

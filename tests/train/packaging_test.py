@@ -11,7 +11,15 @@ import pytest
 from tests.train import processes
 
 FILES = ("BUILD", "LICENSE", "README.md", "pyproject.toml")
-PACKAGES = ("alignnet_io", "nsm_keras", "tf_alignnet", "tfds_builders", "train", "tests")
+PACKAGES = (
+    "alignnet_io",
+    "alignnet_vision",
+    "nsm_keras",
+    "tf_alignnet",
+    "tfds_builders",
+    "train",
+    "tests",
+)
 OFFLINE = ["--quiet", "--no-deps", "--no-index", "--no-build-isolation", "--no-cache-dir"]
 WHERE = """
 from importlib.util import find_spec
@@ -62,7 +70,7 @@ def test_the_wheel_trains_an_aligner(source, user, data_dir, tmp_path):
     }
 
     assert {"nsm_keras/tree/pretrained/weights.npz"} < names
-    assert {"nsm_keras/perception/embeddings.npz", "alignnet_train/examples/coffee.jpg"} < names
+    assert {"nsm_keras/photos/embeddings.npz", "alignnet_train/examples/coffee.jpg"} < names
     assert {"tfds_builders/gqa_style/grammar/words/names.txt"} < names
 
     user("python", "-m", "pip", "install", *OFFLINE, wheel)

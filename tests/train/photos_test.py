@@ -8,7 +8,7 @@ import tensorflow as tf
 from PIL import Image
 
 import nsm_keras as nsm
-from alignnet_io.photos import read_photo
+from alignnet_io.media.photos import read_photo
 from alignnet_io.scenes import read_scene
 from tests import tiny_encoders, vqa_files
 from train import cli

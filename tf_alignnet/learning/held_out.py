@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from alignnet_io.videos import Videos
+from alignnet_io.slots import Videos
 from tf_alignnet import baselines
 from tf_alignnet.learning import linking
 from tf_alignnet.learning import tracklets as chains

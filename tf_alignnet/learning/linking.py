@@ -12,7 +12,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import scipy.linalg
 
-from alignnet_io.videos import Videos
+from alignnet_io.slots import Videos
 from tf_alignnet.learning import tracklets as chains
 
 # The most directions that a projection keeps, and the most principal axes that it chooses from.

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 import tensorflow as tf
 
-from alignnet_io.videos import Videos
+from alignnet_io.slots import Videos
 from tf_alignnet.learning import linking, tracklet_pairs
 from tf_alignnet.learning.projection import ProjectionEncoder
 from tf_alignnet.presets import Preset, annealed_adam

@@ -8,7 +8,7 @@ so leaving one out of either list makes an object that is truly dropped or truly
 import numpy as np
 import tensorflow as tf
 
-from alignnet_io.videos import Videos
+from alignnet_io.slots import Videos
 from tf_alignnet.learning import tracklets as chains
 from tf_alignnet.learning.corruption import Example, target_indices
 from tf_alignnet.learning.linking import distances_within_frames

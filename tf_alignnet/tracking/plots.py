@@ -10,9 +10,9 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
+from alignnet_io.files.text import printable
 from alignnet_io.tables import Columns, cells, find_columns
 from alignnet_io.tables.dataframes import FILLED, PARENT
-from alignnet_io.text import printable
 from tf_alignnet.tracking.offline.divisions.tree import draw_tree
 from tf_alignnet.tracking.online.features import geometry
 

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from alignnet_io.outputs import PathLike
+from alignnet_io.files.paths import PathLike
 from alignnet_io.tables import Columns, Detections, dataframes, doubts, read_detections, times
 from alignnet_io.tables.dataframes import Table
 from tf_alignnet import serving
@@ -319,11 +319,11 @@ class Tracker:
         tracker._fitted = fitted
         return tracker
 
-    def save_state(self, path: PathLike) -> None:
-        """Writes what `update` remembers to one file, which replaces an earlier state."""
+    def save_state(self, path: PathLike, *, overwrite: bool = False) -> None:
+        """Writes what `update` remembers to one file. `overwrite` lets it replace a file."""
         state = self.state or self.model.initial_state()
         now = None if self._stream is None else self._stream.clock.now
-        storage.save_state(path, state, now, self._fingerprint())
+        storage.save_state(path, state, now, self._fingerprint(), overwrite)
 
     def load_state(self, path: PathLike) -> None:
         """Goes on from what `save_state` wrote with this tracker, or a loaded copy of it."""

@@ -1,7 +1,5 @@
 """The `episodic_sort_of_clevr` dataset."""
 
-import dataclasses
-
 import numpy as np
 import tensorflow_datasets as tfds
 
@@ -9,31 +7,14 @@ from tfds_builders import citations
 from tfds_builders.episodic_sort_of_clevr import world
 from tfds_builders.seeded import Example, Features, SeededBuilder, tensor
 
+from .builder import EpisodeConfig
+
 _DESCRIPTION = """\
 Episodes in which scenes of six coloured shapes are glimpsed a few objects at a time, after the
 AlignNet paper. Each carries all its questions: for every object, which is farthest from it, which
 is nearest, and how many share its shape. An object is red, green, blue, shape (0 for a triangle, 1
 for a square), x and y, then its scene as a one-hot. The configs hold the same episodes.
 """
-
-
-@dataclasses.dataclass(kw_only=True, eq=False)
-class EpisodeConfig(tfds.core.BuilderConfig):
-    """One kind of episode.
-
-    Attributes:
-        noise: Half the width of the uniform noise on a sighting. The scene's label has none.
-        scenes: The scenes of an episode.
-        observations: The observations of each scene.
-        visible: The objects of an observation.
-        sizes: The numbers of episodes for training, validation and test.
-    """
-
-    noise: float = 0.0
-    scenes: int = 2
-    observations: int = 100
-    visible: int = 2
-    sizes: tuple[int, int, int] = (6_000, 250, 1_000)
 
 
 class EpisodicSortOfClevr(SeededBuilder):

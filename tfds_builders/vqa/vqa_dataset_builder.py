@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 import numpy as np
 import tensorflow_datasets as tfds
 
-from alignnet_io import photos
+from alignnet_io.media import photos
 from alignnet_io.scenes import Question, readers
 from alignnet_io.scenes.formats import vqa
 from alignnet_io.scenes.formats.json_files import JsonFile

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 import tf_alignnet as an
-from alignnet_io import outputs
+from alignnet_io.files import outputs
 from tf_alignnet import plots
 from tf_alignnet.learning.corruption import Noise
 
@@ -19,7 +19,7 @@ _VISIBLE = 3
 
 def save(figure: Figure, path: Path) -> None:
     """Writes a PNG file, whole or not at all."""
-    with outputs.file(path) as partial:
+    with outputs.file(path, overwrite=True) as partial:
         figure.savefig(partial, dpi=110)
 
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 import tf_alignnet as an
-from alignnet_io import text
+from alignnet_io.files import text
+from alignnet_io.slots import Videos
 from alignnet_io.tables import cells
-from alignnet_io.videos import Videos
 from tf_alignnet import plots
 from tf_alignnet.keras2 import keras
 from tf_alignnet.learning import held_out

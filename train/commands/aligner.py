@@ -104,7 +104,7 @@ def _run_on_rooms(flags: absl_flags.FlagValues) -> None:
 
 
 def _run_on_data(flags: absl_flags.FlagValues) -> None:
-    from alignnet_io.videos import read_videos
+    from alignnet_io.slots import read_videos
 
     videos = read_videos(flags.data, **{name: flags[name].value for name in _ROLES})
     with common.open_run("aligner", flags, _FOR_ROOMS) as folder:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from absl import flags as absl_flags
 
-from alignnet_io import outputs
+from alignnet_io.files import outputs
 
 from . import common
 
@@ -62,7 +62,7 @@ def run(flags: absl_flags.FlagValues, arguments: list[str]) -> None:
             formats = ", ".join(common.PICTURE_FORMATS)
             raise ValueError(f"--picture={picture} must end in {formats}.")
         inputs = (flags.model, flags.weights, *(flags[name].value for name in _SOURCES))
-        outputs.check_file(picture, overwrite=flags.overwrite, inputs=inputs, flag="--picture")
+        outputs.reserve_file(picture, overwrite=flags.overwrite, inputs=inputs, flag="--picture")
 
     if flags.image is not None:
         is_quoted = all(len(argument.split()) > 1 for argument in arguments)
@@ -91,16 +91,17 @@ def run(flags: absl_flags.FlagValues, arguments: list[str]) -> None:
 
 
 def _ask_photo(flags: absl_flags.FlagValues, questions: list[str], picture: Path | None) -> None:
-    from alignnet_io import photos, store
+    from alignnet_io.files import store
+    from alignnet_io.files.text import printable
+    from alignnet_io.media import photos
     from alignnet_io.scenes import limits
-    from alignnet_io.text import printable
 
     # Bad input fails before TensorFlow loads, and before any download.
     pixels = photos.read_photo(flags.image)
     for question in questions:
         limits.check_question(question)
     if flags.model is not None:
-        store.NSM.read(flags.model)
+        store.NSM.find(flags.model)
 
     import tensorflow as tf
 
@@ -119,7 +120,7 @@ def _ask_photo(flags: absl_flags.FlagValues, questions: list[str], picture: Path
     finally:
         tf.config.run_functions_eagerly(was_eager)
     if picture is not None:
-        from nsm_keras.perception import pictures
+        from nsm_keras.photos import pictures
 
         pictures.save_walks(pixels, scene, answers, picture, overwrite=flags.overwrite)
         print(f"Picture: {picture}", file=sys.stderr)

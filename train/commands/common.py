@@ -9,7 +9,7 @@ from typing import Any
 
 from absl import flags as absl_flags
 
-from alignnet_io import outputs
+from alignnet_io.files import outputs
 
 from .. import cluster
 from ..run_folder import RunFolder, follow_run
@@ -69,8 +69,7 @@ def define_overwrite_flag(flags: absl_flags.FlagValues) -> None:
     absl_flags.DEFINE_bool(
         "overwrite",
         False,
-        "Let an output replace a file that alignnet did not write, or that has changed since. An "
-        "input is never replaced.",
+        "Let an output replace a file that exists. An input is never replaced.",
         flag_values=flags,
     )
 

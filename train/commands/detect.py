@@ -8,8 +8,8 @@ import shlex
 
 from absl import flags as absl_flags
 
-from alignnet_io import outputs
-from alignnet_io.text import printable
+from alignnet_io.files import outputs
+from alignnet_io.files.text import printable
 
 from . import common
 
@@ -33,15 +33,15 @@ def run(flags: absl_flags.FlagValues, arguments: list[str]) -> None:
     if not arguments:
         raise ValueError("There is no photo. Name one, or a folder of them.")
 
-    from alignnet_io import photos
+    from alignnet_io.media import photos
 
     found = photos.find_photos(*arguments)
     inputs = [*arguments, flags.weights]
-    outputs.check_file(flags.output, overwrite=flags.overwrite, inputs=inputs, flag="--output")
+    outputs.reserve_file(flags.output, overwrite=flags.overwrite, inputs=inputs, flag="--output")
     if len(found) == 1:
         photos.read_photo(*found.values())  # A bad file fails before TensorFlow loads.
 
-    from nsm_keras.perception import folders
+    from nsm_keras.photos import folders
 
     tally = folders.detect_photos(
         found,

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from absl import flags as absl_flags
 
-from alignnet_io import outputs
+from alignnet_io.files import outputs
 
 from . import common
 
@@ -60,7 +60,7 @@ def run(flags: absl_flags.FlagValues) -> None:
                 raise ValueError(
                     f"--{name} would overwrite --{taken[path.resolve()]}: {path}. Choose another."
                 )
-            outputs.check_file(path, overwrite=flags.overwrite, inputs=inputs, flag=f"--{name}")
+            outputs.reserve_file(path, overwrite=flags.overwrite, inputs=inputs, flag=f"--{name}")
 
     questions = read_questions(flags.questions)  # A bad file fails before TensorFlow loads.
     if annotations is not None:
@@ -69,11 +69,11 @@ def run(flags: absl_flags.FlagValues) -> None:
     if flags.images is None:
         pairs = Pairs(read_scenes(flags.scenes), questions)
     else:
-        from alignnet_io import photos
+        from alignnet_io.media import photos
 
         found, listed = photos.find_photos(flags.images), list(questions)
 
-        from nsm_keras.perception import folders
+        from nsm_keras.photos import folders
 
         pairs = folders.pair_with_photos(found, listed, flags.names or (), flags.weights)
 

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from absl import flags as absl_flags
 
-from alignnet_io import outputs
-from alignnet_io.text import printable
+from alignnet_io.files import outputs
+from alignnet_io.files.paths import local
+from alignnet_io.files.text import printable
 
 from . import common
 
@@ -24,15 +25,21 @@ def define(flags: absl_flags.FlagValues) -> None:
 
 def run(flags: absl_flags.FlagValues) -> None:
     """Runs the command."""
-    folder = Path(flags.output_dir).expanduser()
-    for name in (*_COPIED, _TABLE):
-        outputs.check_file(folder / name, overwrite=flags.overwrite, flag="--output_dir")
+    folder = local(flags.output_dir)
 
     from tf_alignnet import tracking
 
     contents = {name: (_SHIPPED / name).read_bytes() for name in _COPIED}
     contents[_TABLE] = tracking.example_table().to_csv(index=False).encode()
-    for name, content in contents.items():
+    changed = [name for name, content in contents.items() if not _holds(folder / name, content)]
+    for name in changed:
+        outputs.reserve_file(folder / name, overwrite=flags.overwrite, flag="--output_dir")
+    for name in changed:
         with outputs.file(folder / name, overwrite=flags.overwrite) as partial:
-            partial.write_bytes(content)
+            partial.write_bytes(contents[name])
+    for name in contents:
         print(printable(str(folder / name)))
+
+
+def _holds(path: Path, content: bytes) -> bool:
+    return path.is_file() and path.read_bytes() == content

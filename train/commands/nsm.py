@@ -8,7 +8,7 @@ from pathlib import Path
 
 from absl import flags as absl_flags
 
-from alignnet_io import store
+from alignnet_io.files import store
 
 from .. import run_files
 from . import common
@@ -104,7 +104,7 @@ def _resolve_start(flags: absl_flags.FlagValues) -> None:
         resumes_old = stored and "start_from" not in stored["settings"] and not flags.overwrite
         flags["start_from"].value = _SCRATCH if reasons or resumes_old else _PRETRAINED
     elif goes_on and flags.start_from != _PRETRAINED:
-        store.NSM.read(flags.start_from)
+        store.NSM.find(flags.start_from)
 
 
 def _check(flags: absl_flags.FlagValues) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from absl import flags as absl_flags
 
-from alignnet_io import store
+from alignnet_io.files import store
 
 
 def define(flags: absl_flags.FlagValues) -> None:
@@ -29,7 +29,7 @@ def define(flags: absl_flags.FlagValues) -> None:
 
 def run(flags: absl_flags.FlagValues) -> None:
     """Runs the command."""
-    output = store.NSM.check(flags.output, overwrite=flags.overwrite, flag="--output")
+    output = store.NSM.reserve(flags.output, overwrite=flags.overwrite, flag="--output")
 
     import nsm_keras as nsm
     from nsm_keras.tree.pretraining import recipe

@@ -22,6 +22,7 @@ def define(flags: absl_flags.FlagValues) -> None:
     )
     common.define_data_and_steps_flags(flags)
     common.define_preset_flag(flags)
+    common.define_overwrite_flag(flags)
     absl_flags.DEFINE_integer(
         "seeds",
         None,
@@ -45,7 +46,7 @@ def run(flags: absl_flags.FlagValues, names: list[str]) -> None:
         if name not in NAMES:
             raise ValueError(f"No experiment {name!r}. Choose from: {', '.join(NAMES)}.")
     folder = Path(flags.output_dir).expanduser()
-    page_files.make_room(folder, names or NAMES)
+    page_files.reserve(folder, names or NAMES, overwrite=flags.overwrite)
 
     from ..reproduce import program, store
 

@@ -12,7 +12,7 @@ from typing import Any
 
 from absl import flags as absl_flags
 
-from alignnet_io import outputs, store
+from alignnet_io.files import outputs, store
 
 from . import common
 
@@ -116,11 +116,7 @@ def run(flags: absl_flags.FlagValues, arguments: list[str]) -> None:
 
     def target(name: str, flag: str) -> Path:
         inputs = [*sources, flags.model]
-        path = outputs.check_file(name, overwrite=True, inputs=inputs, flag=flag)
-        # Even this command's own earlier tracks are kept, as they may come from other settings.
-        if path.exists() and path.stat().st_size and not flags.overwrite:
-            raise FileExistsError(f"{path} exists. Choose another {flag}, or pass --overwrite.")
-        return path
+        return outputs.reserve_file(name, overwrite=flags.overwrite, inputs=inputs, flag=flag)
 
     if flags.model is not None and (extra := list(given(*_ROLES, *_GEOMETRY, *_TRAINING))):
         raise ValueError(f"--{extra[0]} is for training, and --model is trained already.")
@@ -138,7 +134,7 @@ def run(flags: absl_flags.FlagValues, arguments: list[str]) -> None:
         folder = Path(flags.save_model).expanduser().resolve()
         if any(path and path.resolve().is_relative_to(folder) for path in (output, picture)):
             raise ValueError(f"--save_model={flags.save_model} needs a folder of its own.")
-        store.TRACKER.check(flags.save_model, overwrite=flags.overwrite, flag="--save_model")
+        store.TRACKER.reserve(flags.save_model, overwrite=flags.overwrite, flag="--save_model")
 
     from ..track import program
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import tqdm
 
 import nsm_keras as nsm
-from alignnet_io import outputs
+from alignnet_io.files import outputs
 from alignnet_io.scenes import Choices, Pairs, Question
 from nsm_keras.evaluation import BASELINE
 from nsm_keras.saving import Model

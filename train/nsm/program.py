@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import nsm_keras as nsm
-from alignnet_io import outputs
+from alignnet_io.files import outputs
 from alignnet_io.scenes import Pairs, read_questions, read_scenes
 from nsm_keras import plots
 from nsm_keras.evaluation import BASELINE

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import tensorflow as tf
 
-from alignnet_io import outputs
+from alignnet_io.files import outputs
 
 from . import page_files, showcases
 from .section import Context, Section
@@ -48,7 +48,7 @@ def run(names: Sequence[str], store: Store, seeds: int | None, *, faithful: bool
     page = store.folder / page_files.PAGE
     blocks = [page_files.HEADING, _provenance(store, faithful), _READING, _failures(sections)]
     text = "\n\n".join(filter(None, [*blocks, *(section.markdown() for section in sections)]))
-    with outputs.file(page) as partial:
+    with outputs.file(page, overwrite=True) as partial:
         partial.write_text(_wrapped(text), encoding="utf-8")
     return page
 

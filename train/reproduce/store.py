@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import tf_alignnet as an
-from alignnet_io import outputs
+from alignnet_io.files import outputs
 from tf_alignnet.keras2 import keras
 
 from ..aligner import comparison, rooms

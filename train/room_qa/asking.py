@@ -7,7 +7,7 @@ import pandas as pd
 
 import nsm_keras as nsm
 import tf_alignnet as an
-from alignnet_io import store
+from alignnet_io.files import store
 from tf_alignnet.tracking import read_table
 
 from . import joining, walks

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure, SubFigure
 from matplotlib.ticker import MaxNLocator
 
 import nsm_keras as nsm
-from alignnet_io import outputs
+from alignnet_io.files import outputs
 from alignnet_io.scenes import likeliest, probabilities
 
 from .joining import Sightings

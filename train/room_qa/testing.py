@@ -10,7 +10,7 @@ import tensorflow_datasets as tfds
 
 import nsm_keras as nsm
 import tf_alignnet as an
-from alignnet_io import outputs
+from alignnet_io.files import outputs
 from tf_alignnet.forecasting import training
 
 from ..run_folder import RunFolder

@@ -8,7 +8,8 @@ from typing import Any
 
 import pandas as pd
 
-from alignnet_io import outputs, tables
+from alignnet_io import tables
+from alignnet_io.files import outputs
 from alignnet_io.tables import cells, times
 
 _TRAINING = ("min_confidence", "steps", "seed")

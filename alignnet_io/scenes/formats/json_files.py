@@ -14,7 +14,7 @@ from typing import Any, TextIO
 import ijson
 import numpy as np
 
-from alignnet_io import text
+from alignnet_io.files import text
 from alignnet_io.scenes import limits
 
 _CHUNK = 1 << 16

@@ -10,8 +10,8 @@ import warnings
 from collections.abc import Iterator, Sequence, Set
 from typing import Any, TypeVar
 
+from alignnet_io.files.text import printable
 from alignnet_io.scenes import limits
-from alignnet_io.text import printable
 
 _T = TypeVar("_T")
 _KINDS: dict[type, str] = {

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from alignnet_io import text
+from alignnet_io.files import text
 from alignnet_io.tables.roles import recordings
 from alignnet_io.tables.text_tables import NoRowsError
 

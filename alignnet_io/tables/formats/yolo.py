@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from alignnet_io import text
+from alignnet_io.files import text
 from alignnet_io.tables import times
 from alignnet_io.tables.formats import compression
 from alignnet_io.tables.roles import recordings

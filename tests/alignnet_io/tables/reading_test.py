@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 from alignnet_io import tables
+from alignnet_io.slots import read_videos
 from alignnet_io.tables import files
-from alignnet_io.videos import read_videos
 from tests.alignnet_io.tables.walkers import numbers, walkers, with_ids
 
 TABLE = walkers()

@@ -93,7 +93,7 @@ def test_stored_files_are_checked_and_nothing_else_is_replaced(trained, tmp_path
     for action, error, message in (
         (lambda: trained.save(tmp_path / "t"), FileExistsError, "holds a tracker"),
         (lambda: trained.save(tmp_path, overwrite=True), FileExistsError, "other files"),
-        (lambda: trained.save_state(notes), FileExistsError, "not a tracker's state"),
+        (lambda: trained.save_state(notes), FileExistsError, "overwrite=True"),
         (lambda: trained.load_state(notes), ValueError, "damaged"),
         (lambda: tracking.Tracker.load(tmp_path), FileNotFoundError, "holds no tracker"),
         (lambda: tracking.Tracker().update([]), ValueError, "not fitted"),

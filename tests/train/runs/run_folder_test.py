@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from alignnet_io import outputs
+from alignnet_io.files import outputs
 from train.run_folder import RunFolder, follow_run
 
 RESULTS = ("model/config.json", "model/weights.index", "saved_model/1/saved_model.pb")

@@ -1,0 +1,1 @@
+"""Text, safe outputs, and the store of models with its migrations."""

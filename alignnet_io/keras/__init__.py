@@ -1,0 +1,1 @@
+"""What the Keras layers and models of every package share: their base classes, and saving."""

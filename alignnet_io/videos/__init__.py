@@ -1,6 +1,0 @@
-"""Sequences of unordered slots, from a user's array or table."""
-
-from alignnet_io.videos.sources import Source, read_videos
-from alignnet_io.videos.videos import Videos
-
-__all__ = ["Source", "Videos", "read_videos"]

@@ -1,0 +1,223 @@
+"""The concepts that a photo is described in, which the slides call the machine's alphabet.
+
+The names come from the shipped model's thesaurus. The files in `words/` list the attributes and
+the relations, and say what may have each. `embeddings.npz` holds what the two text encoders make
+of every label, so that no photo has to wait for them.
+"""
+
+import dataclasses
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from alignnet_io.files import store
+from alignnet_io.scenes.thesaurus import Thesaurus
+
+PRIORS = ("usual", "commonest", "background", "part")
+SCENE = "scene"
+# Attributes that the machine reads from an object's box or name. A score would overrule that.
+IMPLIED = ("left", "right", "top", "bottom", "middle", "front", "back", "male", "female", "adult")
+NAME_PROMPTS, ATTRIBUTE_PROMPTS = ("a photo of a _",), ("a _ object",)
+EMBEDDINGS = Path(__file__).parent / "embeddings.npz"
+_READER = Path(__file__).parents[1] / "tree" / "pretrained"
+
+# From texts to OWL-ViT's and SigLIP's unit vectors, each [texts, width].
+TextEncoder = Callable[[Sequence[str]], tuple[np.ndarray, np.ndarray]]
+
+
+class Embedded(NamedTuple):
+    """Labels, each with a unit vector from either text encoder: [labels, width]."""
+
+    words: tuple[str, ...]
+    owl: np.ndarray
+    siglip: np.ndarray
+
+    @classmethod
+    def of(cls, words: Sequence[str], prompts: Sequence[str], encoder: TextEncoder) -> Self:
+        """Each word's mean over the prompts, in which it takes the underscore's place."""
+        both = encoder([prompt.replace("_", word) for word in words for prompt in prompts])
+        sums = (vectors.reshape(len(words), len(prompts), -1).sum(axis=1) for vectors in both)
+        return cls(tuple(words), *map(_unit, sums))
+
+    def pick(self, words: Sequence[str]) -> Self:
+        """The rows of these labels."""
+        rows = [self.words.index(word) for word in words]
+        return type(self)(tuple(words), self.owl[rows], self.siglip[rows])
+
+    def joined(self, other: Self) -> Self:
+        """These labels, and then the other's."""
+        owl, siglip = np.vstack([self.owl, other.owl]), np.vstack([self.siglip, other.siglip])
+        return type(self)(self.words + other.words, owl, siglip)
+
+
+class AttributeRow(NamedTuple):
+    """Values that exclude each other: see `words/attributes.txt`."""
+
+    holders: str
+    prompts: list[str]
+    usual: list[str]
+    others: list[str]
+
+
+class RelationRow(NamedTuple):
+    """When a relation holds: see `words/relations.txt`."""
+
+    word: str
+    sources: str
+    targets: str
+    layout: str
+    chance: float
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Alphabet:
+    """Every label, with what is known of it before a photo is seen.
+
+    Attributes:
+        names: Those of objects.
+        attributes: The values of each of `attribute_rows` in turn. A word may be in several.
+        spare: The thesaurus's other attributes, which are scored only if a question has them.
+        added: The user's own names, which count as usual.
+    """
+
+    names: Embedded
+    attributes: Embedded
+    spare: Embedded
+    added: tuple[str, ...] = ()
+
+    @classmethod
+    def embed(cls, encoder: TextEncoder) -> Self:
+        """Makes the built-in alphabet anew."""
+        rows = [Embedded.of(r.usual + r.others, r.prompts, encoder) for r in attribute_rows()]
+        attributes = functools.reduce(Embedded.joined, rows)
+        never = {word for prior, words in _word_rows("names") if prior == "never" for word in words}
+        names = [word for word in _usual_words("name") if word not in never]
+        scored = attributes.words + IMPLIED
+        spare = [word for word in _usual_words("attribute") if word not in scored]
+        return cls(
+            Embedded.of(names, NAME_PROMPTS, encoder),
+            attributes,
+            Embedded.of(spare, ATTRIBUTE_PROMPTS, encoder),
+        )
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        """Reads what `save` wrote."""
+        with np.load(path, allow_pickle=False) as stored:
+            names, attributes, spare = (
+                Embedded(
+                    tuple(stored[f"{part}_words"].tolist()),
+                    _unit(stored[f"{part}_owl"]),
+                    _unit(stored[f"{part}_siglip"]),
+                )
+                for part in ("names", "attributes", "spare")
+            )
+        return cls(names, attributes, spare)
+
+    def save(self, path: Path) -> None:
+        """Writes the embeddings, in 16 bits."""
+        arrays: dict = {}
+        for part in ("names", "attributes", "spare"):
+            words, owl, siglip = getattr(self, part)
+            arrays[f"{part}_words"] = np.array(words)
+            arrays[f"{part}_owl"], arrays[f"{part}_siglip"] = np.float16(owl), np.float16(siglip)
+        with path.open("wb") as file:
+            np.savez_compressed(file, **arrays)
+
+    def with_names(self, names: Embedded) -> Self:
+        """This alphabet and the user's names."""
+        new = names.pick([word for word in names.words if word not in self.names.words])
+        added = self.added + names.words
+        return dataclasses.replace(self, names=self.names.joined(new), added=added)
+
+    @functools.cached_property
+    def name_priors(self) -> np.ndarray:
+        """[names, PRIORS] 1 where a name has that prior."""
+        listed = {word: prior for prior, words in _word_rows("names") for word in words}
+        listed |= dict.fromkeys(self.added, PRIORS[0])
+        rows = [[listed.get(word) == prior for prior in PRIORS] for word in self.names.words]
+        return np.array(rows, np.float32)
+
+    @functools.cached_property
+    def typical(self) -> np.ndarray:
+        """[names, attributes] 1 where `words/typical.txt` expects that value of such an object."""
+        typical = np.zeros([len(self.names.words), len(self.attributes.words)], np.float32)
+        for value, holders in _word_rows("typical"):
+            typical[:, np.array(self.attributes.words) == value] = self.members(", ".join(holders))[
+                :, None
+            ]
+        return typical
+
+    @functools.cached_property
+    def kinship(self) -> np.ndarray:
+        """[names, attributes] the product of the two texts' embeddings, each less their mean."""
+        names, attributes = (x.siglip - x.siglip.mean(0) for x in (self.names, self.attributes))
+        return names @ attributes.T
+
+    def members(self, categories: str) -> np.ndarray:
+        """[names] 1 for those in any of "animal, food", or in none of "not animal, food"."""
+        if categories in ("any", SCENE):
+            return np.full(len(self.names.words), categories == "any", np.float32)
+        listed = _split(categories.removeprefix("not "))
+        wanted = [thesaurus().senses["name", word][0] for word in listed]
+        is_listed = self._implied[:, wanted].any(axis=1)
+        return (is_listed != categories.startswith("not ")).astype(np.float32)
+
+    @functools.cached_property
+    def _implied(self) -> np.ndarray:
+        """[names, concepts] what holds of each name. An unknown one goes by its last word."""
+        implied = functools.partial(thesaurus().implied, "name")
+        table = np.zeros([len(self.names.words), len(thesaurus().concepts)], bool, order="F")
+        for row, word in zip(table, self.names.words, strict=True):
+            row[list(implied(word) or implied(word.split()[-1]))] = True
+        return table
+
+
+@functools.cache
+def built_in() -> Alphabet:
+    """The alphabet that ships with the package."""
+    return Alphabet.load(EMBEDDINGS)
+
+
+@functools.cache
+def thesaurus() -> Thesaurus:
+    """That of the shipped model."""
+    return Thesaurus.from_list(store.NSM.read(_READER).header["config"]["thesaurus"])
+
+
+@functools.cache
+def attribute_rows() -> list[AttributeRow]:
+    """The rows of `words/attributes.txt`."""
+    return [AttributeRow(row[0], *map(_split, row[1:])) for row in _rows("attributes", ";")]
+
+
+@functools.cache
+def relation_rows() -> list[RelationRow]:
+    """The rows of `words/relations.txt`."""
+    return [RelationRow(a, b, c, d, float(e)) for a, b, c, d, e in _rows("relations", ";")]
+
+
+def _usual_words(kind: str) -> list[str]:
+    return list(dict.fromkeys(c.words[0] for c in thesaurus().concepts if c.kind == kind))
+
+
+def _word_rows(name: str) -> list[tuple[str, list[str]]]:
+    return [(key, _split(words)) for key, words in _rows(name, ":")]
+
+
+def _rows(name: str, separator: str) -> Iterator[list[str]]:
+    for line in (Path(__file__).parent / "words" / f"{name}.txt").read_text("utf-8").splitlines():
+        if line and not line.startswith("#"):
+            yield [cell.strip() for cell in line.split(separator)]
+
+
+def _split(words: str) -> list[str]:
+    return words.split(", ") if words else []
+
+
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    vectors = vectors.astype(np.float32)
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)

@@ -1,0 +1,42 @@
+"""Reads an object's colour from its pixels, which the two models do poorly."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import tensorflow as tf
+from matplotlib.colors import XKCD_COLORS, to_rgb
+
+from nsm_keras.photos.graph import geometry
+from nsm_keras.photos.graph.calibration import Calibration
+
+_HUES = ("brown", "blue", "green", "red", "yellow", "orange", "pink", "purple")
+_BASIC = ("white", "black", "gray", *_HUES)
+_SOFTNESS = 0.04  # The squared distance over which one basic colour turns into the next.
+_RARE = 0.03  # A share of the pixels that says nothing.
+# From RGB to lightness, red against green, and yellow against blue.
+_OPPONENTS = np.array([[0.35, 1, 0.5], [0.45, -1, 0.5], [0.2, 0, -1]], np.float32)
+
+
+def color_logits(
+    pixels: tf.Tensor, boxes: tf.Tensor, words: Sequence[str], c: Calibration
+) -> tf.Tensor:
+    """[objects, words] the logarithm of the share of each box that has each colour."""
+    seen = tf.cast(tf.reshape(pixels, [-1, 3]), tf.float32) / 255 @ _OPPONENTS
+    seen *= tf.stack([c.brightness_gain, c.chroma_gain, c.chroma_gain])
+    shares = geometry.cell_weights(boxes, pixels.shape[0]) @ _basic_colors(seen)
+    meanings = _basic_colors(_swatches(words))
+    return tf.math.log(tf.matmul(shares, meanings, transpose_b=True) + _RARE)
+
+
+def _basic_colors(colors: tf.Tensor) -> tf.Tensor:
+    """[colors, 3] to a distribution over `_BASIC` for each."""
+    distances = tf.reduce_sum((colors[:, None] - _swatches(_BASIC)) ** 2, axis=2)
+    return tf.nn.softmax(-distances / _SOFTNESS)
+
+
+def _swatches(words: Sequence[str]) -> np.ndarray:
+    """[words, 3] what people call by each word, by the xkcd colour survey that Matplotlib holds."""
+    spelled = (w.replace("gray", "grey").replace("blond", "sand") for w in words)
+    keys = ((f"xkcd:{word}", f"xkcd:{word.split()[0]}") for word in spelled)
+    codes = [XKCD_COLORS.get(whole) or XKCD_COLORS[first] for whole, first in keys]
+    return np.array([to_rgb(code) for code in codes], np.float32) @ _OPPONENTS
