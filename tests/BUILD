@@ -19,6 +19,7 @@ _PROCESSES = [
 # A target's folder, and the one package that its tests may import.
 _TARGETS = {
     "alignnet_io": "//alignnet_io",
+    "alignnet_vision": "//alignnet_vision",
     "conformance": "//train:programs",
     "nsm_keras": "//nsm_keras",
     "tf_alignnet": "//tf_alignnet",

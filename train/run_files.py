@@ -1,4 +1,4 @@
-"""Tells a run's own files from the user's, and swaps one run for another file by file."""
+"""Tells a run's own files from the user's, and swaps one run for another."""
 
 import contextlib
 import json
@@ -8,13 +8,17 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from alignnet_io.files import outputs, store
+from alignnet_io.files import migrations, outputs, store
+from alignnet_io.files.stored import FORMAT_VERSION
 
 CONFIG, METRICS = "config.json", "metrics.json"
 EXPORTS = ("saved_model", "saved_memory")
 MODELS = ("model", "question_only", "memory")
 PROGRESS = ("checkpoints", "tensorboard")
+# Where the old run lies, within the new one's folder, while the two are swapped.
+REPLACED = ".replaced"
 
+_SUBFOLDERS = (*MODELS, *EXPORTS, *PROGRESS)
 # The models that a run trains beside its own.
 _PART = """(
     (aligner | relation_network | perfect_memory | all_observations | last_observation
@@ -36,64 +40,30 @@ _LAYOUT = re.compile(
 
 
 def read_config(folder: Path) -> dict[str, Any] | None:
-    """The config.json of the run in `folder`, or None if there is none that a run wrote."""
+    """The config.json of the run in `folder`, upgraded, or None if no run wrote one."""
+    if (folder / CONFIG).is_symlink():
+        return None
     with contextlib.suppress(OSError, ValueError):
         match config := json.loads((folder / CONFIG).read_bytes()):
             case {"format_version": int(), "run": str(), "settings": {}, "versions": {"python": _}}:
-                return None if (folder / CONFIG).is_symlink() else config
+                is_old = config["format_version"] < FORMAT_VERSION
+                return migrations.runs.upgrade(config) if is_old else config
     return None
 
 
-def examples(config: Mapping[str, Any]) -> tuple[str, ...]:
-    """The pictures and sample inputs that such a run leaves beside its config.json."""
-    if config["run"] == "nsm":
-        in_rooms = str(config["settings"].get("dataset")).startswith("room_qa")
-        return ("scene.json", "walk.png", *(("walk.csv", "memory.png") if in_rooms else ()))
-    if config["run"] == "aligner":
-        return ("slots.png",) if config["settings"].get("data") else ("pairs.png", "memory.png")
-    return ()
-
-
-def contents(folder: Path, names: Iterable[str]) -> set[str]:
-    """The files, links and empty subfolders at or under these names, relative to `folder`."""
-    found = set()
-    for name in names:
-        path = folder / name
-        if path.is_dir() and not path.is_symlink():
-            below = contents(folder, [f"{name}/{entry}" for entry in os.listdir(path)])
-            found |= below or ({name} if "/" in name else set())
-        elif os.path.lexists(path):
-            found.add(name)
-    return found
-
-
 def owned(folder: Path) -> set[str]:
-    """Those of the contents of `folder` that its run wrote."""
+    """The paths in `folder` that its run wrote, and that the user has not edited."""
     config = read_config(folder)
     if config is None:
         return set()
-    names = contents(folder, [METRICS, *examples(config), *MODELS, *EXPORTS, *PROGRESS])
-    return {CONFIG} | {name for name in names if _is_owned(folder, name, config)}
-
-
-def _is_owned(folder: Path, name: str, config: Mapping[str, Any]) -> bool:
-    path = folder / name
-    is_example = name in examples(config)
-    if path.is_symlink() or not (is_example or name == METRICS or _LAYOUT.fullmatch(name)):
-        return False
-    if name == METRICS or path.is_dir():
-        return True
+    examples = _examples(config)
+    names = {name for name in _contents(folder, _SUBFOLDERS) if _LAYOUT.fullmatch(name)}
+    if (folder / MODELS[0]).exists():  # A run draws its examples after it has saved its model.
+        names |= _contents(folder, examples)
     if (listed := config.get("files")) is not None:
-        # Nobody edits a checkpoint, so one that differs is damaged, and still the run's.
-        is_progress = name.startswith(PROGRESS)
-        return name in listed and (is_progress or listed[name] == outputs.checksum(path))
-    if "files" in config:  # The run has not finished.
-        return not is_example or (folder / MODELS[0]).exists()
-    # Release 0.1.0 kept no list and stamped nothing. It wrote one sample request for each export,
-    # and its examples after its export.
-    if path.name.startswith("sample_request_"):
-        return False
-    return not is_example or any((folder / name).exists() for name in (EXPORTS[0], METRICS))
+        names = {name for name in names if _is_as_listed(folder, name, listed)}
+    names |= _contents(folder, [CONFIG, METRICS])
+    return {name for name in names if not (folder / name).is_symlink()}
 
 
 def checksums(folder: Path) -> dict[str, str]:
@@ -102,31 +72,18 @@ def checksums(folder: Path) -> dict[str, str]:
     return {name: outputs.checksum(folder / name) for name in names if (folder / name).is_file()}
 
 
-def obstacles(folder: Path, wanted: Mapping[str, Any], *, replacing: bool) -> set[str]:
-    """What the user has in the places where the run `wanted` will write.
+def require_room(folder: Path, wanted: Mapping[str, Any], *, replacing: bool) -> None:
+    """Raises an error if the user has files where the run `wanted` will write.
 
-    A run needs its subfolders to itself, except for those of a run that is already there: a
-    resumed run only adds to its checkpoints and logs, and a replacement is moved in file by file.
+    A new run needs its subfolders to itself. One that is resumed only adds to its checkpoints and
+    logs, and one that replaces another takes over whatever the user keeps in them.
     """
-    subfolders = (*MODELS, *EXPORTS, *PROGRESS)
-    theirs = contents(folder, [CONFIG, METRICS, *examples(wanted), *subfolders]) - owned(folder)
+    theirs = _contents(folder, [CONFIG, METRICS, *_examples(wanted), *_SUBFOLDERS]) - owned(folder)
+    if read_config(folder):
+        theirs = {name for name in theirs if not ("/" in name and name.startswith(PROGRESS))}
     if replacing:
-        return {
-            name
-            for name in theirs
-            if "/" not in name or (_LAYOUT.fullmatch(name) and not name.startswith(PROGRESS))
-        }
-    return {name for name in theirs if not (name.startswith(PROGRESS) and read_config(folder))}
-
-
-def refuse(folder: Path, obstacles: set[str]) -> None:
-    """Raises an error that names the first of the obstacles, if there are any."""
-    if obstacles:
-        more = f" and {len(obstacles) - 1} more" if len(obstacles) > 1 else ""
-        raise FileExistsError(
-            f"{folder} holds files that no run wrote, or that have changed since, where this run "
-            f"must write: {min(obstacles)}{more}. Move them, or choose another --output_dir."
-        )
+        theirs = {name for name in theirs if "/" not in name or _LAYOUT.fullmatch(name)}
+    _refuse(folder, theirs)
 
 
 def remove(folder: Path, names: Iterable[str]) -> None:
@@ -141,25 +98,85 @@ def remove(folder: Path, names: Iterable[str]) -> None:
 
 
 def swap(folder: Path, new: Path) -> None:
-    """Moves the finished run in `new` into `folder`, in place of the run that is there.
+    """Puts the finished run in `new` in the place of that in `folder`, a subfolder at a time.
 
     If the process is killed on the way, a second call does the rest.
     """
-    arriving, old = contents(new, os.listdir(new)), owned(folder)
-    taken = contents(folder, {name.split("/")[0] for name in arriving}) - old
-    refuse(folder, {t for t in taken for name in arriving if _overlap(Path(t), Path(name))})
-    # What has already been moved is in the new run's list.
-    listed = (read_config(new) or read_config(folder) or {}).get("files") or {}
-    remove(folder, old & {METRICS})
-    remove(folder, old - arriving - listed.keys() - {CONFIG, METRICS})
-    for name in sorted(arriving, key=lambda name: (name == METRICS, name == CONFIG)):
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+    old = new / REPLACED
+    if (new / CONFIG).exists() and (folder / CONFIG).exists():
+        _set_aside(folder, old, arriving=_contents(new, os.listdir(new)))
+    for name in sorted(set(os.listdir(new)) - {REPLACED}, key=_config_first_and_metrics_last):
         (new / name).replace(folder / name)
-        _prune(new, name)
+    for name in _contents(old, _SUBFOLDERS) - owned(old):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (old / name).replace(folder / name)
+        _prune(old, name)
+    remove(old, owned(old))
+    _prune(folder, (old / CONFIG).relative_to(folder).as_posix())
 
 
-def _overlap(one: Path, other: Path) -> bool:
-    return one.is_relative_to(other) or other.is_relative_to(one)
+def _set_aside(folder: Path, aside: Path, arriving: set[str]) -> None:
+    ours = owned(folder)
+    theirs = _contents(folder, {_top(name) for name in arriving} - {REPLACED}) - ours
+    _refuse(folder, {name for name in theirs if any(_overlap(name, new) for new in arriving)})
+    aside.mkdir(exist_ok=True)
+    leaving = {_top(name) for name in ours | arriving} - {REPLACED}
+    # The model goes after the examples, which are known to be the run's while it is there.
+    for name in sorted(leaving, key=lambda name: (name == CONFIG, name in MODELS, name != METRICS)):
+        if (folder / name).exists():
+            (folder / name).replace(aside / name)
+
+
+def _config_first_and_metrics_last(name: str) -> tuple[bool, bool]:
+    return name != CONFIG, name == METRICS
+
+
+def _examples(config: Mapping[str, Any]) -> tuple[str, ...]:
+    """The pictures and sample inputs that such a run leaves beside its config.json."""
+    if config["run"] == "nsm":
+        in_rooms = str(config["settings"].get("dataset")).startswith("room_qa")
+        return ("scene.json", "walk.png", *(("walk.csv", "memory.png") if in_rooms else ()))
+    if config["run"] == "aligner":
+        return ("slots.png",) if config["settings"].get("data") else ("pairs.png", "memory.png")
+    return ()
+
+
+def _contents(folder: Path, names: Iterable[str]) -> set[str]:
+    """The files, links and empty subfolders at or under these names, relative to `folder`."""
+    found = set()
+    for name in names:
+        path = folder / name
+        if path.is_dir() and not path.is_symlink():
+            below = _contents(folder, [f"{name}/{entry}" for entry in os.listdir(path)])
+            found |= below or ({name} if "/" in name else set())
+        elif os.path.lexists(path):
+            found.add(name)
+    return found
+
+
+def _is_as_listed(folder: Path, name: str, listed: Mapping[str, str]) -> bool:
+    if not (folder / name).is_file():
+        return True
+    if name.startswith(PROGRESS):  # Nobody edits a checkpoint: one that differs is damaged.
+        return name in listed
+    return listed.get(name) == outputs.checksum(folder / name)
+
+
+def _refuse(folder: Path, obstacles: set[str]) -> None:
+    if obstacles:
+        more = f" and {len(obstacles) - 1} more" if len(obstacles) > 1 else ""
+        raise FileExistsError(
+            f"{folder} holds files that no run wrote, or that have changed since, where this run "
+            f"must write: {min(obstacles)}{more}. Move them, or choose another --output_dir."
+        )
+
+
+def _top(name: str) -> str:
+    return name.partition("/")[0]
+
+
+def _overlap(one: str, other: str) -> bool:
+    return Path(one).is_relative_to(other) or Path(other).is_relative_to(one)
 
 
 def _prune(folder: Path, name: str) -> None:

@@ -4,7 +4,6 @@ A run that replaces another is made in a hidden subfolder, and is moved up when 
 """
 
 import contextlib
-import fcntl
 import itertools
 import json
 import os
@@ -17,13 +16,12 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any, Self
 
-from alignnet_io.files import outputs
-from alignnet_io.files.paths import PathLike
+from alignnet_io.files import locks, outputs
+from alignnet_io.files.paths import PathLike, local
+from alignnet_io.files.stored import FORMAT_VERSION
 
 from . import run_files
 from .run_files import CONFIG, METRICS
-
-FORMAT_VERSION = 1
 
 _REPLACEMENT = ".replacement-"
 _LIBRARIES = ("tensorflow", "tf-keras", "tensorflow-gnn", "tensorflow-datasets", "numpy")
@@ -45,15 +43,13 @@ class RunFolder:
         path.mkdir(parents=True, exist_ok=True)
         self._lock = os.open(path, os.O_RDONLY)
         try:
-            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            locks.take(self._lock)
         except BlockingIOError:
             self.close()
             raise BlockingIOError(
                 f"Another process is training in {path}. Wait for it, or choose another "
                 "--output_dir."
             ) from None
-        except OSError:
-            pass  # Some network file systems have no locks; training there is still fine.
 
     @classmethod
     def open(
@@ -75,10 +71,11 @@ class RunFolder:
             reuse_finished: Whether a finished run with these settings is returned as it is.
         """
         wanted = _identity(name, settings)
-        run = cls._first_free(wanted) if output_dir is None else cls(Path(output_dir).expanduser())
+        run = cls._first_free(wanted) if output_dir is None else cls(local(output_dir))
         try:
-            for metrics in list(run.path.glob(f"{_REPLACEMENT}*/{METRICS}")):
-                run._move_up(metrics.parent)  # It was stopped between finishing and moving.
+            for replacement in list(run.path.glob(f"{_REPLACEMENT}*")):
+                if any((replacement / name).exists() for name in (METRICS, run_files.REPLACED)):
+                    run._move_up(replacement)  # It had finished, and was stopped in the swap.
             if reuse_finished and run.finished and not _conflict(run.path, wanted):
                 return run
             run._work_in(_choose_place(run.path, wanted, overwrite))
@@ -171,13 +168,22 @@ def follow_run(
     name: str, settings: Mapping[str, Any], *, output_dir: str, overwrite: bool
 ) -> Iterator[RunFolder]:
     """For a worker other than the chief: a scratch run that reads the chief's checkpoints."""
-    shared = _choose_place(Path(output_dir).expanduser(), _identity(name, settings), overwrite)
+    shared = _choose_place(local(output_dir), _identity(name, settings), overwrite)
     with (
         tempfile.TemporaryDirectory() as scratch,
         RunFolder.open(name, settings, output_dir=scratch) as run,
     ):
         run.checkpoints = shared / run.checkpoints.name
         yield run
+
+
+def earlier_settings(name: str, output_dir: PathLike) -> dict[str, Any]:
+    """The settings of an interrupted run of an earlier release, whose defaults may differ."""
+    path = local(output_dir)
+    config = run_files.read_config(path)
+    if config is None or config["run"] != name or config["format_version"] >= FORMAT_VERSION:
+        return {}
+    return config["settings"] if _started(path) and not (path / METRICS).exists() else {}
 
 
 def read_json(path: Path) -> dict[str, Any]:
@@ -207,11 +213,12 @@ def _choose_place(home: Path, wanted: dict[str, Any], overwrite: bool) -> Path:
             began_so = read_json(home / CONFIG).get("overwrite")
             replacing = not (began_so and _resumable(home, wanted))
         elif not _resumable(home, wanted):
+            run = "a finished run" if (home / METRICS).exists() else "a run"
             raise FileExistsError(
-                f"{home} holds {_conflict(home, wanted) or 'a finished run'}. Choose another "
-                "--output_dir, or pass --overwrite to replace it."
+                f"{home} holds {run}{_conflict(home, wanted)}. Choose another --output_dir, or "
+                "pass --overwrite to replace it."
             )
-    run_files.refuse(home, run_files.obstacles(home, wanted, replacing=replacing))
+    run_files.require_room(home, wanted, replacing=replacing)
     key = zlib.crc32(json.dumps(wanted, sort_keys=True).encode())
     return home / f"{_REPLACEMENT}{key:08x}" if replacing else home
 
@@ -227,22 +234,22 @@ def _resumable(path: Path, wanted: dict[str, Any]) -> bool:
     return not (path / METRICS).exists() and not _conflict(path, wanted)
 
 
-def _conflict(path: Path, wanted: dict[str, Any]) -> str | None:
-    """Describes what `path` holds, unless that is the run `wanted`."""
+def _conflict(path: Path, wanted: dict[str, Any]) -> str:
+    """How the run in `path` differs from `wanted`, as words to follow "a run"; or nothing."""
     config = run_files.read_config(path)
     if config is None:
-        return "no run"
-    if config["format_version"] != FORMAT_VERSION:
-        return f"a run of format {config['format_version']}, which this release does not know"
+        return " without a config.json"
+    if config["format_version"] > FORMAT_VERSION:
+        return f" of format {config['format_version']}, which this release does not know"
     if config["run"] != wanted["run"]:
-        return f"a run of another kind ({config['run']})"
+        return f" of another kind ({config['run']})"
     # A setting that the stored run lacks came with a later release, and does not block resuming.
     changes = [
         f"{key}={value}, not {wanted['settings'].get(key)}"
         for key, value in config["settings"].items()
         if wanted["settings"].get(key) != value
     ]
-    return f"a run with other settings ({'; '.join(changes)})" if changes else None
+    return f" with other settings ({'; '.join(changes)})" if changes else ""
 
 
 def _discard(replacement: Path) -> None:

@@ -10,9 +10,10 @@ from typing import Any
 from absl import flags as absl_flags
 
 from alignnet_io.files import outputs
+from alignnet_io.files.paths import local
 
-from .. import cluster
-from ..run_folder import RunFolder, follow_run
+from .. import cluster, run_files
+from ..run_folder import RunFolder, earlier_settings, follow_run
 
 # These say where and how a run is carried out, not what it computes, so a run may be resumed
 # with other values.
@@ -136,6 +137,14 @@ def define_noise_flag(flags: absl_flags.FlagValues, default: float) -> None:
     )
 
 
+def model_files(model: str | None) -> list[Path]:
+    """What no output may replace of the folder that --model names: a run's own files, or all."""
+    if model is None:
+        return []
+    folder = local(model)
+    return [folder / name for name in run_files.owned(folder)] or [folder]
+
+
 def settings(flags: absl_flags.FlagValues, unused: Collection[str] = ()) -> dict[str, Any]:
     """The values of the flags that decide a run's result."""
     return {k: v for k, v in flags.flag_values_dict().items() if k not in (*_NOT_SETTINGS, *unused)}
@@ -147,11 +156,16 @@ def open_run(
 ) -> Iterator[RunFolder]:
     """The run folder that the flags ask for. In a cluster, only the chief's results are kept.
 
-    The `unused` flags have no part in this run, and are not recorded.
+    The `unused` flags have no part in this run, and are not recorded. Where this resumes a run of
+    an earlier release, the flags that were not given take that run's values.
     """
     task = cluster.task(flags.strategy)
     if task and flags.output_dir is None:
         raise ValueError("A cluster needs --output_dir: one folder that every worker can read.")
+    if flags.output_dir is not None and not flags.overwrite:
+        for key, value in earlier_settings(name, flags.output_dir).items():
+            if key in flags and not flags[key].present:
+                flags[key].value = value
     identity = settings(flags, unused) | _input_checksums(flags)
     place = {"output_dir": flags.output_dir, "overwrite": flags.overwrite}
     with contextlib.ExitStack() as stack:

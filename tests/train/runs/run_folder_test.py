@@ -1,3 +1,5 @@
+import contextlib
+import itertools
 import json
 import os
 import shutil
@@ -6,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from alignnet_io.files import outputs
-from train.run_folder import RunFolder, follow_run
+from train.run_folder import RunFolder, earlier_settings, follow_run
 
 RESULTS = ("model/config.json", "model/weights.index", "saved_model/1/saved_model.pb")
 
@@ -121,13 +123,6 @@ def test_a_file_that_the_user_has_edited_stops_the_replacement_at_once(tmp_path,
         start(tmp_path, overwrite=True)
 
 
-def test_a_name_that_the_first_release_never_wrote_is_not_taken_for_its_own(tmp_path):
-    as_released(train(tmp_path, 1).path)
-    put(tmp_path / "saved_model/1/assets.extra/sample_request_mine.json")
-    with pytest.raises(FileExistsError, match="sample_request_mine"):
-        start(tmp_path, overwrite=True)
-
-
 def test_nothing_is_replaced_through_a_link(tmp_path):
     folder = train(tmp_path / "run", 1).path
     (folder / "model").symlink_to((folder / "model").rename(tmp_path / "elsewhere"))
@@ -175,22 +170,36 @@ def test_a_file_that_appears_meanwhile_is_kept_and_so_is_the_new_run(tmp_path):
 
 
 @pytest.mark.parametrize("released", [False, True])
-def test_a_swap_that_is_stopped_at_any_file_is_completed_later(tmp_path, monkeypatch, released):
-    expected = files(train(tmp_path / "fresh", 2, overwrite=True).path)
-    folder, replace = tmp_path / "run", Path.replace
-    for fatal in expected:
+def test_a_swap_that_is_stopped_at_any_rename_is_completed_later(tmp_path, monkeypatch, released):
+    mine = {"model/notes": b"mine"}
+    expected = files(train(tmp_path / "fresh", 2, overwrite=True).path) | mine
+    folder, replace, stops = tmp_path / "run", Path.replace, 0
+    while True:
+        renames = itertools.count()
 
-        def killed(source, target, fatal=fatal):
-            if target == folder / fatal:
+        def killed(source, target, renames=renames, fatal=stops):
+            if ".partial-" not in str(source) and next(renames) == fatal:
                 raise KeyboardInterrupt
             return replace(source, target)
 
-        train(folder, 1)
+        put(train(folder, 1).path / "model/notes")
         if released:
             as_released(folder)
-        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        with monkeypatch.context() as patch, contextlib.suppress(KeyboardInterrupt):
             patch.setattr(Path, "replace", killed)
             train(folder, 2, overwrite=True)
+            break
         start(folder, {"steps": 2}, reuse_finished=True).close()
         assert files(folder) == expected
         shutil.rmtree(folder)
+        stops += 1
+    assert stops == 13  # Six entries leave, six arrive, and the user's file goes back.
+
+
+def test_an_earlier_releases_interrupted_run_lends_its_settings(tmp_path):
+    with start(tmp_path, {"preset": "small"}) as run:
+        work(run, 1)
+    assert earlier_settings("aligner", tmp_path) == {}
+    run.record(format_version=1)
+    assert earlier_settings("aligner", tmp_path) == {"preset": "small"}
+    assert earlier_settings("nsm", tmp_path) == {}
