@@ -15,7 +15,9 @@ a tree. Each yields a set of objects, and is narrowed by the sets of its childre
 | rank | an order | no set: its parent keeps only its first object in that order |
 | number | a number | no set: what a count is compared with, or a rank's place, as in "second" |
 
-Without a child, "same" and "different" compare each object with all the others.
+A number's argument is `NUMERAL` where its words spell its value ("12", "twenty five"). Otherwise it
+is the value: "2" for "a couple". Without a child, "same" and "different" compare each object with
+all the others.
 
 The readout turns the roots into an answer. A is the "first" roots, and B the "second".
 
@@ -29,6 +31,8 @@ The readout turns the roots into an answer. A is the "first" roots, and B the "s
 | choose_more, choose_fewer | | the words of the "option" root with the most objects, or fewest |
 | count, count_values | a property, for values | the size of A; the number of its distinct values |
 | more, fewer, as_many | | yes if A is larger than B, smaller, or of the same size |
+| as_many, with two numbers | | yes if the size of A is from the one to the other |
+| at_least, at_most | | yes if A is no smaller than B; no larger |
 | surplus | | how many more objects A has than B |
 | same, different | a property | yes if A and B share a value; if they do not |
 | uniform, varied | a property | yes if all of A have one value; if they do not |
@@ -36,6 +40,7 @@ The readout turns the roots into an answer. A is the "first" roots, and B the "s
 | unknown | | none: the question is not one that a scene graph answers |
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 OPERATIONS = (
@@ -59,7 +64,31 @@ ORDERS = (
     *("frontmost", "backmost", "middlemost", "nearest", "farthest"),
 )
 NUMBERS = tuple(map(str, range(11)))
+NUMERAL = "numeral"
 ARGUMENTS = ("", *PROPERTIES, *ORDERS, *NUMBERS)
+
+_UNITS = (
+    *("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"),
+    *("eleven", "twelve", "thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen"),
+    "nineteen",
+)
+_TENS = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
+NUMERALS = dict(zip((*_UNITS, *_TENS), (*range(20), *range(20, 100, 10)), strict=True))
+MULTIPLIERS = {"dozen": 12, "hundred": 100, "thousand": 1000}
+
+
+def numeral_value(words: Sequence[str]) -> int:
+    """The number that digits or words spell: 2206 for "two thousand two hundred six".
+
+    The largest multiplier takes all that stands before it, or 1. The rest is added.
+    """
+    multipliers = [word for word in words if word in MULTIPLIERS]
+    if not multipliers:
+        return sum(NUMERALS[word] if word in NUMERALS else int(word) for word in words)
+    largest = max(multipliers, key=MULTIPLIERS.__getitem__)
+    place = words.index(largest)
+    times = numeral_value(words[:place]) if place else 1
+    return times * MULTIPLIERS[largest] + numeral_value(words[place + 1 :])
 
 
 class Instruction(NamedTuple):

@@ -3,11 +3,20 @@
 import collections
 import itertools
 import random
+import re
 
 import pytest
 
 from alignnet_io.scenes import Attribute, Object, Relation, Scene, likeliest
-from alignnet_io.scenes.parses import ARGUMENTS, OPERATIONS, READOUTS, Instruction, Parse
+from alignnet_io.scenes.parses import (
+    ARGUMENTS,
+    NUMERAL,
+    OPERATIONS,
+    READOUTS,
+    Instruction,
+    Parse,
+    numeral_value,
+)
 from tfds_builders import GqaStyle
 from tfds_builders.gqa_style.grammar import sampling
 from tfds_builders.gqa_style.grammar.everyday import everyday
@@ -26,12 +35,12 @@ def test_every_parse_is_a_tree_over_its_own_words(parses):
         assert len(places) == len(set(places))
         assert not {*"(){}|@~"} & {*parse.text}, parse.text
         for item in parse.instructions:
-            assert item.argument in ARGUMENTS
+            assert item.argument in (*ARGUMENTS, NUMERAL)
             assert (item.parent < 0) == (item.role not in ("", "alternative")), parse
             for _ in parse.instructions:
                 item = parse.instructions[item.parent] if item.parent >= 0 else item
             assert item.parent < 0
-    assert {parse.readout for parse in parses} == set(READOUTS)
+    assert {parse.readout for parse in parses} == {*READOUTS, "at_least", "at_most"}
     assert {item.operation for p in parses for item in p.instructions} == set(OPERATIONS)
 
 
@@ -55,6 +64,64 @@ def test_the_ontology_has_categories_synonyms_and_converses():
     assert "dog" not in words(thesaurus.implied("name", "hot dog"))
     assert "under" in words(thesaurus.implied_in_reverse("relation", "sitting on"))
     assert thesaurus.types("attribute", "navy") == {"color"}
+
+
+@pytest.mark.parametrize(
+    ("label", "holds", "in_reverse", "fails"),
+    [
+        ("riding", "on", "under", "in"),
+        ("driving", "in", "containing", "on"),
+        ("hugging", "next to", "touching", "holding"),
+        ("carrying", "holding", "held by", "wearing"),
+        ("chasing", "behind", "in front of", "near"),
+        ("seated on", "sitting on", "below", "standing on"),
+        ("on", "on", "below", "riding"),
+    ],
+)
+def test_a_relation_implies_what_it_plainly_does(label, holds, in_reverse, fails):
+    thesaurus = everyday().thesaurus
+    implied = thesaurus.implied("relation", label)
+    assert implied.intersection(thesaurus.senses["relation", holds])
+    assert implied.isdisjoint(thesaurus.senses["relation", fails])
+    reverse = thesaurus.implied_in_reverse("relation", label)
+    assert reverse.intersection(thesaurus.senses["relation", in_reverse])
+
+
+@pytest.mark.parametrize(
+    ("words", "value"),
+    [
+        ("0", 0),
+        ("seventeen", 17),
+        ("forty two", 42),
+        ("dozen", 12),
+        ("3 dozen", 36),
+        ("hundred six", 106),
+        ("two thousand three hundred twenty", 2320),
+    ],
+)
+def test_numerals_have_their_values(words, value):
+    assert numeral_value(words.split()) == value
+
+
+def test_counts_are_compared_with_numbers_of_any_size(parses):
+    numerals = [
+        (parse, parse.label(item))
+        for parse in parses
+        for item in parse.instructions
+        if item.argument == NUMERAL
+    ]
+    values = {numeral_value(label.split()) for _, label in numerals}
+    assert len(values) > 20 and max(values) > 99
+    for lead, readout in (("at least", "at_least"), ("exactly", "as_many"), ("over", "more")):
+        assert {p.readout for p, label in numerals if f"{lead} {label} " in p.text} == {readout}
+
+
+def test_a_pronoun_may_stand_for_the_landmark_of_a_choice(parses):
+    chosen = [p for p in parses if re.search(r" or (behind|in front of) (it|them)\?", p.text)]
+    assert chosen
+    for parse in chosen:
+        roots = sorted(item.role for item in parse.instructions if item.parent < 0)
+        assert (parse.readout, roots) == ("choose", ["first", "option", "option", "second"])
 
 
 def test_a_parse_means_its_program():

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from . import wordings as w
 from .drafts import FIRST, OPTION, SECOND, Phrase, Slot, tied
+from .nouns import Noun
 from .phrases import Speaker
 from .questions import Asked, about_property, asking, name_of, subject, target
 
@@ -155,6 +156,54 @@ def choose_relation(s: Speaker) -> Asked:
         options = s.say("{a} or {b}", a=s.link(x, a.being), b=s.link(y, a.being))
     templates = (*["IS {a} {o} {b}"] * 8, f"{w.THINK} {{a}} IS {{o}} {{b}}")
     return Asked(s.say(*templates, a=a.words, b=b.words, o=options, plural=a.plural), "choose")
+
+
+def choose_clause(s: Speaker) -> Asked:
+    """Is the cat in front of the dog or behind it? Is it on the table or under the chair?"""
+    a = s.the(FIRST, min(s.depth(), 1), s.pick(("", "", "person")) * (not s.blocks))
+    x, y = OPTION.node("sources"), OPTION.node("sources")
+    if s.chance(0.6):
+        one, other = s.rng.sample(s.pick(w.OPPOSITES), 2)
+        first, second = s.say(one, x=x), s.say(other, x=y)
+    else:
+        first, second = s.link(x, a.being), s.link(y, a.being)
+    if [word for word, node in first if node] == [word for word, node in second if node]:
+        s.preamble = []
+        return choose_clause(s)
+    if s.chance(0.35):
+        first += s.the(Slot(x), 0).words
+        second += s.the(Slot(y), 0).words
+    else:
+        b = s.the(SECOND, min(s.depth(), 1))
+        first += b.words
+        second = _with_a_pronoun(s, second, b)
+    words = s.say(
+        *["IS {a} {x} (,||) or {y}"] * 6,
+        "IS {a} {x} (,|) or IS {i} {y}",
+        "where IS {a} , {x} or {y}",
+        f"({w.THINK} {{a}} IS|DOES {{a}} (seem|appear) to be) {{x}} or {{y}}",
+        a=a.words,
+        x=first,
+        y=second,
+        i="(he|she)" if a.being == "person" and not a.plural else "IT",
+        plural=a.plural,
+    )
+    return Asked(words, "choose")
+
+
+def _with_a_pronoun(s: Speaker, link: Phrase, landmark: Noun) -> Phrase:
+    """A relation to a landmark that was named already: "behind it", "to her left"."""
+    is_person = landmark.being == "person" and not landmark.plural
+    sides = [pair for pair in link if pair[0] in ("left", "right") and pair[1]]
+    if sides and s.chance(0.25):
+        template = f"(to|on) {'(his|her)' if is_person else 'ITS'} {{x}}"
+        return s.say(template, x=sides, plural=landmark.plural)
+    if s.chance(0.15):
+        again = [(word, None) for word, node in landmark.words if node is landmark.node]
+        return link + s.say("the") + again if again else link
+    if link[-1][0] in ("of", "than", "behind", "below", "above") and s.chance(0.15):
+        return link[:-1] if link[-1][0] in ("of", "than") and link[1:] else link
+    return link + s.say("(him|her)" if is_person else "THEM", plural=landmark.plural)
 
 
 def choose_extreme(s: Speaker) -> Asked:

@@ -9,6 +9,7 @@ from __future__ import annotations
 import dataclasses
 import random
 import re
+import string
 from collections.abc import Sequence
 from typing import NamedTuple, TypeVar
 
@@ -79,6 +80,10 @@ class Draft:
     def weighted(self, **weights: float) -> str:
         """One of the keywords, drawn by its weight."""
         return self.rng.choices(list(weights), list(weights.values()))[0]
+
+    def made_up_word(self) -> str:
+        """A word that no vocabulary has."""
+        return "".join(self.rng.choices(string.ascii_lowercase, k=self.rng.randint(3, 8)))
 
     def say(self, *templates: str, plural: bool = False, **slots: Phrase | Node | str) -> Phrase:
         """Fills one of the templates. A slot that is a string is a template itself."""

@@ -94,6 +94,8 @@ class Nouns(Draft, abc.ABC):
             return self.pick(self.pick(_BLOCK_ATTRIBUTES).split())
         if not name and self.chance(0.04):
             return self.pick(_TWO_FACED_ATTRIBUTES)
+        if not name and self.chance(0.008):
+            return self.made_up_word()
         if not name and self.chance(0.3):
             return self.synonym(self.pick(_concepts("attribute")))
         return self.synonym(self.pick(self.world.values_of(name or self.property())))
@@ -107,8 +109,10 @@ class Nouns(Draft, abc.ABC):
         if not sort and self.blocks:
             return self.pick(w.THINGS if self.chance(0.45) else _BLOCKS)
         sort = sort or self.weighted(
-            any=60, two_faced=4, person=17, animal=4, category=9, thing=3, compound=3
+            any=60, two_faced=4, person=17, animal=4, category=9, thing=3, compound=3, made_up=0.8
         )
+        if sort == "made_up":
+            return self.made_up_word()
         if sort == "thing":
             return self.pick(w.THINGS)
         if sort == "two_faced":

@@ -320,6 +320,8 @@ class Speaker(Nouns):
             return self.say("(other than|except|except for|besides) (the|) {y}", y=other.words)
         if form == "without":
             node = slot.node("sources", negated=True)
+            if self.chance(0.25):
+                return self.say("with@x no {y}", x=node, y=self.bare(Slot(node), 0).words)
             return self.say("without@x {y}", x=node, y=self.a(Slot(node), 0).words)
         first = self.position(slot) if self.chance(0.6) else self.relation(slot, 1)
         if being or first[0][0] == "made" or self.chance(0.3):

@@ -270,9 +270,7 @@ def unanswerable(s: Speaker) -> Asked:
         s.rng.shuffle(words)
         words = words[: s.rng.randint(1, 9)]
     elif s.chance(0.1):
-        letters = "abcdefghijklmnopqrstuvwxyz"
-        made_up = ("".join(s.rng.choices(letters, k=s.rng.randint(3, 8))) for _ in range(4))
-        words = tied(" ".join(made_up), None)[: s.rng.randint(1, 4)]
+        words = [(s.made_up_word(), None) for _ in range(s.rng.randint(1, 4))]
     else:
         words = s.say(*w.UNANSWERABLE, a=a.words, b=b.words, p=told, plural=a.plural)
     s.preamble = []

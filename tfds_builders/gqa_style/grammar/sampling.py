@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 
 from alignnet_io.scenes.parses import Instruction, Parse
 
-from . import choices, counts, questions, wordings, yes_no
+from . import amounts, choices, counts, questions, wordings, yes_no
 from .drafts import Phrase, to_parse
 from .phrases import Speaker
 
@@ -31,6 +31,7 @@ _FAMILIES: dict[Callable[[Speaker], questions.Asked], tuple[float, float]] = {
     choices.choose_one: (0.3, 0.4),
     choices.choose_position: (1.7, 0.2),
     choices.choose_relation: (2.2, 0.6),
+    choices.choose_clause: (1.5, 0.5),
     choices.choose_extreme: (1, 1),
     counts.count: (4, 22),
     counts.tally: (0.9, 4),
@@ -41,7 +42,8 @@ _FAMILIES: dict[Callable[[Speaker], questions.Asked], tuple[float, float]] = {
     yes_no.verify: (17, 7),
     yes_no.verify_all: (1.6, 4),
     yes_no.compare: (4.5, 14),
-    yes_no.compare_counts: (1.6, 9),
+    amounts.compare_counts: (1, 7.5),
+    amounts.compare_with_number: (3.2, 3),
 }
 
 
@@ -91,7 +93,7 @@ def held_out_construction(parse: Parse) -> str:
             return "a likeness within a likeness"
         if item.operation == "targets" and "same" in above:
             return "a clause with a gap within a likeness"
-        if item.operation == "rank" and parse.readout in ("more", "fewer", "as_many"):
+        if item.operation == "rank" and parse.readout in amounts.READOUTS:
             return "a superlative within a comparison of counts"
         if item.negated and parse.readout == "where":
             return "a negation within a question of place"

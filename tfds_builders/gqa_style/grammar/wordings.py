@@ -70,6 +70,15 @@ PREPOSITIONS = {
     "(full@x of|filled@x with@x|part@x of|higher@x than@x|lower@x than@x)": 0.6,
 }
 DIRECTIONS = tuple(PREPOSITIONS)[:4]
+OPPOSITES = (
+    *[DIRECTIONS[:2], DIRECTIONS[2:]] * 3,
+    ("(above|above|over)@x", "(below|below|under|beneath)@x"),
+    ("(on@x|on@x top@x of)", "(under|under|underneath|beside)@x"),
+    ("(in@x|inside@x|inside@x of)", "(outside@x|outside@x of|next@x to|on@x)"),
+    ("(near@x|close@x to)", "far@x (away|) from@x"),
+    ("(larger|bigger)@x than@x", "smaller@x than@x"),
+    ("taller@x than@x", "shorter@x than@x"),
+)
 COMPARATIVES = (
     "(larger|bigger|smaller|larger|bigger|smaller|taller|shorter)@x (than|than|than|then)"
 )
@@ -113,7 +122,6 @@ OTHERS = (
 )
 # Words that people slip in, and that change nothing.
 ASIDES = "(really|actually|just|also|even|clearly|probably|maybe|possibly|apparently|basically|um)"
-NUMBERS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 
 OPENERS = (
     "(please|so|ok|okay|now|hey|and|hi|well) (,|)",
@@ -142,5 +150,7 @@ UNANSWERABLE = (
     "(write|sing|translate|draw|explain|summarize|give me) (a poem about|a story about|) {a}",
     "(tell me a (joke|story)|hello|thank you|good morning|how are you|what is your name|help)",
     "what is (two|three|7|12) (plus|times|minus) (two|five|3|40)",
+    "IS (most|half|a third|the majority) of {a} {p}",
+    "IS {a} the only (one|thing|object) (that IS|) {p}",
     "(should|can|may) i (buy|eat|take|trust|borrow) {a}",
 )

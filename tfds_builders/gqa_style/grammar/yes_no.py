@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from . import wordings as w
-from .drafts import FIRST, SECOND, TEST, Phrase, Slot, tied
+from .drafts import FIRST, SECOND, TEST, Phrase, Slot
 from .nouns import Noun
 from .phrases import Speaker
 from .questions import Asked
@@ -21,6 +21,7 @@ def _is(s: Speaker, a: Noun, told: Phrase, negated: bool = False) -> Phrase:
         *[f"{_WHETHER} {{a}} IS {{n}} {{p}}"] * 3,
         "(DOES {a} {n} (seem|appear) to be|DOES {a} {n} (seem|appear) to be|could {a} {n} be) {p}",
         "{a} IS {n} {p} (, (right|correct)|)" if s.chance(0.5) else "IS {a} {n} {p}",
+        "IS {a} {n} {p} (,|) or not" if s.chance(0.2) else "IS {a} {n} {p}",
         "~would it be fair to say that {a} IS {n} {p}" if s.chance(0.15) else "IS {a} {n} {p}",
         a=a.words,
         n="not" if negated else "(really|actually|also|still|currently)" if s.chance(0.02) else "",
@@ -29,13 +30,15 @@ def _is(s: Speaker, a: Noun, told: Phrase, negated: bool = False) -> Phrase:
     )
 
 
-def _is_there(s: Speaker, what: Phrase, plural: bool) -> Phrase:
+def is_there(s: Speaker, what: Phrase, plural: bool) -> Phrase:
+    """Asks whether the scene has something."""
     where = w.IN_PICTURE if s.chance(0.05 if s.blocks else 0.35) else ""
     if s.chance(0.03):
         where = f"anywhere (in {w.PICTURE}|)"
     return s.say(
-        *["IS there {a} {w}"] * 14,
-        *["(do|do|do|can) you (see|see|see|see|spot|find) {a} {w}"] * 4,
+        *["IS there {a} {w}"] * 13,
+        "ISN t there {a} {w}" if s.chance(0.3) else "IS there {a} {w}",
+        *["(do|do|do|do|do|can|can|did) you (see|see|see|see|spot|find) {a} {w}"] * 4,
         *[f"{_WHETHER} there IS {{a}} {{w}}"] * 3,
         f"(does {w.PICTURE} (contain|show|have|include) {{a}}|IS {{a}} (visible|present|shown|"
         f"in {w.PICTURE})|can {{a}} be seen {{w}})",
@@ -68,7 +71,7 @@ def exist(s: Speaker) -> Asked:
         noun = Noun(words, node, False, "person" * is_person)
         if s.chance(0.3):
             return Asked(_is(s, noun, s.predicate(Slot(node), depth, noun.being)), "exist")
-        return Asked(_is_there(s, words + s.clauses(noun, depth or 1), False), "exist")
+        return Asked(is_there(s, words + s.clauses(noun, depth or 1), False), "exist")
     if form == "any_of":
         noun = s.bare(FIRST, s.chance(0.1), plural=s.chance(0.7))
         lead = "(any of the|any of the|any|some of the|one of the)" if noun.plural else "(any|a)"
@@ -82,7 +85,7 @@ def exist(s: Speaker) -> Asked:
     noun = _denied(s, depth) if form == "denied" else s.a(FIRST, depth, plural=s.chance(0.5))
     if noun.words[0][0] == "any" and s.chance(0.03):
         return Asked(noun.words, "exist")
-    return Asked(_is_there(s, noun.words, noun.plural), "exist")
+    return Asked(is_there(s, noun.words, noun.plural), "exist")
 
 
 def exist_two(s: Speaker) -> Asked:
@@ -102,7 +105,7 @@ def exist_two(s: Speaker) -> Asked:
                 words += s.clauses(Noun([], either, plural), 1)
             if s.chance(0.08):
                 words = s.say("{c} , {w}", c=s.a(slot, 0).words, w=words)
-            return Asked(_is_there(s, words, plural), "exist")
+            return Asked(is_there(s, words, plural), "exist")
         # What stands before two bare nouns, or describes them afterwards, holds for both.
         a, b = (s.head(slot, plural=plural).words for _ in range(2))
         before = s.attribute(Slot(either)) if s.chance(0.3) else []
@@ -118,7 +121,7 @@ def exist_two(s: Speaker) -> Asked:
         again = "" if plural or before else "(a|a|)"
         template = f"(either||) {article} {{p}} {{a}} or@x {again} {{b}} {{q}}"
         words = s.say(template, p=before, a=a, b=b, q=after, x=either)
-        return Asked(_is_there(s, words, plural), "exist")
+        return Asked(is_there(s, words, plural), "exist")
     if form == "both":
         a, b = (s.a(FIRST, depth, plural=plural and s.chance(0.85)).words for depth in depths)
         words = s.say("(both|both|) {a} and {b}", "(both|) {a} (and|and|as well as) {b}", a=a, b=b)
@@ -132,7 +135,7 @@ def exist_two(s: Speaker) -> Asked:
         words = s.say(
             "{a} and {b}" if form == "neither" else "(either|either|) {a} or {b}", a=a, b=b
         )
-    return Asked(_is_there(s, words, s.chance(0.5)), "exist_any" if form == "not_both" else "exist")
+    return Asked(is_there(s, words, s.chance(0.5)), "exist_any" if form == "not_both" else "exist")
 
 
 def verify(s: Speaker) -> Asked:
@@ -249,39 +252,3 @@ def compare(s: Speaker) -> Asked:
 def _plural(noun: str) -> str:
     words = [word if word.endswith("s") else f"{word}s" for word in noun.strip("()").split("|")]
     return f"({'|'.join(words)})"
-
-
-def compare_counts(s: Speaker) -> Asked:
-    """Are there more cups than plates? Are there at least two cups?"""
-    readout = s.pick(("more", "fewer", "as_many"))
-    a = s.bare(FIRST, min(s.depth(), 3), plural=True).words
-    if s.chance(0.2 if s.blocks else 0.45):
-        number = s.rng.randint(2, 9) if s.chance(0.3) else s.rng.randint(1, 4)
-        lead, shift = s.pick(
-            {
-                "more": (("more than", 0), ("over", 0), ("at least", -1), ("at least", -1)),
-                "fewer": (("(fewer|less) than", 0), ("at most", 1)),
-                "as_many": (("(exactly|only|just)", 0), ("", 0)),
-            }[readout]
-        )
-        word = w.NUMBERS[number] if s.chance(0.7) else str(number)
-        amount = s.say(lead) + tied(word, SECOND.node("number", str(number + shift)))
-        return Asked(_is_there(s, amount + a, number > 1), readout)
-    b = s.bare(SECOND, min(s.depth(), 3), plural=True).words
-    templates = {
-        "more": (
-            "(are there|are there|are there|do you see) more {a} than (there are||||) {b}",
-            "is the number of {a} (greater|greater|larger|higher|more) than the number of {b}",
-        ),
-        "fewer": (
-            "(are there|are there|are there|do you see) (fewer|fewer|less) {a} than {b}",
-            "is the number of {a} (less|less|smaller|lower) than the number of {b}",
-        ),
-        "as_many": (
-            "(are|is) there (the same|a equal) (number|number|amount) of {a} (and|and|as) {b}",
-            "is the number of {a} (the same as|equal to) the number of {b}",
-            "are there (as many {a} as|equal numbers of {a} and) {b}",
-            "(is|are) the number of {a} and (the number of|) {b} (the same|equal)",
-        ),
-    }[readout]
-    return Asked(s.say(*templates, a=a, b=b), readout)
