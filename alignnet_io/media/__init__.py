@@ -1,1 +1,1 @@
-"""Files of pixels."""
+"""Files of pixels: photos and videos."""
