@@ -1,1 +1,1 @@
-"""The exporter, for TF Serving. Like `layers`, and unlike the rest, it imports TensorFlow."""
+"""The exporter, for TF Serving. All of it but `limits` imports TensorFlow."""

@@ -4,12 +4,15 @@ A session compares no tensor with its signature, and TensorFlow broadcasts an ax
 So every demand, even a rank or a width, is an assertion in the graph, on which the outputs depend.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from types import MappingProxyType
 from typing import NamedTuple
 
 import numpy as np
 import tensorflow as tf
 from numpy.typing import ArrayLike
+
+from alignnet_io.export.limits import Limit
 
 Tensors = dict[str, tf.Tensor]
 
@@ -40,11 +43,16 @@ class Input(NamedTuple):
             width. Axes of one name must have one length, in all inputs.
         rules: The demands on its values.
         mask: An input of bools with the same free axes. Where it is false, any value will do.
+        measures: Sizes besides the axes that a `Limit` may name, such as "pixels". Each gives a
+            number for every element of the input, and the request's size is the largest.
+        indexes: The axis whose places its values are, as an edge's ends are places of "objects".
     """
 
     axes: Sequence[str] = ()
     rules: Sequence[Rule] = ()
     mask: str | None = None
+    measures: Mapping[str, Callable[[tf.Tensor], tf.Tensor]] = MappingProxyType({})
+    indexes: str | None = None
 
 
 def between(low: float, high: float, *, unknown: bool = False) -> Rule:
@@ -70,6 +78,14 @@ WORDS = Rule(
     "hold at least one word",
     lambda texts, _: tf.not_equal(tf.strings.regex_replace(texts, r"[\p{L}\p{N}]", ""), texts),
 )
+
+
+def characters(texts: tf.Tensor) -> tf.Tensor:
+    """A measure: the length of each UTF-8 text, as Python's `len` counts it.
+
+    Bytes that are no UTF-8 count as at least one character to every four.
+    """
+    return tf.maximum(tf.strings.length(texts, "UTF8_CHAR"), tf.strings.length(texts) // 4)
 
 
 def check_shapes(request: Tensors, inputs: Mapping[str, Input]) -> Tensors:
@@ -99,28 +115,54 @@ def check_shapes(request: Tensors, inputs: Mapping[str, Input]) -> Tensors:
         message = [f"{name} has the shape [", _text(given), f"]. It must be [{layout}]"]
         if others := dict.fromkeys(lengths[a][0] for a in axes if lengths[a][0] != name):
             message += [", which is [", _text(wanted), f"] to agree with {' and '.join(others)}"]
-        with tf.control_dependencies([_assert(fits, message)]):
+        with tf.control_dependencies([refuse_unless(fits, message)]):
             checked[name] = tf.reshape(tensor, wanted)
         checked[name].set_shape(traced)
-    return _after(list(checked.values()), checked)
+    return after(list(checked.values()), checked)
+
+
+def check_limits(request: Tensors, inputs: Mapping[str, Input], limits: Sequence[Limit]) -> Tensors:
+    """A request from `check_shapes`, once it is within each limit in turn.
+
+    A size is measured only after the earlier limits hold, so a limit on bytes can guard a measure
+    that reads them.
+    """
+    for limit in limits:
+        sizes = {size: _size(size, request, inputs) for size in limit.sizes}
+        request = after(within([limit], **sizes), request)
+    return request
+
+
+def within(limits: Iterable[Limit], **sizes: tf.Tensor | int) -> list[tf.Operation]:
+    """Assertions that say what `limits.require` does, for sizes that only a graph knows."""
+    assertions = []
+    for limit in limits:
+        given = [tf.cast(sizes.get(name, 1), tf.int64) for name in limit.sizes]
+        factors = tf.maximum(tf.stack(given), 1)
+        holds = tf.reduce_prod(tf.cast(factors, tf.float64)) <= limit.most
+        start, end = limit.message()
+        assertions.append(refuse_unless(holds, [start, _text(factors, " x "), end]))
+    return assertions
 
 
 def check_values(request: Tensors, inputs: Mapping[str, Input]) -> Tensors:
     """A request from `check_shapes`, once every rule holds. The first that does not is named."""
     assertions = []
-    for name, (_, rules, mask) in inputs.items():
+    for name, declared in inputs.items():
         values = request[name]
-        for rule in rules:
+        for rule in declared.rules:
             wrong = ~rule.holds(values, request)
-            if mask is not None:
-                wrong &= expand(request[mask], values.shape.rank)
+            if declared.mask is not None:
+                wrong &= expand(request[declared.mask], values.shape.rank)
             place = tf.where(wrong)[:1]
             message = [f"{name}[", _text(place), "] is "]
             # A server sends one error to all the clients of a batch, so no text is quoted.
             is_text = values.dtype == tf.string
             message += ["not valid" if is_text else _text(tf.gather_nd(values, place))]
-            assertions.append(_assert(tf.size(place) == 0, [*message, f". It must {rule.demand}"]))
-    return _after(assertions, request)
+            assertions.append(
+                refuse_unless(tf.size(place) == 0, [*message, f". It must {rule.demand}"])
+            )
+    return after(assertions, request)
 
 
 def respond(serve: Callable[[Tensors], Tensors], request: Tensors) -> Tensors:
@@ -129,11 +171,11 @@ def respond(serve: Callable[[Tensors], Tensors], request: Tensors) -> Tensors:
     causes = " or ".join(name for name, values in request.items() if values.dtype.is_floating)
     cure = f"The values of {causes or 'the request'} are too far from the training data"
     assertions = [
-        _assert(tf.reduce_all(tf.math.is_finite(values)), [f"{name} is not finite. {cure}"])
+        refuse_unless(tf.reduce_all(tf.math.is_finite(values)), [f"{name} is not finite. {cure}"])
         for name, values in response.items()
         if values.dtype.is_floating
     ]
-    return _after([*assertions, *request.values()], response)
+    return after([*assertions, *request.values()], response)
 
 
 def expand(values: tf.Tensor, rank: int) -> tf.Tensor:
@@ -143,20 +185,35 @@ def expand(values: tf.Tensor, rank: int) -> tf.Tensor:
     return values
 
 
-def _text(numbers: tf.Tensor) -> tf.Tensor:
+def _size(size: str, request: Tensors, inputs: Mapping[str, Input]) -> tf.Tensor:
+    """The length of an axis, or the largest value of a measure in all the inputs that have it."""
+    measured = []
+    for name, declared in inputs.items():
+        if size in (axes := ("batch", *declared.axes)):
+            return tf.shape(request[name])[axes.index(size)]
+        if size in declared.measures:
+            largest = tf.reduce_max(declared.measures[size](request[name]))
+            measured.append(tf.cast(largest, tf.int64))
+    if not measured:
+        raise ValueError(f"A limit names {size!r}, which is no axis or measure of any input.")
+    return tf.reduce_max(measured)
+
+
+def _text(numbers: tf.Tensor, separator: str = ", ") -> tf.Tensor:
     """All the numbers, as one string."""
     style = {}
     if numbers.dtype.is_floating:
         style = {"shortest": True, "precision": np.finfo(numbers.dtype.as_numpy_dtype).precision}
-    return tf.strings.reduce_join(tf.as_string(tf.reshape(numbers, [-1]), **style), 0, False, ", ")
+    texts = tf.as_string(tf.reshape(numbers, [-1]), **style)
+    return tf.strings.reduce_join(texts, 0, separator=separator)
 
 
-def _assert(condition: tf.Tensor, message: Sequence[str | tf.Tensor]) -> tf.Operation:
-    """A `tf.function` runs these in the order in which they were made."""
+def refuse_unless(condition: tf.Tensor, message: Sequence[str | tf.Tensor]) -> tf.Operation:
+    """Fails a request with the joined message. A `tf.function` runs these in their order."""
     return tf.debugging.Assert(condition, [tf.strings.join([*message, "."])])
 
 
-def _after(steps: Sequence[tf.Operation | tf.Tensor], tensors: Tensors) -> Tensors:
+def after(steps: Sequence[tf.Operation | tf.Tensor], tensors: Tensors) -> Tensors:
     """The same tensors, which cannot be computed before `steps`, however the graph is pruned."""
     with tf.control_dependencies(steps):
         return {name: tf.identity(values) for name, values in tensors.items()}

@@ -36,14 +36,13 @@ def export(
     options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
     with outputs.staging(base) as staging:
         tf.saved_model.save(module, str(staging / "new"), dict(functions), options)
-        write_samples(staging / "new", samples)
+        _write_samples(staging / "new", samples)
         versions = [int(entry.name) for entry in base.iterdir() if entry.name.isdecimal()]
         return (staging / "new").rename(base / str(max(versions, default=0) + 1))
 
 
-def write_samples(version: Path, samples: Mapping[str, Any]) -> None:
-    """Stores warm-up records and REST requests, from one `Sample` or from one a signature."""
-    samples = samples if DEFAULT in samples else {DEFAULT: samples}
+def _write_samples(version: Path, samples: Mapping[str, Sample]) -> None:
+    """Stores a warm-up record and a REST request for each signature."""
     folder = version / "assets.extra"
     folder.mkdir()
     with tf.io.TFRecordWriter(str(folder / "tf_serving_warmup_requests")) as writer:

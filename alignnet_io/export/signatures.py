@@ -9,6 +9,7 @@ import tensorflow as tf
 
 from alignnet_io.export import checks, padding, saved_model
 from alignnet_io.export.checks import Input, Tensors
+from alignnet_io.export.limits import Limit
 from alignnet_io.export.saved_model import DEFAULT, Sample
 from alignnet_io.files.paths import PathLike
 
@@ -23,6 +24,7 @@ class Signature(NamedTuple):
         sample: A valid request, with a batch of one.
         ignores_blanks: Whether false, "" and zero at the end of an axis leave the answer as it is.
             If so, the twin serves a batch in one call, and otherwise in one for each size.
+        limits: The largest request that is taken. They are checked in order, before any value.
     """
 
     serve: Callable[[Tensors], Tensors]
@@ -30,6 +32,16 @@ class Signature(NamedTuple):
     inputs: Mapping[str, Input]
     sample: Sample
     ignores_blanks: bool = False
+    limits: Sequence[Limit] = ()
+
+    def unlimited(self) -> list[str]:
+        """The axes that no limit bounds, and the inputs of text or bytes whose length none does."""
+        bounded = {size for limit in self.limits for size in limit.sizes}
+        axes = {"batch"}.union(*(declared.axes for declared in self.inputs.values()))
+        texts = [spec.name for spec in self.specs if spec.dtype == tf.string]
+        return sorted(axes - bounded) + [
+            name for name in texts if bounded.isdisjoint(self.inputs.get(name, Input()).measures)
+        ]
 
 
 def export(signatures: Mapping[str, Signature], base: PathLike, tables: Iterable[Any] = ()) -> Path:
@@ -60,7 +72,11 @@ class _Guarded:
         self.lengths = padding.length_inputs(signature.inputs)
         self._inputs, self._ignores_blanks = signature.inputs, signature.ignores_blanks
         traced = tf.function(input_signature=[self.specs], autograph=False)
-        self._shapes = traced(lambda request: checks.check_shapes(request, signature.inputs))
+        self._shapes = traced(
+            lambda request: checks.check_limits(
+                checks.check_shapes(request, signature.inputs), signature.inputs, signature.limits
+            )
+        )
         self._values = traced(lambda request: checks.check_values(request, signature.inputs))
         self._serve = traced(lambda request: checks.respond(signature.serve, request))
 

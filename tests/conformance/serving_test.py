@@ -19,7 +19,6 @@ import tf_alignnet as an
 from tests.conformance import cases, served
 from tests.conformance.model_server import ModelServer, RequestError, corner
 from tests.conformance.served import DEFAULT
-from tf_alignnet.tracking.online import neighbours
 
 STATE = an.tracking.TrackerState._fields
 
@@ -216,7 +215,7 @@ def test_a_crowded_stream_does_not_change_how_another_is_searched(name, server):
         state = {key: values for key, values in server.run(DEFAULT, first).items() if key in STATE}
         return state | served.tracker_frame(1, count) | {"detections": places.sum(axis=0)}
 
-    requests = [second_frame(neighbours.FEW - 10), second_frame(neighbours.FEW + 10)]
+    requests = [second_frame(86), second_frame(106)]
     together = server.run_together("sized", [served.with_sizes(r, "sized") for r in requests])
     alone = server.run(DEFAULT, requests[0])
     assert_same(trimmed(together[0], alone), alone)

@@ -1,0 +1,55 @@
+import bz2
+import zipfile
+
+import pytest
+
+from alignnet_io.files import compression
+
+CONTENT = "café,1\r\n".encode("cp1252") * 100
+
+
+def write(path):
+    if path.suffix == ".zip":
+        with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+            archive.writestr("folder/a.csv", CONTENT)
+            archive.writestr("__MACOSX/folder/._a.csv", b"\0")
+    else:
+        with compression.create(path) as stream:
+            stream.write(CONTENT)
+    return path.rename(path.with_name("data"))
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".zip", *compression.WRITTEN_SUFFIXES])
+def test_the_content_tells_the_compression_and_the_limit_is_on_the_unpacked_size(tmp_path, suffix):
+    path = write(tmp_path / f"a{suffix}")
+    assert (path.stat().st_size < len(CONTENT)) == (suffix != ".csv")
+    assert compression.read_text(path, limit=800) == "café,1\r\n" * 100
+    with compression.open_text(path, limit=800) as stream:
+        assert list(stream) == ["café,1\n"] * 100
+    with pytest.raises(ValueError, match=r"data.* is past the limit of 799 bytes"):
+        compression.read_text(path, limit=799)
+
+
+@pytest.mark.parametrize("suffix", [".zip", *compression.WRITTEN_SUFFIXES])
+def test_a_file_that_is_cut_short_is_refused(tmp_path, suffix):
+    path = write(tmp_path / f"a{suffix}")
+    path.write_bytes(path.read_bytes()[:-9])
+    with pytest.raises(ValueError, match=r"data is .*damaged"):
+        compression.read_text(path, limit=800)
+
+
+def test_a_bomb_is_refused_long_before_the_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr(compression, "_RATIO_FLOOR", 0)
+    (tmp_path / "bomb").write_bytes(bz2.compress(b" " * 2**20))
+    with pytest.raises(ValueError, match="2,000 times its size"):
+        compression.read_text(tmp_path / "bomb", limit=2**40)
+
+
+def test_what_is_not_one_file_is_refused(tmp_path):
+    with zipfile.ZipFile(tmp_path / "two.zip", "w") as archive:
+        archive.writestr("a", "1")
+        archive.writestr("b", "2")
+    with pytest.raises(ValueError, match="a zip of 2 files"):
+        compression.read_text(tmp_path / "two.zip", limit=9)
+    with pytest.raises(OSError, match="is a folder"):
+        compression.read_text(tmp_path, limit=9)
