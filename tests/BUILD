@@ -41,7 +41,10 @@ _TARGETS = {
             ],
             exclude = _PROCESSES,
         ),
-        data = ["//:project_files"],
+        data = ["//:project_files"] + glob(
+            [folder + "/**/*.json"],
+            allow_empty = True,
+        ),
         deps = [package],
     )
     for folder, package in _TARGETS.items()

@@ -60,18 +60,18 @@ def test_the_wheel_trains_an_aligner(source, user, data_dir, tmp_path):
     processes.run([sys.executable, "-m", "pip", "wheel", *OFFLINE, "-w", tmp_path, source])
     [wheel] = tmp_path.glob("*.whl")
     names = set(zipfile.ZipFile(wheel).namelist())
-    modules = {
-        str(path.relative_to(source)) for name in PACKAGES for path in (source / name).rglob("*.py")
+    files = {
+        str(path.relative_to(source))
+        for name in PACKAGES
+        for path in (source / name).rglob("*")
+        if path.is_file() and path.name != "BUILD" and path.suffix != ".pyc"
     }
-    assert {name for name in names if name.endswith(".py")} == {
+    assert {name for name in names if ".dist-info/" not in name} == {
         f"alignnet_{name}" if name.startswith("train/") else name
-        for name in modules
+        for name in files
         if not name.startswith("tests/")
     }
 
-    assert {"nsm_keras/tree/pretrained/weights.npz"} < names
-    assert {"nsm_keras/photos/embeddings.npz", "alignnet_train/examples/coffee.jpg"} < names
-    assert {"tfds_builders/gqa_style/grammar/words/names.txt"} < names
 
     user("python", "-m", "pip", "install", *OFFLINE, wheel)
     shutil.rmtree(source)
