@@ -36,6 +36,12 @@ _BOUNDS = {
         "(at most {n}|{n} or (less|fewer|lower)|(no more than|less than or equal to) {n})",
     ),
 }
+# Amounts without a numeral: the readout, the value, the words, and whether the noun is plural.
+_FEW = (
+    *[("at_least", "2", "(several|multiple)@x", True)] * 2,
+    ("at_least", "2", "a second@x", False),
+    ("as_many", "1", "(just|only|) a single@x", False),
+)
 _TWO_COUNTS = {
     "more": (
         "(are there|are there|are there|do you see) more {a} than (there are||||) {b}",
@@ -102,6 +108,14 @@ def compare_with_number(s: Speaker) -> Asked:
         template = f"are there {{n}} {{a}} {bound} ({w.IN_PICTURE}||)"
         words = s.say(template, n=number, a=a.words)
     return Asked(words, readout)
+
+
+def compare_with_few(s: Speaker) -> Asked:
+    """Are there several cups? Is there a second cat? Is there just a single plate?"""
+    readout, value, template, plural = s.pick(_FEW)
+    amount = s.say(template, x=SECOND.node("number", value))
+    a = s.bare(FIRST, min(s.depth(), 2), plural=plural)
+    return Asked(is_there(s, amount + a.words, plural), readout)
 
 
 def _value(s: Speaker) -> int:

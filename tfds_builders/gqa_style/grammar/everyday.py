@@ -21,6 +21,7 @@ from alignnet_io.scenes.thesaurus import Concept, Thesaurus
 # After these, a verb means what it does with a direct object: "holding onto", "riding on".
 _EMPTY_PARTICLES = ("onto", "up", "on")
 PRONOUNS = {"who", "whom", "someone", "somebody", "anyone", "anybody", "nobody", "whose"}
+PRONOUNS |= {"everyone", "everybody"}
 
 
 class Verb(NamedTuple):

@@ -261,6 +261,29 @@ def common(s: Speaker) -> Asked:
     return Asked(words, "common")
 
 
+def too_intricate(s: Speaker) -> Asked:
+    """Are there twice as many cups as plates? The graph would tell, but no parse says it."""
+    a, b = s.the(FIRST, 0), s.the(FIRST, 0)
+    c, d = (s.bare(FIRST, 0, plural=True).words for _ in range(2))
+    p, q = (s.predicate(FIRST, s.chance(0.3)) for _ in range(2))
+    words = s.say(
+        *w.TOO_INTRICATE,
+        a=a.words,
+        b=b.words,
+        c=c,
+        d=d,
+        e=s.bare(FIRST, 0, plural=False).words,
+        p=p,
+        q=q,
+        n="(two|two|three|three|four|five|six|ten|2|3|4|7|9|12)",
+        x=about_property(s, s.property(), a),
+        y=about_property(s, s.property(), b),
+        plural=a.plural,
+    )
+    s.preamble = []
+    return Asked([(word, None) for word, _ in words], "unknown")
+
+
 def unanswerable(s: Speaker) -> Asked:
     """Why is the sky blue? Or words in no order."""
     a, b = s.the(FIRST, s.chance(0.2)), s.a(SECOND, 0)

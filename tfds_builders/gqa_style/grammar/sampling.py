@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 
 from alignnet_io.scenes.parses import Instruction, Parse
 
-from . import amounts, choices, counts, questions, wordings, yes_no
+from . import amounts, choices, counts, quantifiers, questions, wordings, yes_no
 from .drafts import Phrase, to_parse
 from .phrases import Speaker
 
@@ -41,8 +41,14 @@ _FAMILIES: dict[Callable[[Speaker], questions.Asked], tuple[float, float]] = {
     yes_no.exist_two: (6.5, 0.5),
     yes_no.verify: (17, 7),
     yes_no.verify_all: (1.6, 4),
+    yes_no.verify_two: (0.3, 0.1),
+    quantifiers.exception: (0.6, 0.4),
+    quantifiers.only: (0.5, 0.2),
+    quantifiers.everything: (0.5, 0.3),
+    questions.too_intricate: (1.6, 0.4),
     yes_no.compare: (4.5, 14),
     amounts.compare_counts: (1, 7.5),
+    amounts.compare_with_few: (0.5, 0.2),
     amounts.compare_with_number: (3.2, 3),
 }
 

@@ -75,6 +75,7 @@ OPPOSITES = (
     ("(above|above|over)@x", "(below|below|under|beneath)@x"),
     ("(on@x|on@x top@x of)", "(under|under|underneath|beside)@x"),
     ("(in@x|inside@x|inside@x of)", "(outside@x|outside@x of|next@x to|on@x)"),
+    ("on@x", "off@x (of||)"),
     ("(near@x|close@x to)", "far@x (away|) from@x"),
     ("(larger|bigger)@x than@x", "smaller@x than@x"),
     ("taller@x than@x", "shorter@x than@x"),
@@ -132,6 +133,18 @@ OPENERS = (
 CLOSERS = "((,|) please|exactly|right now|currently|today|now|then|again|overall|in total|"
 CLOSERS += "altogether|all together|in all)"
 
+# What no parse says. a and b are definite, c and d plural, e singular, and x and y whole questions.
+TOO_INTRICATE = (
+    "are (most|half|a third|the majority) of the {c} {p}",
+    "IS {a} the only ((one|thing|object) (that IS|) {p}|{e}|{e} {p})",
+    "are there {n} (more|more|fewer) {c} than {d}",
+    "are there (twice|half|{n} times) as many {c} as {d}",
+    "(is there a (odd|even) number of {c}|is the number of {c} (odd|even|odd or even))",
+    "is there a {e} (with|that has) (more than|at least|exactly|) {n} {c} (on it|in it|)",
+    "({x} (,|) and {y}|IS {a} {p} (,|) (or|and) is {b} {q})",
+    "are there {n} {c} and {n} {d}",
+)
+
 # What a scene graph cannot answer.
 UNANSWERABLE = (
     "why IS {a} {p}",
@@ -150,7 +163,5 @@ UNANSWERABLE = (
     "(write|sing|translate|draw|explain|summarize|give me) (a poem about|a story about|) {a}",
     "(tell me a (joke|story)|hello|thank you|good morning|how are you|what is your name|help)",
     "what is (two|three|7|12) (plus|times|minus) (two|five|3|40)",
-    "IS (most|half|a third|the majority) of {a} {p}",
-    "IS {a} the only (one|thing|object) (that IS|) {p}",
     "(should|can|may) i (buy|eat|take|trust|borrow) {a}",
 )

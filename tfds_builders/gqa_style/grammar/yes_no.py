@@ -21,6 +21,7 @@ def _is(s: Speaker, a: Noun, told: Phrase, negated: bool = False) -> Phrase:
         *[f"{_WHETHER} {{a}} IS {{n}} {{p}}"] * 3,
         "(DOES {a} {n} (seem|appear) to be|DOES {a} {n} (seem|appear) to be|could {a} {n} be) {p}",
         "{a} IS {n} {p} (, (right|correct)|)" if s.chance(0.5) else "IS {a} {n} {p}",
+        "ISN t {a} {n} {p}" if s.chance(0.3) else "IS {a} {n} {p}",
         "IS {a} {n} {p} (,|) or not" if s.chance(0.2) else "IS {a} {n} {p}",
         "~would it be fair to say that {a} IS {n} {p}" if s.chance(0.15) else "IS {a} {n} {p}",
         a=a.words,
@@ -141,7 +142,14 @@ def exist_two(s: Speaker) -> Asked:
 def verify(s: Speaker) -> Asked:
     """Is the cup red? Does the man wear a hat?"""
     form = s.weighted(
-        be=68, do=22, property=3, this=3, setting=2, material=1, extreme=12 if s.blocks else 1
+        be=68,
+        do=22,
+        got=1.2,
+        property=3,
+        this=3,
+        setting=2,
+        material=1,
+        extreme=12 if s.blocks else 1,
     )
     if form == "this":
         noun = s.bare(TEST, 0)
@@ -166,6 +174,10 @@ def verify(s: Speaker) -> Asked:
     if form == "do":
         told = s.action(TEST, depth, a.being, True, negated)
         words = s.say("DOES {a} {n} {p}", a=a.words, n="not" * negated, p=told, plural=a.plural)
+    elif form == "got":
+        node = TEST.node("sources")
+        template = "(HAS {a} got@x {b} (on|||)|HAS {a} got@x {b}|DOES {a} have@x {b} on)"
+        words = s.say(template, a=a.words, x=node, b=s.a(Slot(node), 0).words, plural=a.plural)
     elif form == "property":
         name = s.property()
         value = s.attribute(TEST, name)
@@ -180,6 +192,14 @@ def verify(s: Speaker) -> Asked:
     else:
         words = _is(s, a, s.predicate(TEST, depth, a.being, negated), negated)
     return Asked(words, "verify")
+
+
+def verify_two(s: Speaker) -> Asked:
+    """Is the cat black and the dog white?"""
+    a, b = s.the(FIRST, 0), s.the(FIRST, 0)
+    x, y = (s.attribute(Slot(noun.node)) for noun in (a, b))
+    words = s.say("IS {a} {x} (,||) and {b} {y}", a=a.words, b=b.words, x=x, y=y, plural=a.plural)
+    return Asked(words, "exist")
 
 
 def verify_all(s: Speaker) -> Asked:
