@@ -1,23 +1,31 @@
-"""Tables of detections, in and out: their formats, and the role of each column."""
+"""Tables of detections on disk: their formats, in and out."""
 
-from alignnet_io.tables.columns import Columns, find_columns
-from alignnet_io.tables.detections import Detections, read_detections
-from alignnet_io.tables.doubts import DoubtfulTracksWarning
-from alignnet_io.tables.files import TableFile, read_table
-from alignnet_io.tables.formats.packed import unpack_cells
+from alignnet_io.detections import Columns, Detections, lineage_table, napari_graph
+from alignnet_io.detections.columns import cells, times
+from alignnet_io.detections.columns.packed import unpack_cells
+from alignnet_io.detections.doubts import DoubtfulTracksWarning
+from alignnet_io.tables.files import TableFile, plain_stem, read_detections, read_table
 from alignnet_io.tables.formats.wide import stack_animals
-from alignnet_io.tables.lineages import lineage_table, napari_graph
+from alignnet_io.tables.reading import list_files
+
+
+def find_columns(table, **roles):  # TEMPORARY
+    return Detections.find(table, **roles).columns
+
 
 __all__ = [
     "Columns",
     "Detections",
     "DoubtfulTracksWarning",
     "TableFile",
-    "find_columns",
+    "cells",
     "lineage_table",
+    "list_files",
     "napari_graph",
+    "plain_stem",
     "read_detections",
     "read_table",
     "stack_animals",
+    "times",
     "unpack_cells",
 ]

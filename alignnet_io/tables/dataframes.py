@@ -1,52 +1,18 @@
 """Users' arrays as DataFrames, and their DataFrames with the tracker's two columns added."""
 
 import re
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from alignnet_io.tables import cells
-from alignnet_io.tables.columns import Columns
-from alignnet_io.tables.roles import recordings
-
-Table: TypeAlias = pd.DataFrame | np.ndarray
+from alignnet_io.detections.arrays import Table, as_table  # noqa
+from alignnet_io.detections.columns import cells
+from alignnet_io.detections.columns.roles import Columns
 
 OUTPUTS = ("track_id", "track_confidence")
 # The columns that divisions and filled gaps add.
 PARENT, FILLED = "parent_track_id", "filled"
-
-
-def as_table(table: Table) -> pd.DataFrame:
-    """A DataFrame as it is; an array [time, slots, features] as `frame`, `slot`, `feature_0`...
-
-    An array [videos, time, slots, features] also gets `video`, which tells its recordings apart.
-    """
-    if isinstance(table, pd.DataFrame):
-        return table
-    if (
-        not isinstance(table, np.ndarray)
-        or table.ndim not in (3, 4)
-        or table.dtype.kind not in "biuf"
-    ):
-        found = (
-            f"an array of {table.dtype} with shape {list(table.shape)}"
-            if isinstance(table, np.ndarray)
-            else f"a {type(table).__name__}"
-        )
-        raise ValueError(
-            "Expected a pandas DataFrame, or an array of numbers [time, slots, features] or "
-            f"[videos, time, slots, features] with NaN in empty slots; got {found}."
-        )
-    *shape, features = table.shape
-    places = np.indices(shape).reshape(len(shape), -1).T
-    values = np.ma.filled(table.astype(np.float64), np.nan).reshape(len(places), features)
-    index = pd.DataFrame(places, columns=["video", "frame", "slot"][-len(shape) :])
-    rows = pd.concat([index, _named(values)], axis=1)
-    if "video" in index:
-        rows.attrs[recordings.ATTRIBUTE] = ["video"]
-    return rows
 
 
 def as_frame(detections: pd.DataFrame | ArrayLike, columns: Columns) -> pd.DataFrame:

@@ -8,12 +8,12 @@ from typing import Any, Self
 
 import pandas as pd
 
-from alignnet_io.files import outputs
+from alignnet_io.detections import Columns, Detections, Tracks
+from alignnet_io.detections.columns import packed
+from alignnet_io.files import compression, outputs
 from alignnet_io.files.paths import PathLike
 from alignnet_io.files.text import printable
 from alignnet_io.tables import reading, text_tables, writing
-from alignnet_io.tables.columns import Columns, find_columns
-from alignnet_io.tables.formats import packed
 
 MAX_TEXT_BYTES = 500_000_000
 
@@ -49,6 +49,7 @@ class TableFile:
         decimal: str | None = None,
         sheet: str | None = None,
         wide: bool | None = None,
+        skip: Sequence[PathLike] = (),
     ) -> Self:
         """Reads any of the formats, which it knows by the content.
 
@@ -78,8 +79,11 @@ class TableFile:
             notes.append(("renamed", "the table's own 'track_id', with the prefix 'input_'"))
         return "".join(f"{topic:<13}{printable(note)}\n" for topic, note in notes)
 
-    def require_writable_as(self, path: Path, columns: Columns, format: str | None = None) -> None:
+    def require_writable_as(
+        self, path: Path, columns: Any, format: str | None = None, *, fill_gaps: bool = False
+    ) -> None:
         """Raises an error if the tracks cannot go to `path`, in the format that its name says."""
+        columns = getattr(columns, "columns", columns)
         if path.exists() and any(map(path.samefile, (self.path, *self.sources))):
             raise ValueError(f"{path} is the input, which is never overwritten. Choose another.")
         kind = writing.kind_of(path, self.path, self._reading, format)
@@ -90,13 +94,13 @@ class TableFile:
 
     def write(
         self,
-        tracks: pd.DataFrame,
+        tracks: Any,
         path: PathLike,
         columns: Columns | None = None,
         *,
         format: str | None = None,
         overwrite: bool = False,
-    ) -> None:
+    ) -> str:
         """Writes `tracks`, this table with its ids, whole or not at all.
 
         Text keeps its cells, separator and decimal mark. `.txt` is MOTChallenge's format, unless
@@ -111,11 +115,14 @@ class TableFile:
             format: The layout of a `.csv`: "deeplabcut", "sleap" or "wide".
             overwrite: Whether to replace a file that is not an unchanged output of this product.
         """
-        path, columns = Path(path).expanduser(), columns or find_columns(self.table)
+        if isinstance(tracks, Tracks):
+            tracks, columns = tracks.table, tracks.detections.columns
+        path, columns = Path(path).expanduser(), columns or Detections.find(self.table).columns
         self.require_writable_as(path, columns, format)
         kind = writing.kind_of(path, self.path, self._reading, format)
         with outputs.file(path, overwrite=overwrite) as partial:
             writing.write(kind, self._reading, tracks, columns, partial)
+        return ""
 
     @property
     def _reading(self) -> reading.Reading:
@@ -125,3 +132,14 @@ class TableFile:
 def read_table(path: PathLike | Sequence[PathLike], **options: Any) -> pd.DataFrame:
     """The table in a file, a folder or several, with the `options` of `TableFile.read`."""
     return TableFile.read(path, **options).table
+
+
+def read_detections(source: Any, **roles: Any) -> Detections:
+    """Reads a file, a DataFrame or an array, with the `roles` of `Detections.find`."""
+    is_path = isinstance(source, str | os.PathLike)
+    return Detections.find(read_table(source) if is_path else source, **roles)
+
+
+def plain_stem(path: Path) -> str:
+    """A file's name without its suffixes: "a" for a.csv.gz."""
+    return compression.plain_name(path).stem

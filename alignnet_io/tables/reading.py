@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 import pyarrow
 
-from alignnet_io.tables import cells, dataframes, text_tables, times
-from alignnet_io.tables.delimited import Row
+from alignnet_io.detections.columns import cells, declared, frames, times
+from alignnet_io.tables import dataframes, text_tables
 from alignnet_io.tables.formats import coco, compression, deeplabcut, sleap, wide, workbooks, yolo
-from alignnet_io.tables.roles import frames, recordings
+from alignnet_io.tables.text.delimited import Row
 from alignnet_io.tables.text_tables import NoRowsError, TextTable
 
 MAX_FILES = 200_000
@@ -223,7 +223,8 @@ def _joined(parts: Mapping[str, Reading], kind: str) -> Reading:
     index = (table.index.astype(str) + " of " + sources).rename(first.table.index.name)
     added, by, role = _labels(dict(zip(parts, tables, strict=True)), sources, kind)
     table = pd.concat([added, table.reset_index(drop=True)], axis=1).set_axis(index)
-    table.attrs = {recordings.ATTRIBUTE: [*by, *recordings.declared(first.table)]}
+    table.attrs = first.table.attrs
+    declared.declare(table, by=[*by, *declared.of(first.table).by])
     text = None
     if written and first.text:
         as_written = pd.concat([added, pd.concat(written, ignore_index=True)], axis=1)

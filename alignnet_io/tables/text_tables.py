@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from alignnet_io.detections.columns import times
+from alignnet_io.detections.columns.frames import is_frame_name
 from alignnet_io.files import text
-from alignnet_io.tables import decimals, delimited, times
-from alignnet_io.tables.delimited import Row
 from alignnet_io.tables.formats import mot
-from alignnet_io.tables.roles.frames import is_frame_name
+from alignnet_io.tables.text import decimals, delimited
+from alignnet_io.tables.text.delimited import Row
 
 # A spreadsheet's own limit. A wide table may pass the tracker's, which counts one object's columns.
 MAX_WIDTH = 16_384

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from alignnet_io.detections.columns.roles import Columns
 from alignnet_io.tables import dataframes
-from alignnet_io.tables.columns import Columns
 from alignnet_io.tables.formats import (
     coco,
     compression,

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from alignnet_io.detections.columns import declared
 from alignnet_io.files import text
-from alignnet_io.tables.roles import recordings
 from alignnet_io.tables.text_tables import NoRowsError
 
 _BOX = ("bbox_x", "bbox_y", "bbox_w", "bbox_h")
@@ -53,7 +53,7 @@ def read(data: bytes) -> tuple[pd.DataFrame, Origin]:
         raise ValueError(f"Its records have {fields:,} fields, and the limit is {MAX_FIELDS:,}.")
     table = pd.DataFrame(rows)
     if "video_id" in table and table["video_id"].nunique() > 1:
-        table.attrs[recordings.ATTRIBUTE] = ["video_id"]
+        declared.declare(table, by=["video_id"])
     return table, Origin(document, records)
 
 

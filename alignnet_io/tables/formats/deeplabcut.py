@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from alignnet_io.detections.columns import declared
+from alignnet_io.detections.columns.roles import Columns
 from alignnet_io.tables import text_tables
-from alignnet_io.tables.columns import Columns
-from alignnet_io.tables.delimited import Row
 from alignnet_io.tables.formats import extras, poses, wide
-from alignnet_io.tables.roles import recordings
+from alignnet_io.tables.text.delimited import Row
 
 LEVELS = ("scorer", "individuals", "bodyparts", "coords")
 
@@ -129,7 +129,7 @@ def _long(index: pd.DataFrame, values: pd.DataFrame) -> tuple[pd.DataFrame, Orig
     if index.shape[1] > 1 and index.iloc[:, -2].nunique() > 1:
         shared.insert(0, "video", index.iloc[:, -2])
     table = pd.concat([shared, table], axis=1)
-    table.attrs[recordings.ATTRIBUTE] = list(shared.columns[:-1])
+    declared.declare(table, by=list(shared.columns[:-1]))
     landmarks = None
     if is_landmark.any():
         landmarks = values.loc[:, is_landmark].set_axis(Columns(frame="frame").frame_numbers(table))

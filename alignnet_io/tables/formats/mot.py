@@ -6,10 +6,10 @@ from typing import NoReturn
 import numpy as np
 import pandas as pd
 
-from alignnet_io.tables import cells
-from alignnet_io.tables.columns import Columns
-from alignnet_io.tables.delimited import Row
-from alignnet_io.tables.roles.positions import TO_CENTRE
+from alignnet_io.detections.columns import cells
+from alignnet_io.detections.columns.positions import TO_CENTRE
+from alignnet_io.detections.columns.roles import Columns
+from alignnet_io.tables.text.delimited import Row
 
 MOT_FIELDS = ("frame", "id", "bb_left", "bb_top", "bb_width", "bb_height", "conf")
 

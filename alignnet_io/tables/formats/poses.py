@@ -5,9 +5,8 @@ import re
 import numpy as np
 import pandas as pd
 
-from alignnet_io.tables import cells
-from alignnet_io.tables.columns import Columns
-from alignnet_io.tables.roles import keypoints
+from alignnet_io.detections.columns import cells, keypoints
+from alignnet_io.detections.columns.roles import Columns
 
 
 def require_poses(table: pd.DataFrame, columns: Columns, tool: str) -> None:

@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from alignnet_io.tables import cells
-from alignnet_io.tables.columns import Columns
+from alignnet_io.detections.columns import cells, declared
+from alignnet_io.detections.columns.roles import Columns
 from alignnet_io.tables.formats import extras, poses
-from alignnet_io.tables.roles import recordings
 
 _FIELDS = ("x", "y", "score")
 
@@ -42,7 +41,7 @@ def read(path: Path, *, is_analysis: bool) -> tuple[pd.DataFrame, Any]:
     table = pd.DataFrame(rows)
     if len(videos) == 1:
         table = table.drop(columns="video", errors="ignore")
-    table.attrs[recordings.ATTRIBUTE] = ["video"] * (len(videos) > 1)
+    declared.declare(table, by=["video"] * (len(videos) > 1))
     return table, labels
 
 

@@ -7,10 +7,9 @@ from collections.abc import Callable, Mapping
 import numpy as np
 import pandas as pd
 
-from alignnet_io.tables import cells
-from alignnet_io.tables.columns import Columns
+from alignnet_io.detections.columns import cells, frames, keypoints, positions, recordings
+from alignnet_io.detections.columns.roles import Columns
 from alignnet_io.tables.dataframes import OUTPUTS
-from alignnet_io.tables.roles import frames, keypoints, positions, recordings
 
 # The most cells that a wide output may have.
 MAX_CELLS = 100_000_000

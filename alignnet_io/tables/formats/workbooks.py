@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from alignnet_io.detections.columns import cells
 from alignnet_io.files.text import printable
-from alignnet_io.tables import cells
-from alignnet_io.tables.delimited import Row
 from alignnet_io.tables.formats import compression
+from alignnet_io.tables.text.delimited import Row
 
 MAX_ROWS, MAX_COLUMNS = 1_048_575, 16_384
 

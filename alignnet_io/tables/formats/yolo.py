@@ -12,10 +12,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from alignnet_io.detections.columns import declared, times
 from alignnet_io.files import text
-from alignnet_io.tables import times
 from alignnet_io.tables.formats import compression
-from alignnet_io.tables.roles import recordings
 
 _BOX = ("x_center", "y_center", "width", "height")
 _LINE = re.compile(rb"\s*\d+(\.0*)?([ \t]+-?[01](\.\d*)?(e-\d+)?|[ \t]+\d\.?\d*e-\d+){4}(\s|$)")
@@ -49,7 +48,7 @@ def read(paths: Sequence[Path], limit: int) -> pd.DataFrame:
     table = pd.concat([table, _shapes(lines), extras], axis=1).set_index("line")
     if table["video"].nunique() == 1:
         return table.drop(columns="video")
-    table.attrs[recordings.ATTRIBUTE] = ["video"]
+    declared.declare(table, by=["video"])
     return table
 
 

@@ -1,1 +1,2 @@
-"""Finds what each column is for, from its name and its values."""
+# TEMPORARY
+from alignnet_io.detections.columns import categories  # noqa

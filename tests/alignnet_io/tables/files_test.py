@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from alignnet_io import tables
 from alignnet_io.tables import files, text_tables
-from alignnet_io.tables.columns import find_columns
-from tests.alignnet_io.tables.walkers import with_ids
+from alignnet_io.tables import find_columns
+from tests.alignnet_io.detections.walkers import with_ids
 
 CLEAN = "frame,x,y,note\n0,1.5,1200.25,µ\n1,2.5,,b\n"
 

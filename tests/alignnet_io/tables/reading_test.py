@@ -8,7 +8,7 @@ import pytest
 from alignnet_io import tables
 from alignnet_io.slots import read_videos
 from alignnet_io.tables import files
-from tests.alignnet_io.tables.walkers import numbers, walkers, with_ids
+from tests.alignnet_io.detections.walkers import numbers, walkers, with_ids
 
 TABLE = walkers()
 

@@ -1,7 +1,7 @@
 import pytest
 
 from alignnet_io import tables
-from tests.alignnet_io.tables.walkers import numbers
+from tests.alignnet_io.detections.walkers import numbers
 
 
 @pytest.fixture

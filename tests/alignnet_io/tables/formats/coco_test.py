@@ -3,7 +3,7 @@ import json
 import pytest
 
 from alignnet_io import tables
-from tests.alignnet_io.tables.walkers import with_ids
+from tests.alignnet_io.detections.walkers import with_ids
 
 RESULTS = [
     {"image_id": n, "category_id": 1, "bbox": [10 + n, 20, 30, 40], "score": 0.5} for n in (7, 8)

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from alignnet_io import tables
-from tests.alignnet_io.tables.walkers import numbers, posed, with_ids
+from tests.alignnet_io.detections.walkers import numbers, posed, with_ids
 
 POSES = posed(frames=3, objects=2)
 EXPECTED = POSES.drop(columns=["nose_score", "tail_score"]).to_numpy()

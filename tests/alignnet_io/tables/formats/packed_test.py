@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from alignnet_io import tables
-from tests.alignnet_io.tables.walkers import numbers, with_ids
+from tests.alignnet_io.detections.walkers import numbers, with_ids
 
 
 @pytest.mark.parametrize(

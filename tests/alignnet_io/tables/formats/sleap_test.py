@@ -3,7 +3,7 @@ import pytest
 import sleap_io as sio
 
 from alignnet_io import tables
-from tests.alignnet_io.tables.walkers import numbers, posed, with_ids
+from tests.alignnet_io.detections.walkers import numbers, posed, with_ids
 
 POSES = posed(frames=3, objects=2)
 EXPECTED = POSES.drop(columns=["nose_score", "tail_score"]).assign(score=0.5).to_numpy()

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from alignnet_io import tables
-from tests.alignnet_io.tables.walkers import numbers, posed, walkers, with_ids
+from tests.alignnet_io.detections.walkers import numbers, posed, walkers, with_ids
 
 LONG = walkers(objects=3)
 

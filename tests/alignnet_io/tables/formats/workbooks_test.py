@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from alignnet_io import tables
-from tests.alignnet_io.tables.walkers import numbers, walkers, with_ids
+from tests.alignnet_io.detections.walkers import numbers, walkers, with_ids
 
 
 def test_each_sheet_of_detections_is_a_recording_unless_one_is_named(tmp_path):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from alignnet_io import tables
-from tests.alignnet_io.tables.walkers import numbers
+from tests.alignnet_io.detections.walkers import numbers
 
 BOXES = np.array([[0.3, 0.6, 0.1, 0.2], [0.7, 0.5, 0.2, 0.1]])
 SIGNS = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1], [-1, 0]]) / 2

@@ -3,11 +3,12 @@
 import contextlib
 import re
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
-from alignnet_io.tables import cells, times
+from alignnet_io.detections.columns import cells, recordings, times
 
 # In order of preference. CellProfiler's `ImageNumber` runs on through all wells, so it is late.
 FRAME_NAMES = (
@@ -42,6 +43,30 @@ _LEAST_SHARE = 0.25
 _NEARER_SHARE, _JUDGED_FRAMES, _JUDGED_ROWS = 0.65, 50, 100_000
 # Under this share, which is half that of rows at random, they are several frames.
 _COARSE_SHARE = 0.25
+
+
+class Timeline(NamedTuple):
+    """When each row was seen, and in which recording.
+
+    Attributes:
+        stamps: float64 [rows]: the frame column.
+        unit: The seconds in its unit, if the column itself says.
+        recordings: int64 [rows], from zero.
+    """
+
+    stamps: np.ndarray
+    unit: float | None
+    recordings: np.ndarray
+
+    @classmethod
+    def read(cls, table: pd.DataFrame, frame: str, by: Sequence[str]) -> Self:
+        """From the frame column, and the columns that tell recordings apart."""
+        return cls(*times.read(table, frame), recordings.numbered(table, by))
+
+    def moments(self) -> np.ndarray:
+        """int64 [rows]: the rank of the row's stamp among all, recording by recording."""
+        ranks = pd.factorize(self.stamps, sort=True)[0]
+        return pd.factorize(self.recordings * len(ranks) + ranks, sort=True)[0]
 
 
 def is_frame_name(name: str) -> bool:
@@ -85,15 +110,15 @@ def _runs_like_time(table: pd.DataFrame, name: str) -> bool:
     return bool((steps > 0).any() and (steps >= 0).mean() >= _RISING_SHARE)
 
 
-def time_unit(table: pd.DataFrame, frame: str, recordings: np.ndarray) -> float | None:
+def time_unit(table: pd.DataFrame, frame: str, timeline: Timeline) -> float | None:
     """The seconds in one unit of the frame column: by its own unit, or by a column of times."""
-    numbers, unit = times.read(table, frame)
-    if unit is not None:
-        return unit
-    order = np.lexsort([numbers, recordings])
-    steps = np.diff(numbers[order])
-    advances = (steps > 0) & (np.diff(recordings[order]) == 0)
-    for name in filter(is_frame_name, cells.names(table)) if advances.any() else ():
+    clocks = [name for name in cells.names(table) if is_frame_name(name) and name != frame]
+    if timeline.unit is not None or not clocks:
+        return timeline.unit
+    order = np.lexsort([timeline.stamps, timeline.recordings])
+    steps = np.diff(timeline.stamps[order])
+    advances = (steps > 0) & (np.diff(timeline.recordings[order]) == 0)
+    for name in clocks if advances.any() else ():
         with contextlib.suppress(ValueError):  # That column is otherwise ignored.
             clock, unit = times.read(table, name)
             elapsed = np.diff(clock[order])[advances]
@@ -102,18 +127,18 @@ def time_unit(table: pd.DataFrame, frame: str, recordings: np.ndarray) -> float 
     return None
 
 
-def joined(stamps: np.ndarray, recordings: np.ndarray, gap: float) -> np.ndarray:
+def joined(stamps: np.ndarray, parts: np.ndarray, gap: float) -> np.ndarray:
     """[rows]: the first stamp of each row's frame, where stamps at most `gap` apart share one."""
     if not gap or not len(stamps):
         return stamps
-    order = np.lexsort([stamps, recordings])
-    begins = np.r_[True, (np.diff(stamps[order]) > gap) | (np.diff(recordings[order]) != 0)]
+    order = np.lexsort([stamps, parts])
+    begins = np.r_[True, (np.diff(stamps[order]) > gap) | (np.diff(parts[order]) != 0)]
     frames = np.empty_like(stamps)
     frames[order] = stamps[order][begins][np.cumsum(begins) - 1]
     return frames
 
 
-def stamp_gap(stamps: np.ndarray, recordings: np.ndarray, places: np.ndarray) -> float:
+def stamp_gap(stamps: np.ndarray, parts: np.ndarray, places: np.ndarray) -> float:
     """The `gap` that makes frames of rows with a stamp each; zero if a frame's rows share one.
 
     Times alone cannot tell such rows from bursts of real frames with pauses between them, so the
@@ -121,21 +146,21 @@ def stamp_gap(stamps: np.ndarray, recordings: np.ndarray, places: np.ndarray) ->
 
     Args:
         stamps: [rows].
-        recordings: int [rows].
+        parts: int [rows]: the recordings.
         places: [rows, dimensions], with NaN where unknown.
     """
-    order = np.lexsort([stamps, recordings])
-    gaps = np.where(np.diff(recordings[order]) == 0, np.diff(stamps[order]), np.inf)
+    order = np.lexsort([stamps, parts])
+    gaps = np.where(np.diff(parts[order]) == 0, np.diff(stamps[order]), np.inf)
     for gap in _clear_jumps(np.sort(gaps[(gaps > 0) & (gaps < np.inf)])):
         if _are_frames(gaps, gap, places[order]):
             return gap
     return 0.0
 
 
-def are_too_coarse(frames: np.ndarray, recordings: np.ndarray, places: np.ndarray) -> bool:
+def are_too_coarse(frames: np.ndarray, parts: np.ndarray, places: np.ndarray) -> bool:
     """Whether rows that share a time seem to be several frames: most lie nearest to each other."""
-    order = np.lexsort([frames, recordings])
-    within = np.diff(recordings[order]) == 0
+    order = np.lexsort([frames, parts])
+    within = np.diff(parts[order]) == 0
     begins = np.flatnonzero((np.diff(frames[order]) != 0) | ~within)
     judged = 1 + np.flatnonzero(within[begins])
     return _nearer_share(places[order], np.r_[0, begins + 1, len(order)], judged) < _COARSE_SHARE

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from alignnet_io.tables import cells
+from alignnet_io.detections.columns import cells
 
 _NAMES = (
     *("class_id", "class", "cls", "category_id", "category", "class_name", "category_name"),
@@ -17,15 +17,24 @@ _DOUBTFUL_NAMES = ("label", "label_id", "name", "type")
 MOST = 256
 
 
-def find(table: pd.DataFrame, free: Sequence[str], moments: np.ndarray) -> list[str]:
+def is_name(name: str) -> bool:
+    """Whether a column of this name holds classes."""
+    return cells.key(name) in _NAMES
+
+
+def find(table: pd.DataFrame, free: Sequence[str], moments: np.ndarray) -> str | None:
     """The first of the `free` columns that has a class's usual name and several values, if any."""
     for key in (*_NAMES, *_DOUBTFUL_NAMES):
         for name in (name for name in free if cells.key(name) == key):
-            labels = _text(table, name)
-            shared = pd.DataFrame({"at": moments, "label": labels}).dropna().duplicated().any()
-            if labels.nunique() > 1 and (key in _NAMES or (shared and labels.nunique() <= MOST)):
-                return [name]
-    return []
+            labels = pd.factorize(cells.column(table, name).astype(str))[0]
+            known = ~cells.blank(cells.column(table, name))
+            count = len(pd.unique(labels[known]))
+            if count > 1 and key in _NAMES:
+                return name
+            pairs = pd.DataFrame({"moment": moments, "label": labels})[known]
+            if 1 < count <= MOST and pairs.duplicated().any():
+                return name
+    return None
 
 
 def names(table: pd.DataFrame, name: str) -> tuple[str, ...]:

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from alignnet_io.tables import doubts, find_columns
-from tests.alignnet_io.tables.walkers import walkers
+from tests.alignnet_io.detections.walkers import walkers
 
 RIGHT = np.arange(48) % 4
 

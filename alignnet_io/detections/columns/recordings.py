@@ -6,10 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from alignnet_io.tables import cells
-
-# A reader that joins recordings into one table lists their columns under this key of its `attrs`.
-ATTRIBUTE = "recordings"
+from alignnet_io.detections.columns import cells, declared
 
 _NAME = re.compile(
     r"(^|_)(well|plate|site|fov|field|position|series|scene|video|vid|movie|clip|sequence|seq"
@@ -19,11 +16,6 @@ _NAME = re.compile(
 )
 # Blocks of rows look like recordings if, on average, they have so many frames of so many rows.
 _FEWEST_FRAMES, _FEWEST_ROWS_A_FRAME = 5, 1.5
-
-
-def declared(table: pd.DataFrame) -> list[str]:
-    """The columns by which the table's reader said that it holds several recordings."""
-    return [name for name in table.attrs.get(ATTRIBUTE, ()) if name in table.columns]
 
 
 def usual_names(names: Sequence[str]) -> list[str]:
@@ -39,7 +31,7 @@ def numbered(table: pd.DataFrame, by: Sequence[str]) -> np.ndarray:
         if column.dtype.kind == "O":
             column = column.astype(str).str.strip().mask(column.isna(), "")
         empty = (column.isna() | (column == "")).to_numpy(bool, na_value=True)
-        if empty.any() and not empty.all() and not declared(table):
+        if empty.any() and not empty.all() and not declared.of(table).by:
             raise ValueError(
                 f"Column {name!r} is empty in {cells.place(table, int(empty.argmax()))}, so that "
                 "row belongs to no recording. Fill it in, or remove the row."

@@ -7,7 +7,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from alignnet_io.tables import cells
+from alignnet_io.detections.columns import cells
 
 _NUMBER = re.compile(r"(?i)(?<![\w.'\"])[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|nan)(?!\w)")
 _KEY_OR_NUMBER = re.compile(r"['\"]([^'\"]+)['\"]:|#")

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from alignnet_io.tables import find_columns
-from tests.alignnet_io.tables.walkers import walkers
+from tests.alignnet_io.detections.walkers import walkers
 
 
 def timed(table, stamps, name="timestamp"):

@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from alignnet_io.tables import cells
-from alignnet_io.tables.roles import keypoints
+from alignnet_io.detections.columns import cells, keypoints
 
 _OTHER_MARK = {".": ",", ",": "."}
 _NAMES = {".": "point", ",": "comma"}

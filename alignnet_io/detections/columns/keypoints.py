@@ -6,7 +6,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from alignnet_io.tables import cells
+from alignnet_io.detections.columns import cells
+from alignnet_io.detections.columns.declared import Points
+from alignnet_io.detections.columns.positions import Place
 
 # Pose tools give a keypoint that they did not find one of these in each of its coordinates.
 PLACEHOLDERS = (0.0, -1.0)
@@ -56,6 +58,24 @@ def find_points(names: Sequence[str]) -> dict[str, dict[str, str]]:
     }
 
 
+def among(table: pd.DataFrame, names: Sequence[str], place: Place) -> Points:
+    """The points of `find_points` that are parts of the object at `place`."""
+    points = {} if place.anchor == "sphere" else find_points(names)
+    if place.anchor != "point" or len(place.position) < 2:
+        return points
+    return {name: p for name, p in points.items() if _follows(table, p, place.position)}
+
+
+def axes(points: Points) -> dict[str, int]:
+    """For the column of each coordinate, the axis that it lies along: 0, 1 or 2."""
+    return {n: "xyz".index(f) for p in points.values() for f, n in p.items() if f != "score"}
+
+
+def scores(points: Points) -> dict[str, str]:
+    """For the first coordinate of each point that has a score, the column of that score."""
+    return {coordinates(point)[0]: point["score"] for point in points.values() if "score" in point}
+
+
 def coordinates(fields: Mapping[str, str]) -> list[str]:
     """The columns of one of `find_points`, without its score."""
     return [name for field, name in fields.items() if field != "score"]
@@ -66,7 +86,7 @@ def is_placeholder(point: np.ndarray) -> np.ndarray:
     return np.any([(point == value).all(axis=1) for value in PLACEHOLDERS], axis=0)
 
 
-def follows(table: pd.DataFrame, fields: Mapping[str, str], position: Sequence[str]) -> bool:
+def _follows(table: pd.DataFrame, fields: Mapping[str, str], position: Sequence[str]) -> bool:
     """Whether a point goes where the object goes, unlike an offset or one in another unit."""
     point = np.stack([cells.numbers(table, fields[axis]) for axis in "xy"], axis=1)
     centre = np.stack([cells.numbers(table, name) for name in position[:2]], axis=1)
@@ -81,13 +101,13 @@ def least_score(table: pd.DataFrame, points: Sequence[Mapping[str, str]]) -> flo
         point = np.stack([cells.numbers(table, name) for name in coordinates(fields)], axis=1)
         found = np.isfinite(point).all(axis=1) & ~is_placeholder(point)
         given.append(cells.numbers(table, fields["score"])[found])
-    scores = np.sort(np.concatenate(given))
-    scores = scores[np.isfinite(scores)]
-    if len(scores) < 2 or (high := float(np.quantile(scores, _HIGH_QUANTILE))) <= 0:
+    ranked = np.sort(np.concatenate(given))
+    ranked = ranked[np.isfinite(ranked)]
+    if len(ranked) < 2 or (high := float(np.quantile(ranked, _HIGH_QUANTILE))) <= 0:
         return None
     # Otsu's method.
-    below = np.arange(1.0, len(scores))
-    split = 1 + int(np.argmax(np.cumsum(scores - scores.mean())[:-1] ** 2 / (below * below[::-1])))
-    are_apart = _APART * scores[:split].mean() < scores[split:].mean()
-    cut = scores[split - 1 : split + 1].mean() if are_apart else 0
+    below = np.arange(1.0, len(ranked))
+    split = 1 + int(np.argmax(np.cumsum(ranked - ranked.mean())[:-1] ** 2 / (below * below[::-1])))
+    are_apart = _APART * ranked[:split].mean() < ranked[split:].mean()
+    cut = ranked[split - 1 : split + 1].mean() if are_apart else 0
     return float(np.clip(cut, _LOW_SHARE * high, _HIGHEST_CUT * high))

@@ -7,7 +7,7 @@ from typing import NamedTuple, NoReturn
 import numpy as np
 import pandas as pd
 
-from alignnet_io.tables import cells
+from alignnet_io.detections.columns import cells, declared
 
 _DAY = 86_400.0
 _UNITS = {
@@ -29,7 +29,7 @@ _DAY_AND_MONTH = r"^(\d{1,2})([-/.])(\d{1,2})[-/.](\d{4}|\d\d)\b,?(.*)$"
 _NAMED_MONTH = r"(?i).*\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\b.*\d{2}.*"
 # The text before the last number of a file's name, and that number.
 NUMBERED_NAME = r"^(.*?)(\d+)(?:\.[A-Za-z][A-Za-z0-9]{1,3})?$"
-_LOOKS_LIKE_TIME = re.compile(r"\s*(\d{1,4}[-/.]\d\d?[-/.]\d{2,4}\b|\d+:\d\d|\d+ days? )")
+_LOOKS_LIKE_TIME = re.compile(r"\s*(\d{1,4}[-/.]\d\d?[-/.]\d{2,4}\b|\d+:\d\d|\d+ days?,? )")
 
 
 class Times(NamedTuple):
@@ -59,7 +59,7 @@ def read(table: pd.DataFrame, name: str) -> Times:
     values, is_text = cells.parse(column)
     if is_text.mean() > 0.5:
         return _read_text(table, name, column.astype(str).str.strip())
-    unit = _named_unit(name) or _unix_unit(values)
+    unit = declared.of(table).time_units.get(name) or _named_unit(name) or _unix_unit(values)
     if unit and unit < 1 and not is_text.any() and cells.LARGEST < values.max() < np.inf:
         return Times(values * unit, 1.0)
     values = cells.numbers(table, name, cure="Correct that cell, or remove the row.")
@@ -85,7 +85,7 @@ def counts_frames(name: str) -> bool:
     )
 
 
-def are_frame_numbers(name: str, values: np.ndarray) -> bool:
+def are_frame_numbers(name: str, values: np.ndarray) -> bool:  # TEMPORARY
     """Whether a step of one in a column is a frame. In any other, a frame is the usual step."""
     return counts_frames(name) and bool((values == values.round()).all())
 
@@ -93,6 +93,11 @@ def are_frame_numbers(name: str, values: np.ndarray) -> bool:
 def looks_like_time(cell: str) -> bool:
     """Whether text begins as a date or a clock time does."""
     return bool(_LOOKS_LIKE_TIME.match(cell))
+
+
+def unit_of(cell: str) -> float | None:
+    """The seconds in the unit that a cell such as "(min)" names, in a row of units."""
+    return _UNITS.get(cell.strip(" ()[]").lower())
 
 
 def checked_age(age: object) -> int | str | None:
@@ -145,10 +150,10 @@ def _read_text(table: pd.DataFrame, name: str, text: pd.Series) -> Times:
         text = cells.column(table, dates[0]).astype(str).str.strip().str.split().str[0] + " " + text
         first = str(text.iloc[0])
     text = text.str.replace(r"(:\d\d),(\d)", r"\1.\2", regex=True)
-    if re.match(_CLOCK, first):
-        values = _past_midnight(table, name, _clock_times(text))
-    elif re.match(r"\d+ days? ", first):
+    if text.str.match(r"\d+ days?,? ").any():
         values = _seconds(pd.to_timedelta(text, errors="coerce"))
+    elif re.match(_CLOCK, first):
+        values = _past_midnight(table, name, _clock_times(text))
     elif re.match(r"\d{4}[-/.]\d\d?[-/.]\d|\d{8}T\d", first) or (
         re.match(_NAMED_MONTH, first) and not counts_frames(name)
     ):

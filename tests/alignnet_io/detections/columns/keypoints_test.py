@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from alignnet_io.tables import find_columns, read_detections
-from tests.alignnet_io.tables.walkers import walkers
+from tests.alignnet_io.detections.walkers import walkers
 
 
 def posed(**changes):

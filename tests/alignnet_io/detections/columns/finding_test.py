@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from alignnet_io.tables.columns import find_columns
+from alignnet_io.tables import find_columns
 
 
 def table(*names):

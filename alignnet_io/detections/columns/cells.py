@@ -1,0 +1,153 @@
+"""Reads the cells of a DataFrame as numbers, with errors that name the column and the row.
+
+A row is named by its index label, and called a line if the index has the name "line".
+"""
+
+import functools
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+LARGEST = 1e15
+
+# What tools and people write in a cell that has no value, in lower case.
+MISSING = {"", "nan", "na", "n/a", "#n/a", "<na>", "null", "none", "-", "--", "."}
+
+_CURE = "Correct or empty that cell, or leave the column out with --ignore."
+
+
+def names(table: pd.DataFrame) -> list[str]:
+    """The names of the columns, as text."""
+    return [str(label) for label in table.columns.tolist()]
+
+
+def as_names(given: str | Sequence[str]) -> list[str]:
+    """A user's one name, or several, as a list."""
+    return [given] if isinstance(given, str) else list(given)
+
+
+@functools.lru_cache(maxsize=2**15)
+def key(name: str) -> str:
+    """A name without its case, units and punctuation: 'Position X [µm]' is 'position_x'."""
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", re.sub(r"[\[(].*?[\])]", "", name))
+    return re.sub(r"[\W_°º]+", "_", words.lower()).strip("_")
+
+
+def listed(items: Sequence[str], most: int = 12) -> str:
+    """The first few `items`, for a message."""
+    rest = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return ", ".join(map(repr, items[:most])) + rest
+
+
+def has(table: pd.DataFrame, name: str) -> bool:
+    """Whether a column has this name, but for case and punctuation."""
+    return name in table.columns or key(name) in map(key, names(table))
+
+
+def find(table: pd.DataFrame, name: str) -> str:
+    """The column called `name`, or else the only one that differs in case or punctuation alone."""
+    if name in table.columns or str(name) in names(table):
+        return str(name)
+    similar = [other for other in names(table) if key(other) == key(str(name))]
+    if len(similar) != 1:
+        raise ValueError(f"There is no column {name!r}; the columns are {listed(names(table))}.")
+    return similar[0]
+
+
+def column(table: pd.DataFrame, name: str) -> pd.Series:
+    """The one column that `find` finds."""
+    name = find(table, name)
+    found = table[name] if name in table.columns else table.iloc[:, names(table).index(name)]
+    if isinstance(found, pd.DataFrame):
+        raise ValueError(f"Two columns are called {name!r}. Rename or remove one.")
+    return found
+
+
+def place(table: pd.DataFrame, row: int) -> str:
+    """How a message names the row at position `row`."""
+    return f"{'line' if table.index.name == 'line' else 'row'} {table.index[row]}"
+
+
+def is_empty(table: pd.DataFrame, name: str) -> bool:
+    """Whether no cell of a column holds anything."""
+    return bool(blank(column(table, name)).all())
+
+
+def is_numeric(table: pd.DataFrame, name: str) -> bool:
+    """Whether most of the cells of a column that hold anything hold a number."""
+    values, text = parse(column(table, name))
+    return bool(np.sum(~np.isnan(values)) > text.sum())
+
+
+def blank(cells: pd.Series) -> np.ndarray:
+    """bool [rows]: the cells that are empty, or say that they are."""
+    if pd.api.types.is_numeric_dtype(cells) or cells.dtype.kind in "Mm":
+        return cells.isna().to_numpy()
+    return (cells.isna() | cells.astype(str).str.strip().str.lower().isin(MISSING)).to_numpy()
+
+
+def parse(cells: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+    """The numbers: float64 [rows], with NaN for any other cell; and which cells hold text."""
+    if cells.dtype.kind in "iuf":
+        return cells.to_numpy(np.float64, na_value=np.nan), np.zeros(len(cells), bool)
+    which, spellings = pd.factorize(cells.astype(str), use_na_sentinel=False)
+    text = pd.Series(spellings, dtype=str).str.strip().str.replace("\N{MINUS SIGN}", "-")
+    values = pd.to_numeric(text, errors="coerce").to_numpy(np.float64, na_value=np.nan)
+    return values[which], (np.isnan(values) & ~blank(text))[which] & cells.notna().to_numpy()
+
+
+def numbers(table: pd.DataFrame, name: str, cure: str = _CURE) -> np.ndarray:
+    """A column as float64 [rows], with NaN for an empty cell. Text or infinity is an error."""
+    values = _without_text(table, name, cure)
+    require_in_range(table, name, values, cure)
+    return values
+
+
+def matrix(table: pd.DataFrame, wanted: Sequence[str]) -> np.ndarray:
+    """Columns as a new float64 [rows, wanted], with NaN for an empty cell. Text is an error."""
+    if table.columns.is_unique:  # Then columns of numbers are taken at once, which streams need.
+        kinds = [dtype.kind for dtype in table.dtypes.tolist()]
+        places = {name: i for i, name in enumerate(names(table)) if kinds[i] in "iuf"}
+        if all(name in places for name in wanted):
+            block = table.take([places[name] for name in wanted], axis=1)
+            return block.to_numpy(np.float64, copy=True, na_value=np.nan)
+    return np.stack([_without_text(table, name, _CURE) for name in wanted], axis=1)
+
+
+def require_in_range(table: pd.DataFrame, name: str, values: np.ndarray, cure: str = _CURE) -> None:
+    """Raises an error if one of a column's `values` [rows] is past `LARGEST`."""
+    _require_none(table, name, np.isinf(values), f"which is infinite. {cure}")
+    fault = f"which is past the limit of {LARGEST:g}. {cure}"
+    _require_none(table, name, np.abs(values) > LARGEST, fault)
+
+
+def extended(old: pd.Series, new: pd.Series) -> pd.Series:
+    """The cells of `old` and then those of `new`, in the type of `old`: whole numbers stay so."""
+    if new.dtype != old.dtype:
+        if old.dtype.kind in "iub" and new.hasnans:
+            old = old.convert_dtypes()
+        if not new.count():
+            return old.reset_index(drop=True).reindex(range(len(old) + len(new)))
+        new = (new.round() if old.dtype.kind in "iu" else new).astype(old.dtype)
+    return pd.concat([old, new], ignore_index=True)
+
+
+def _without_text(table: pd.DataFrame, name: str, cure: str) -> np.ndarray:
+    values, is_text = parse(column(table, name))
+    _require_none(table, name, is_text, f"which is not a number. {cure}")
+    return values
+
+
+def _require_none(table: pd.DataFrame, name: str, bad: np.ndarray, fault: str) -> None:
+    if bad.any():
+        row = int(bad.argmax())
+        cell = str(column(table, name).iloc[row])[:40]
+        raise ValueError(f"Column {name!r} holds {cell!r} in {place(table, row)}, {fault}")
+
+
+def frames(table: pd.DataFrame, name: str) -> np.ndarray:  # TEMPORARY
+    import importlib
+
+    return importlib.import_module("alignnet_io.detections.columns.times").read(table, name).values
