@@ -189,8 +189,8 @@ def _input_checksums(flags: absl_flags.FlagValues) -> dict[str, str]:
     }
     sums = {name: outputs.checksum(path) for name, path in paths.items() if path.is_file()}
     if "data" in paths and paths["data"].is_dir():
-        from alignnet_io.tables import reading
+        from alignnet_io.tables import list_files
 
-        each = "".join(map(outputs.checksum, reading.list_files(paths["data"])))
+        each = "".join(map(outputs.checksum, list_files(paths["data"])))
         sums["data"] = hashlib.sha256(each.encode()).hexdigest()
     return {f"{name}_checksum": value[:_CHECKSUM_DIGITS] for name, value in sums.items()}
