@@ -91,7 +91,7 @@ def _decode_file(file: BinaryIO, name: str) -> Frame:
     with _explaining_failures(name, head):
         frame = decoders.from_file(file)
     if frame.has_more:
-        warnings.warn(f"{name} holds several frames, and only the first is read.", stacklevel=4)
+        warnings.warn(f"{name} holds several frames, and only the first is read.", stacklevel=1)
     return frame
 
 

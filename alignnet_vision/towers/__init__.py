@@ -1,1 +1,1 @@
-"""The two pretrained models, as Keras layers that read their published safetensors."""
+"""Pretrained models, as Keras layers that read their published safetensors."""

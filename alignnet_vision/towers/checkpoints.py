@@ -1,22 +1,23 @@
-"""Finds the two models' files: in a folder of the user's, or in Hugging Face's cache."""
+"""Finds the files of published models: in a folder of the user's, or in Hugging Face's cache."""
 
 import os
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from alignnet_io.files.paths import PathLike
+from alignnet_io.files.paths import PathLike, local
 
 FOLDER_VARIABLE = "ALIGNNET_WEIGHTS"
 
 
 class Checkpoint(NamedTuple):
-    """A published model, at the revision that the shipped embeddings were made with."""
+    """A model on Hugging Face, at the revision that this project was measured with."""
 
     repository: str
     revision: str
     megabytes: int
-    tokenizer_files: tuple[str, ...]
+    tokenizer_files: tuple[str, ...] = ()
 
     @property
     def files(self) -> tuple[str, ...]:
@@ -41,59 +42,67 @@ SIGLIP = Checkpoint(
     813,
     ("tokenizer.json",),
 )
-_BOTH = (OWLVIT, SIGLIP)
-_LAYOUT = f"a folder that holds {OWLVIT.name}/ and {SIGLIP.name}/"
 
 
-def locate(weights: PathLike | None = None) -> tuple[str, str]:
-    """The folders of OWL-ViT and of SigLIP.
+def locate(checkpoints: Sequence[Checkpoint], weights: PathLike | None = None) -> list[Path]:
+    """The folder of each checkpoint: in `users_folder(weights)` if there is one, else in the cache.
 
-    They are in `weights`, or else in $ALIGNNET_WEIGHTS, or else in the cache. Only if the cache
-    lacks them is the network contacted, and that is announced on standard error.
+    Only if the cache lacks one is the network contacted, and that is announced on standard error.
     """
-    if given := weights or os.environ.get(FOLDER_VARIABLE):
-        folders = [_within(Path(given).expanduser(), checkpoint) for checkpoint in _BOTH]
-    else:
-        folders = _from_hub()
-    return str(folders[0]), str(folders[1])
-
-
-def _within(parent: Path, checkpoint: Checkpoint) -> Path:
-    for path in (parent / checkpoint.name / name for name in checkpoint.files):
+    parent = users_folder(weights)
+    if parent is None:
+        return _from_hub(checkpoints)
+    for path in (parent / c.name / name for c in checkpoints for name in c.files):
         if not path.is_file():
             raise FileNotFoundError(
-                f"{path} does not exist. The weights must be in {_LAYOUT}, with the files of "
-                f"{OWLVIT.repository} and {SIGLIP.repository} from Hugging Face."
+                f"{path} does not exist. The weights must be in {_layout(checkpoints)}, with the "
+                f"files of {' and '.join(c.repository for c in checkpoints)} from Hugging Face."
             )
-    return parent / checkpoint.name
+    return [parent / checkpoint.name for checkpoint in checkpoints]
 
 
-def _from_hub() -> list[Path]:
-    import huggingface_hub as hub  # It is slow to import, and only photos need it.
-    from huggingface_hub.constants import HF_HUB_OFFLINE
+def users_folder(weights: PathLike | None) -> Path | None:
+    """`weights`, or else $ALIGNNET_WEIGHTS, as an absolute path."""
+    given = weights or os.environ.get(FOLDER_VARIABLE)
+    return local(given).absolute() if given else None
 
-    def cached(checkpoint: Checkpoint) -> Path | None:
-        repository, revision = checkpoint[:2]
-        paths = [
-            hub.try_to_load_from_cache(repository, name, revision=revision)
-            for name in checkpoint.files
-        ]
-        return Path(str(paths[0])).parent if all(isinstance(p, str) for p in paths) else None
 
-    def download(checkpoint: Checkpoint) -> Path:
-        repository, revision = checkpoint[:2]
-        paths = [hub.hf_hub_download(repository, n, revision=revision) for n in checkpoint.files]
-        return Path(paths[0]).parent
+def _from_hub(checkpoints: Sequence[Checkpoint]) -> list[Path]:
+    from huggingface_hub.constants import HF_HUB_OFFLINE  # The client is slow to import.
 
-    missing = [checkpoint for checkpoint in _BOTH if not cached(checkpoint)]
+    missing = [checkpoint for checkpoint in checkpoints if not _cached(checkpoint)]
     names = " and ".join(f"{c.repository} ({c.megabytes} MB)" for c in missing)
     if missing and not HF_HUB_OFFLINE:
         print(f"Downloading {names} from Hugging Face, once.", file=sys.stderr, flush=True)
     try:
-        return [cached(checkpoint) or download(checkpoint) for checkpoint in _BOTH]
+        return [_cached(checkpoint) or _download(checkpoint) for checkpoint in checkpoints]
     except Exception as error:  # The client raises its own errors, and those of its HTTP library.
         reason = getattr(error, "strerror", None) or type(error).__name__
         raise OSError(
-            f"Photos need {names}, which could not be downloaded from Hugging Face ({reason}). "
-            f"Try again with a network, or name {_LAYOUT} with --weights or {FOLDER_VARIABLE}."
+            f"{names} could not be downloaded from Hugging Face ({reason}). Try again with a "
+            f"network, or name {_layout(checkpoints)} with --weights or {FOLDER_VARIABLE}."
         ) from error
+
+
+def _cached(checkpoint: Checkpoint) -> Path | None:
+    from huggingface_hub import try_to_load_from_cache
+
+    paths = [
+        try_to_load_from_cache(checkpoint.repository, name, revision=checkpoint.revision)
+        for name in checkpoint.files
+    ]
+    return Path(str(paths[0])).parent if all(isinstance(path, str) for path in paths) else None
+
+
+def _download(checkpoint: Checkpoint) -> Path:
+    from huggingface_hub import hf_hub_download
+
+    paths = [
+        hf_hub_download(checkpoint.repository, name, revision=checkpoint.revision)
+        for name in checkpoint.files
+    ]
+    return Path(paths[0]).parent
+
+
+def _layout(checkpoints: Sequence[Checkpoint]) -> str:
+    return f"a folder that holds {' and '.join(f'{c.name}/' for c in checkpoints)}"

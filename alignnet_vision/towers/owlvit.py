@@ -9,6 +9,7 @@ import tensorflow as tf
 import tokenizers
 from tokenizers import models, normalizers, pre_tokenizers
 
+from alignnet_io.files.paths import PathLike
 from alignnet_vision.towers.transformer import Tower
 
 _MEAN, _DEVIATION = (0.48145466, 0.4578275, 0.40821073), (0.26862954, 0.26130258, 0.27577711)
@@ -70,7 +71,7 @@ class OwlText(Tower):
     prefix, section, epsilon = "owlvit.text_model.", "text_config", 1e-5
     others = ("owlvit.text_projection.",)
 
-    def __init__(self, *, folder: str, **kwargs: Any) -> None:
+    def __init__(self, *, folder: PathLike, **kwargs: Any) -> None:
         super().__init__(folder=folder, **kwargs)
         files = (str(Path(folder, name)) for name in ("vocab.json", "merges.txt"))
         pairs = models.BPE.from_file(*files, end_of_word_suffix="</w>", unk_token=_END)

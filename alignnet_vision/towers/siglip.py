@@ -8,6 +8,7 @@ import numpy as np
 import tensorflow as tf
 import tokenizers
 
+from alignnet_io.files.paths import PathLike
 from alignnet_vision.towers.transformer import Tower
 
 _MEAN = _DEVIATION = (0.5, 0.5, 0.5)
@@ -27,7 +28,7 @@ class SiglipImage(Tower):
         tokens = self.norm(self.encode(tokens, _gelu), "post_layernorm")
         return tf.reshape(tokens, [-1, patches, width])
 
-    def embed_whole(self, patches: tf.Tensor) -> tf.Tensor:
+    def embed_image(self, patches: tf.Tensor) -> tf.Tensor:
         """[images, width] the published embedding: what the head's probe reads from all patches."""
         _, length, width = patches.shape
         by_head, flat = [self.heads, width // self.heads], tf.reshape(patches, [-1, width])
@@ -60,7 +61,7 @@ class SiglipText(Tower):
 
     prefix, section, epsilon = "text_model.", "text_config", 1e-6
 
-    def __init__(self, *, folder: str, **kwargs: Any) -> None:
+    def __init__(self, *, folder: PathLike, **kwargs: Any) -> None:
         super().__init__(folder=folder, **kwargs)
         self._tokenizer = tokenizers.Tokenizer.from_file(str(Path(folder, "tokenizer.json")))
 

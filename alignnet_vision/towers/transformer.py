@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 import safetensors
 import tensorflow as tf
 
+from alignnet_io.files.paths import PathLike
 from alignnet_io.keras.layers import Layer
 
 _DEFAULT_HEADS = 12  # A config leaves this out where it is the default of `transformers`.
@@ -29,10 +30,10 @@ class Tower(Layer):
     section: ClassVar[str]  # Of config.json.
     epsilon: ClassVar[float]  # Of layer normalisation.
 
-    def __init__(self, *, folder: str, **kwargs: Any) -> None:
+    def __init__(self, *, folder: PathLike, **kwargs: Any) -> None:
         """Reads config.json and model.safetensors in `folder`."""
         super().__init__(**kwargs)
-        self.folder = folder
+        self.folder = str(folder)
         try:
             config = json.loads(Path(folder, "config.json").read_bytes())[self.section]
             self.stored = self._read(Path(folder, "model.safetensors"))

@@ -18,8 +18,8 @@ from PIL import Image
 
 import nsm_keras as nsm
 from alignnet_io.media.photos import read_photo
+from alignnet_vision.detector import load_detector
 from alignnet_vision.towers import checkpoints
-from nsm_keras.photos.detector import load_detector
 
 TOLERANCE = 1e-3
 TEXTS = ["a photo of a cat", "A man's red T-shirt, size 12", "crème brûlée"]
@@ -47,25 +47,25 @@ def main(paths: list[str]) -> int:
         times[name].append(time.process_time() - start)
         return result
 
-    def look(image: Image.Image) -> tuple:
+    def in_pytorch(image: Image.Image) -> tuple:
         """The same two passes, without the scene graph."""
         found = owl(**owl_inputs(text=[TEXTS], images=image, return_tensors="pt"))
         whole = siglip.vision_model(**siglip_inputs(images=image, return_tensors="pt"))
         return found, whole.pooler_output
 
-    owl_texts, siglip_texts = detector.embed(TEXTS)
+    _, owl_texts, siglip_texts = detector.embed(TEXTS)
     ids = siglip_inputs(text=TEXTS, padding="max_length", return_tensors="pt").input_ids
     compare("SigLIP's texts", siglip_texts, siglip.text_model(ids).pooler_output, is_unit=True)
     for path in paths:
         image = Image.fromarray(read_photo(path))
-        seen = timed("nsm.detect", nsm.detect, image).sight
-        found, whole = timed("PyTorch", look, image)
+        regions = timed("nsm.detect", nsm.detect, image).regions
+        found, whole = timed("PyTorch", in_pytorch, image)
         centres, sizes = found.pred_boxes[0].split(2, dim=1)
         corners = torch.cat([centres - sizes / 2, centres + sizes / 2], 1)
-        compare("OWL-ViT's boxes", seen.proposals.boxes, corners)
-        compare("OWL-ViT's embeddings", seen.proposals.embeddings, found.class_embeds[0], True)
+        compare("OWL-ViT's boxes", regions.proposals.boxes, corners)
+        compare("OWL-ViT's embeddings", regions.proposals.embeddings, found.class_embeds[0], True)
         compare("OWL-ViT's texts", owl_texts, found.text_embeds[0], is_unit=True)
-        compare("SigLIP's photos", seen.whole, whole, is_unit=True)
+        compare("SigLIP's photos", regions.image_embedding, whole, is_unit=True)
     for name, gap in gaps.items():
         print(f"{name:<22}differ by at most {gap:.0e}")
     for name, seconds in times.items():

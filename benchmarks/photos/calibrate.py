@@ -16,12 +16,13 @@ import tensorflow as tf
 
 import nsm_keras as nsm
 from alignnet_io.scenes import Question
+from alignnet_vision.regions import Regions, Scores
 from benchmarks.photos import splits
 from nsm_keras.keras2 import keras
 from nsm_keras.photos import alphabet as alphabets
-from nsm_keras.photos.graph import assembly, attributes
-from nsm_keras.photos.graph.calibration import Calibration
-from nsm_keras.photos.graph.sight import Scores, Sight
+from nsm_keras.photos import attributes
+from nsm_keras.photos.calibration import Calibration
+from nsm_keras.photos.graph import of_scores
 from nsm_keras.tree.language.lexicon import ATTRIBUTE, NAME, RELATION, Meanings
 from nsm_keras.tree.language.spelling import table
 from nsm_keras.tree.language.trees import CANDIDATES, Trees
@@ -44,23 +45,23 @@ class Case(NamedTuple):
 
     trees: Trees
     answers: tf.Tensor
-    sight: Sight
-    named: Scores
-    qualified: Scores
+    regions: Regions
+    name_scores: Scores
+    attribute_scores: Scores
     spare: tf.Tensor
     spare_scores: Scores
 
 
-def make_case(model: nsm.TreeStateMachine, sight: Sight, questions: Sequence[Question]) -> Case:
+def make_case(model: nsm.TreeStateMachine, regions: Regions, questions: Sequence[Question]) -> Case:
     """Reads the questions, and scores the labels."""
     alphabet = alphabets.built_in()
     trees = _likeliest(model.read(tf.constant([question.text for question in questions]))[1])
     said = [word for question in questions for word in model.labels_in(question.text)[1]]
-    spare = alphabet.spare.pick([word for word in alphabet.spare.words if word in said])
+    spare = alphabet.spare.select([word for word in alphabet.spare.words if word in said])
     answers = tf.constant([question.answer for question in questions])
-    scores = sight.score(alphabet.names), sight.score(alphabet.attributes)
+    scores = regions.score(alphabet.names), regions.score(alphabet.attributes)
     words = tf.constant(spare.words, tf.string)
-    return Case(trees, answers, sight, *scores, words, sight.score(spare))
+    return Case(trees, answers, regions, *scores, words, regions.score(spare))
 
 
 def _likeliest(trees: Trees) -> Trees:
@@ -118,8 +119,10 @@ def _columns(pairs: Sequence[tuple[str, int]]) -> list[tf.Tensor]:
 def answer(case: Case, match: graphs.Match, constants: Constants) -> readout.Answers:
     """Builds the photo's graph with these constants, and runs the trees on it."""
     c, leniency = constants
-    graph = assembly.describe(case.sight, case.named, case.qualified, alphabets.built_in(), c)
-    spare = tf.pad(attributes.unrivalled(case.spare_scores, c), [[0, 2], [0, 0]])
+    graph = of_scores(
+        case.regions, case.name_scores, case.attribute_scores, alphabets.built_in(), c
+    )
+    spare = tf.pad(attributes.untyped(case.spare_scores, c), [[0, 2], [0, 0]])
     extra = {
         "attributes": tf.broadcast_to(case.spare, tf.shape(spare)),
         "attribute_probabilities": spare,

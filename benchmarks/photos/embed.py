@@ -3,8 +3,8 @@
 python -m benchmarks.photos.embed
 """
 
+from alignnet_vision.detector import load_detector
 from nsm_keras.photos.alphabet import EMBEDDINGS, Alphabet
-from nsm_keras.photos.detector import load_detector
 
 if __name__ == "__main__":
-    Alphabet.embed(load_detector().embed).save(EMBEDDINGS)
+    Alphabet.embed(load_detector()).save(EMBEDDINGS)

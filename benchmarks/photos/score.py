@@ -14,7 +14,7 @@ import numpy as np
 import nsm_keras as nsm
 from alignnet_io.scenes import Question, Scene
 from benchmarks.photos import splits
-from nsm_keras.photos.detector import load_detector
+from nsm_keras.photos.detector import SceneDetector
 from nsm_keras.saving import Model
 
 _OPENING_WORDS = 3
@@ -83,7 +83,7 @@ def main() -> None:
     parser.add_argument("--development", action="store_true")
     flags = parser.parse_args()
     photos = list(splits.photos(flags.folder, flags.cache, held_out=not flags.development))
-    scenes = [load_detector().scene(sight) for sight, _ in photos]
+    scenes = [SceneDetector.load().scene(regions) for regions, _ in photos]
     model, asked = nsm.pretrained(), [questions for _, questions in photos]
     columns = {
         "shipped": are_right(model, scenes, asked),

@@ -1,1 +1,1 @@
-"""From a photo to a probabilistic scene graph."""
+"""Makes a probabilistic scene graph of what `alignnet_vision` detects in a photo."""

@@ -1,13 +1,13 @@
 """The concepts that a photo is described in, which the slides call the machine's alphabet.
 
 The names come from the shipped model's thesaurus. The files in `words/` list the attributes and
-the relations, and say what may have each. `embeddings.npz` holds what the two text encoders make
+the relations, and say what may have each. `embeddings.npz` holds what the two text towers make
 of every label, so that no photo has to wait for them.
 """
 
 import dataclasses
 import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -15,6 +15,8 @@ import numpy as np
 
 from alignnet_io.files import store
 from alignnet_io.scenes.thesaurus import Thesaurus
+from alignnet_vision.detector import Detector
+from alignnet_vision.labels import Labels
 
 PRIORS = ("usual", "commonest", "background", "part")
 SCENE = "scene"
@@ -22,35 +24,10 @@ SCENE = "scene"
 IMPLIED = ("left", "right", "top", "bottom", "middle", "front", "back", "male", "female", "adult")
 NAME_PROMPTS, ATTRIBUTE_PROMPTS = ("a photo of a _",), ("a _ object",)
 EMBEDDINGS = Path(__file__).parent / "embeddings.npz"
-_READER = Path(__file__).parents[1] / "tree" / "pretrained"
-
-# From texts to OWL-ViT's and SigLIP's unit vectors, each [texts, width].
-TextEncoder = Callable[[Sequence[str]], tuple[np.ndarray, np.ndarray]]
-
-
-class Embedded(NamedTuple):
-    """Labels, each with a unit vector from either text encoder: [labels, width]."""
-
-    words: tuple[str, ...]
-    owl: np.ndarray
-    siglip: np.ndarray
-
-    @classmethod
-    def of(cls, words: Sequence[str], prompts: Sequence[str], encoder: TextEncoder) -> Self:
-        """Each word's mean over the prompts, in which it takes the underscore's place."""
-        both = encoder([prompt.replace("_", word) for word in words for prompt in prompts])
-        sums = (vectors.reshape(len(words), len(prompts), -1).sum(axis=1) for vectors in both)
-        return cls(tuple(words), *map(_unit, sums))
-
-    def pick(self, words: Sequence[str]) -> Self:
-        """The rows of these labels."""
-        rows = [self.words.index(word) for word in words]
-        return type(self)(tuple(words), self.owl[rows], self.siglip[rows])
-
-    def joined(self, other: Self) -> Self:
-        """These labels, and then the other's."""
-        owl, siglip = np.vstack([self.owl, other.owl]), np.vstack([self.siglip, other.siglip])
-        return type(self)(self.words + other.words, owl, siglip)
+_WORDS = Path(__file__).parent / "words"
+_SHIPPED_MODEL = Path(__file__).parents[1] / "tree" / "pretrained"
+# All that the built-in alphabet is read from.
+FILES = (EMBEDDINGS, *sorted(_WORDS.glob("*.txt")), _SHIPPED_MODEL / "config.json")
 
 
 class AttributeRow(NamedTuple):
@@ -83,24 +60,22 @@ class Alphabet:
         added: The user's own names, which count as usual.
     """
 
-    names: Embedded
-    attributes: Embedded
-    spare: Embedded
+    names: Labels
+    attributes: Labels
+    spare: Labels
     added: tuple[str, ...] = ()
 
     @classmethod
-    def embed(cls, encoder: TextEncoder) -> Self:
+    def embed(cls, models: Detector) -> Self:
         """Makes the built-in alphabet anew."""
-        rows = [Embedded.of(r.usual + r.others, r.prompts, encoder) for r in attribute_rows()]
-        attributes = functools.reduce(Embedded.joined, rows)
+        rows = [models.embed(row.usual + row.others, row.prompts) for row in attribute_rows()]
+        attributes = functools.reduce(Labels.concatenate, rows)
         never = {word for prior, words in _word_rows("names") if prior == "never" for word in words}
         names = [word for word in _usual_words("name") if word not in never]
         scored = attributes.words + IMPLIED
         spare = [word for word in _usual_words("attribute") if word not in scored]
         return cls(
-            Embedded.of(names, NAME_PROMPTS, encoder),
-            attributes,
-            Embedded.of(spare, ATTRIBUTE_PROMPTS, encoder),
+            models.embed(names, NAME_PROMPTS), attributes, models.embed(spare, ATTRIBUTE_PROMPTS)
         )
 
     @classmethod
@@ -108,10 +83,10 @@ class Alphabet:
         """Reads what `save` wrote."""
         with np.load(path, allow_pickle=False) as stored:
             names, attributes, spare = (
-                Embedded(
-                    tuple(stored[f"{part}_words"].tolist()),
-                    _unit(stored[f"{part}_owl"]),
-                    _unit(stored[f"{part}_siglip"]),
+                Labels.normalized(
+                    stored[f"{part}_words"].tolist(),
+                    stored[f"{part}_owl"],
+                    stored[f"{part}_siglip"],
                 )
                 for part in ("names", "attributes", "spare")
             )
@@ -127,11 +102,28 @@ class Alphabet:
         with path.open("wb") as file:
             np.savez_compressed(file, **arrays)
 
-    def with_names(self, names: Embedded) -> Self:
+    def with_names(self, names: Labels) -> Self:
         """This alphabet and the user's names."""
-        new = names.pick([word for word in names.words if word not in self.names.words])
+        new = names.select([word for word in names.words if word not in self.names.words])
         added = self.added + names.words
-        return dataclasses.replace(self, names=self.names.joined(new), added=added)
+        return dataclasses.replace(self, names=self.names.concatenate(new), added=added)
+
+    @functools.cached_property
+    def covered_names(self) -> frozenset[str]:
+        """Those that a graph settles: its own, and through the thesaurus their categories."""
+        listed = (word for kind, word in thesaurus().senses if kind == "name")
+        return frozenset({*self.names.words, *listed, SCENE})
+
+    @functools.cached_property
+    def covered_attributes(self) -> frozenset[str]:
+        """Those that a graph states, or that the machine reads from its boxes and names."""
+        return frozenset(self.attributes.words + IMPLIED)
+
+    @functools.cached_property
+    def on_request(self) -> Labels:
+        """Other attributes that need no text tower: the spare ones, and names, as in "toy car"."""
+        labels = self.names.concatenate(self.spare)
+        return labels.select(sorted(set(labels.words) - self.covered_attributes))
 
     @functools.cached_property
     def name_priors(self) -> np.ndarray:
@@ -145,10 +137,9 @@ class Alphabet:
     def typical(self) -> np.ndarray:
         """[names, attributes] 1 where `words/typical.txt` expects that value of such an object."""
         typical = np.zeros([len(self.names.words), len(self.attributes.words)], np.float32)
-        for value, holders in _word_rows("typical"):
-            typical[:, np.array(self.attributes.words) == value] = self.members(", ".join(holders))[
-                :, None
-            ]
+        for value, holders in _rows("typical", ":"):
+            is_value = np.array(self.attributes.words) == value
+            typical[:, is_value] = self.members(holders)[:, None]
         return typical
 
     @functools.cached_property
@@ -185,7 +176,7 @@ def built_in() -> Alphabet:
 @functools.cache
 def thesaurus() -> Thesaurus:
     """That of the shipped model."""
-    return Thesaurus.from_list(store.NSM.read(_READER).header["config"]["thesaurus"])
+    return Thesaurus.from_list(store.NSM.read(_SHIPPED_MODEL).header["config"]["thesaurus"])
 
 
 @functools.cache
@@ -209,15 +200,10 @@ def _word_rows(name: str) -> list[tuple[str, list[str]]]:
 
 
 def _rows(name: str, separator: str) -> Iterator[list[str]]:
-    for line in (Path(__file__).parent / "words" / f"{name}.txt").read_text("utf-8").splitlines():
+    for line in (_WORDS / f"{name}.txt").read_text("utf-8").splitlines():
         if line and not line.startswith("#"):
             yield [cell.strip() for cell in line.split(separator)]
 
 
 def _split(words: str) -> list[str]:
     return words.split(", ") if words else []
-
-
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    vectors = vectors.astype(np.float32)
-    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)

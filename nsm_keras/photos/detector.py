@@ -3,129 +3,29 @@
 import dataclasses
 import functools
 from collections.abc import Mapping, Sequence
+from typing import Self
 
 import numpy as np
 import tensorflow as tf
-from PIL import Image
 
+from alignnet_io.export.checks import Tensors
 from alignnet_io.files.paths import PathLike
 from alignnet_io.media.photos import Photo, read_photo
 from alignnet_io.scenes import Object, Relation, Scene, limits, probabilities
-from alignnet_vision.towers import checkpoints
-from alignnet_vision.towers.owlvit import OwlImage, OwlText
-from alignnet_vision.towers.siglip import SiglipImage, SiglipText
-from nsm_keras.data.encoding import Tensors
+from alignnet_vision.detector import Detector, load_detector
+from alignnet_vision.regions import Regions
 from nsm_keras.data.open_scenes import OpenScene
 from nsm_keras.photos import alphabet as alphabets
-from nsm_keras.photos.alphabet import ATTRIBUTE_PROMPTS, NAME_PROMPTS, Alphabet, Embedded
-from nsm_keras.photos.graph import assembly, attributes, objects, sight
-from nsm_keras.photos.graph.calibration import Calibration
-from nsm_keras.photos.graph.sight import Sight
+from nsm_keras.photos import attributes as attribute_model
+from nsm_keras.photos import graph
+from nsm_keras.photos import names as name_model
+from nsm_keras.photos.alphabet import ATTRIBUTE_PROMPTS, NAME_PROMPTS, Alphabet
+from nsm_keras.photos.calibration import Calibration
 
 MAX_NAMES = 10_000  # Of the user's own.
-_TEXT_BATCH = 16
-_DIGITS = 3  # The significant digits of a probability in a scene, and the decimals of a box less 1.
 
-
-class Detector:
-    """The two models. Each half of each is read when it is first needed."""
-
-    def __init__(self, owl_folder: str, siglip_folder: str) -> None:
-        self.folders = owl_folder, siglip_folder
-        self._texts: dict[str, tuple[np.ndarray, np.ndarray]] = {}
-        self._alphabets: dict[tuple[str, ...], Alphabet] = {}
-
-    @functools.cached_property
-    def image_towers(self) -> tuple[OwlImage, SiglipImage]:
-        """The Keras layers that read images."""
-        return OwlImage(folder=self.folders[0]), SiglipImage(folder=self.folders[1])
-
-    @functools.cached_property
-    def text_towers(self) -> tuple[OwlText, SiglipText]:
-        """The Keras layers that read texts."""
-        return OwlText(folder=self.folders[0]), SiglipText(folder=self.folders[1])
-
-    def embed(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
-        """OWL-ViT's and SigLIP's unit vectors, each [texts, width]. A text is encoded only once."""
-        new = [text for text in dict.fromkeys(texts) if text not in self._texts]
-        for start in range(0, len(new), _TEXT_BATCH):
-            part = new[start : start + _TEXT_BATCH]
-            owl, siglip = (tower(tower.tokenize(part)).numpy() for tower in self.text_towers)
-            self._texts.update(zip(part, zip(owl, siglip, strict=True), strict=True))
-        owl, siglip = zip(*(self._texts[text] for text in texts), strict=True)
-        return np.stack(owl), np.stack(siglip)
-
-    def alphabet(self, names: Sequence[str] = ()) -> Alphabet:
-        """The built-in alphabet, with these names besides."""
-        if not (words := _checked(names)):
-            return alphabets.built_in()
-        if words not in self._alphabets:
-            added = Embedded.of(words, NAME_PROMPTS, self.embed)
-            self._alphabets = {words: alphabets.built_in().with_names(added)}
-        return self._alphabets[words]
-
-    def look(self, pixels: np.ndarray, alphabet: Alphabet) -> Sight:
-        """Runs both models on [height, width, 3], resized as they were in training."""
-        image = Image.fromarray(pixels)
-
-        def resized(side: int) -> tf.Tensor:
-            return tf.constant(np.asarray(image.resize((side, side), Image.Resampling.BICUBIC)))
-
-        return sight.look(resized, *self.image_towers, alphabet)
-
-    def scene(self, seen: Sight, names: Sequence[str] = ()) -> "PhotoScene":
-        """The scene graph of what `look` saw."""
-        graph = _to_scene(assembly.graph(seen, self.alphabet(names)))
-        return PhotoScene(graph.objects, graph.relations, "", seen, self.folders, tuple(names))
-
-
-@dataclasses.dataclass(frozen=True, eq=False)
-class PhotoScene(OpenScene):
-    """A photo's scene, which keeps its boxes' embeddings to score a question's other words."""
-
-    sight: Sight = dataclasses.field(default=None, repr=False)  # type: ignore[assignment]
-    folders: tuple[str, str] = dataclasses.field(default=("", ""), repr=False)
-    names: tuple[str, ...] = ()
-
-    def knowing(self, names: Sequence[str], attributes: Sequence[str]) -> Scene:
-        """See `OpenScene`. A word that is not in the thesaurus loads the text encoders."""
-        detector = _detector(*self.folders)
-        alphabet, senses = detector.alphabet(self.names), alphabets.thesaurus().senses
-        known = {*alphabet.names.words, *alphabet.attributes.words, alphabets.SCENE}
-        names = [word for word in names if word not in known and ("name", word) not in senses]
-        stated = alphabet.attributes.words + alphabets.IMPLIED
-        attributes = [word for word in attributes if word not in stated]
-        if not names and not attributes:
-            return self
-        named = self._score_names(names, detector, alphabet)
-        qualified = self._score_attributes(attributes, detector, alphabet)
-        seen = [
-            item._replace(
-                name={**probabilities(item.name), **_rounded(names, of_names)},
-                attributes={**probabilities(item.attributes), **_rounded(attributes, of_others)},
-            )
-            for item, of_names, of_others in zip(self.objects, named, qualified, strict=False)
-        ]
-        return Scene([*seen, *self.objects[len(seen) :]], self.relations, self.id)
-
-    def _score_names(self, words: list[str], detector: Detector, alphabet: Alphabet) -> np.ndarray:
-        """[objects, words]"""
-        if not words:
-            return np.zeros([len(self.sight.boxes), 0])
-        alphabet = alphabet.with_names(Embedded.of(words, NAME_PROMPTS, detector.embed))
-        scores, c = self.sight.score(alphabet.names), Calibration()
-        logits = objects.name_logits(scores, self.sight.boxes, alphabet, c)
-        return objects.name_probabilities(logits, c).numpy()[:, -len(words) :]
-
-    def _score_attributes(
-        self, words: list[str], detector: Detector, alphabet: Alphabet
-    ) -> np.ndarray:
-        """[objects, words]"""
-        labels = alphabet.spare.pick([word for word in words if word in alphabet.spare.words])
-        labels = labels.joined(alphabet.names.pick([w for w in words if w in alphabet.names.words]))
-        if new := [word for word in words if word not in labels.words]:
-            labels = labels.joined(Embedded.of(new, ATTRIBUTE_PROMPTS, detector.embed))
-        return attributes.unrivalled(self.sight.score(labels.pick(words)), Calibration()).numpy()
+_PROBABILITY_DIGITS, _BOX_DECIMALS = 3, 4
+_SEARCH_PRIORS = 1.0, 1.0, 1.5, -1.0  # The logit of each of `PRIORS` when objects are chosen.
 
 
 def detect(photo: Photo, *, names: Sequence[str] = (), weights: PathLike | None = None) -> Scene:
@@ -141,20 +41,85 @@ def detect(photo: Photo, *, names: Sequence[str] = (), weights: PathLike | None 
         ValueError: The photo is no picture, is damaged, or is too large.
         OSError: The photo or the weights cannot be found.
     """
-    pixels, names = read_photo(photo), _checked(names)
-    detector = load_detector(weights)
-    return detector.scene(detector.look(pixels, detector.alphabet(names)), names)
+    pixels = read_photo(photo)
+    return SceneDetector.load(names, weights).detect(pixels)
 
 
-def load_detector(weights: PathLike | None = None) -> Detector:
-    """The process's detector with these weights, which are as for `detect`."""
-    return _detector(*checkpoints.locate(weights))
+@dataclasses.dataclass(frozen=True)
+class SceneDetector:
+    """The vision models, and the user's names that they look for besides the built-in ones."""
+
+    models: Detector
+    names: tuple[str, ...] = ()
+
+    @classmethod
+    def load(cls, names: Sequence[str] = (), weights: PathLike | None = None) -> Self:
+        """The arguments are those of the function `detect`."""
+        words = checked_names(names)
+        return cls(load_detector(weights), words)
+
+    @property
+    def alphabet(self) -> Alphabet:
+        """The built-in alphabet, with the user's names."""
+        return _alphabet_with(self.models, self.names) if self.names else alphabets.built_in()
+
+    def detect(self, pixels: np.ndarray) -> "PhotoScene":
+        """The scene of what `read_photo` gave."""
+        return self.scene(self.regions(pixels))
+
+    def regions(self, pixels: np.ndarray | tf.Tensor) -> Regions:
+        """The objects of [height, width, 3] that are likeliest to have a name of the alphabet."""
+        priors = self.alphabet.name_priors @ _SEARCH_PRIORS
+        return self.models.detect(pixels, self.alphabet.names, priors)
+
+    def scene(self, regions: Regions) -> "PhotoScene":
+        """The regions, with their names, attributes and relations."""
+        tensors = graph.of_regions(regions, self.alphabet)
+        return PhotoScene(_objects(tensors), _relations(tensors), regions=regions, detector=self)
+
+    def score_names(self, regions: Regions, words: Sequence[str]) -> np.ndarray:
+        """[objects, words] the probabilities of new names, in competition with the alphabet's."""
+        alphabet = self.alphabet.with_names(self.models.embed(words, NAME_PROMPTS))
+        scores, c = regions.score(alphabet.names), Calibration()
+        logits = name_model.logits(scores, regions.boxes, alphabet, c)
+        return name_model.of_objects(logits, c).numpy()[:, -len(words) :]
+
+    def score_attributes(self, regions: Regions, words: Sequence[str]) -> np.ndarray:
+        """[objects, words] the probabilities of attributes that a graph does not state."""
+        labels = self.alphabet.on_request
+        if new := [word for word in words if word not in labels.words]:
+            labels = labels.concatenate(self.models.embed(new, ATTRIBUTE_PROMPTS))
+        return attribute_model.untyped(regions.score(labels.select(words)), Calibration()).numpy()
 
 
-_detector = functools.lru_cache(maxsize=1)(Detector)
+@dataclasses.dataclass(frozen=True, eq=False)
+class PhotoScene(OpenScene):
+    """A photo's scene, which keeps its regions' embeddings to score a question's other words."""
+
+    regions: Regions = dataclasses.field(kw_only=True, repr=False)
+    detector: SceneDetector = dataclasses.field(kw_only=True, repr=False)
+
+    def with_labels(self, names: Sequence[str], attributes: Sequence[str]) -> Scene:
+        """See `OpenScene`. A word whose embedding is not shipped loads the text towers."""
+        alphabet, objects = self.detector.alphabet, list(self.objects)
+        names = [word for word in names if word not in alphabet.covered_names]
+        attributes = [word for word in attributes if word not in alphabet.covered_attributes]
+        if not names and not attributes:
+            return self
+        if names:
+            for i, chances in enumerate(self.detector.score_names(self.regions, names)):
+                more = {**probabilities(objects[i].name), **_rounded(names, chances)}
+                objects[i] = objects[i]._replace(name=more)
+        if attributes:
+            for i, chances in enumerate(self.detector.score_attributes(self.regions, attributes)):
+                more = {**probabilities(objects[i].attributes), **_rounded(attributes, chances)}
+                objects[i] = objects[i]._replace(attributes=more)
+        return Scene(objects, self.relations, self.id)
+
+    knowing = with_labels
 
 
-def _checked(names: Sequence[str]) -> tuple[str, ...]:
+def checked_names(names: Sequence[str]) -> tuple[str, ...]:
     """The user's names in lower case, each once."""
     if isinstance(names, str) or not all(isinstance(name, str) for name in names):
         raise ValueError(f'names={names!r:.80} must be a list of words, such as ["gazebo"].')
@@ -166,20 +131,25 @@ def _checked(names: Sequence[str]) -> tuple[str, ...]:
     return words
 
 
-def _to_scene(graph: Tensors) -> Scene:
-    """Reads what `assembly.graph` gives."""
+@functools.lru_cache(maxsize=1)
+def _alphabet_with(models: Detector, names: tuple[str, ...]) -> Alphabet:
+    return alphabets.built_in().with_names(models.embed(names, NAME_PROMPTS))
 
-    def labels(kind: str) -> list[Mapping[str, float]]:
-        rows = zip(graph[f"{kind}s"].numpy(), graph[f"{kind}_probabilities"].numpy(), strict=True)
-        return [_rounded([word.decode() for word in words], chances) for words, chances in rows]
 
-    boxes = graph["boxes"].numpy().astype(float).round(_DIGITS + 1).tolist()
-    found = [
-        Object(name, held, box=tuple(box) if any(box) else None)
-        for name, held, box in zip(labels("name"), labels("attribute"), boxes, strict=True)
-    ]
-    edges = zip(graph["edges"].numpy().tolist(), labels("relation"), strict=True)
-    return Scene(found, [Relation(ends[0], label, ends[1]) for ends, label in edges if label])
+def _objects(tensors: Tensors) -> list[Object]:
+    boxes = tensors["boxes"].numpy().astype(float).round(_BOX_DECIMALS).tolist()
+    rows = zip(_labels(tensors, "name"), _labels(tensors, "attribute"), boxes, strict=True)
+    return [Object(name, held, box=tuple(box) if any(box) else None) for name, held, box in rows]
+
+
+def _relations(tensors: Tensors) -> list[Relation]:
+    edges = zip(tensors["edges"].numpy().tolist(), _labels(tensors, "relation"), strict=True)
+    return [Relation(source, label, target) for (source, target), label in edges if label]
+
+
+def _labels(tensors: Tensors, kind: str) -> list[Mapping[str, float]]:
+    rows = zip(tensors[f"{kind}s"].numpy(), tensors[f"{kind}_probabilities"].numpy(), strict=True)
+    return [_rounded([word.decode() for word in words], chances) for words, chances in rows]
 
 
 def _rounded(words: Sequence[str], chances: np.ndarray) -> dict[str, float]:
@@ -187,5 +157,5 @@ def _rounded(words: Sequence[str], chances: np.ndarray) -> dict[str, float]:
     rounded: dict[str, float] = {}
     for word, chance in zip(words, chances.tolist(), strict=True):
         if word:
-            rounded.setdefault(word, float(f"{chance:.{_DIGITS}g}"))
+            rounded.setdefault(word, float(f"{chance:.{_PROBABILITY_DIGITS}g}"))
     return rounded

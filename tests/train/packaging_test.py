@@ -72,7 +72,6 @@ def test_the_wheel_trains_an_aligner(source, user, data_dir, tmp_path):
         if not name.startswith("tests/")
     }
 
-
     user("python", "-m", "pip", "install", *OFFLINE, wheel)
     shutil.rmtree(source)
     user("python", "-c", "import matplotlib.font_manager")  # Building its cache may print a line.

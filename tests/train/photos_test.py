@@ -2,6 +2,7 @@
 
 import functools
 import json
+from pathlib import Path
 
 import pytest
 import tensorflow as tf
@@ -64,6 +65,19 @@ def test_evaluate_scores_vqa_alike_from_photos_and_from_their_graphs(tmp_path, c
     assert 'Always "yes" scores 50.00%' in capsys.readouterr().out
 
 
+def test_detect_names_what_it_leaves_out_and_replaces_a_result_only_when_told(capsys):
+    Path("val2014/notes.txt").touch()
+    Path("val2014/up").symlink_to("..")
+    Path("val2014/graphs.json").write_text("mine")
+    words = ["detect", "val2014", "--output=val2014/graphs.json"]
+    assert (cli.main(words), Path("val2014/graphs.json").read_text()) == (1, "mine")
+    assert "--overwrite" in capsys.readouterr().err
+    assert cli.main([*words, "--overwrite"]) == 0
+    result, warnings = capsys.readouterr()
+    assert result == "Wrote 1 graphs to val2014/graphs.json.\n"
+    assert all(f"Left out val2014/{name}: " in warnings for name in ("notes.txt", "up"))
+
+
 @pytest.mark.parametrize(
     ("words", "message"),
     [
@@ -71,6 +85,7 @@ def test_evaluate_scores_vqa_alike_from_photos_and_from_their_graphs(tmp_path, c
         (["ask", "--image=photo.png", "--weights=val2014", "Who?"], "config.json does not exist"),
         (["ask", "--image=photo.png", "--picture=photo.png", "--overwrite", "Who?"], "photo.png"),
         (["detect", "missing", "--output=graphs.json"], "missing does not exist"),
+        (["detect", "photo.png", "--output=photo.png", "--overwrite"], "is an input"),
     ],
 )
 def test_a_mistake_gets_one_line(words, message, capsys):

@@ -1,10 +1,12 @@
 """Write the scene graph of a photo, or of each photo in a folder and its subfolders.
 
-`ask`, `train nsm` and `evaluate nsm` read the file. A photo that cannot be read is reported and
-skipped. After an interruption, the same command goes on where it was.
+`ask`, `train nsm` and `evaluate nsm` read the file. Each file that is left out, or cannot be read,
+is named. After an interruption, the same command goes on where it was.
 """
 
 import shlex
+import warnings
+from pathlib import Path
 
 from absl import flags as absl_flags
 
@@ -35,24 +37,28 @@ def run(flags: absl_flags.FlagValues, arguments: list[str]) -> None:
 
     from alignnet_io.media import photos
 
-    found = photos.find_photos(*arguments)
-    inputs = [*arguments, flags.weights]
+    found = photos.find_photos(*arguments, on_left_out=_warn_of)
+    inputs = [*found.values(), flags.weights]
     outputs.reserve_file(flags.output, overwrite=flags.overwrite, inputs=inputs, flag="--output")
     if len(found) == 1:
         photos.read_photo(*found.values())  # A bad file fails before TensorFlow loads.
 
-    from nsm_keras.photos import folders
+    from alignnet_vision import pipeline
+    from nsm_keras.photos.folders import GraphTask
 
-    tally = folders.detect_photos(
+    tally = pipeline.run(
+        GraphTask(flags.names or (), flags.weights),
         found,
         flags.output,
-        names=flags.names or (),
-        weights=flags.weights,
         beam_options=None if flags.beam is None else shlex.split(flags.beam),
         overwrite=flags.overwrite,
     )
     print(
-        f"Wrote {tally.detected + tally.resumed:,} graphs to {printable(flags.output)}."
+        f"Wrote {tally.processed + tally.resumed:,} graphs to {printable(flags.output)}."
         + f" {tally.resumed:,} were from an interrupted run." * bool(tally.resumed)
         + f" Skipped {tally.skipped:,} that could not be read." * bool(tally.skipped)
     )
+
+
+def _warn_of(path: Path, reason: str) -> None:
+    warnings.warn(f"Left out {printable(str(path))}: {reason}.", stacklevel=1)

@@ -3,15 +3,15 @@
 import numpy as np
 import tensorflow as tf
 
+from alignnet_vision.regions import Scores
 from nsm_keras.photos import alphabet as alphabets
-from nsm_keras.photos.graph import colors, objects, relations
-from nsm_keras.photos.graph.calibration import Calibration
-from nsm_keras.photos.graph.sight import Scores
+from nsm_keras.photos import colors, names, relations
+from nsm_keras.photos.calibration import Calibration
 
 
 def named(*words):
-    names = alphabets.built_in().names.words
-    return tf.one_hot([names.index(word) for word in words], len(names))
+    known = alphabets.built_in().names.words
+    return tf.one_hot([known.index(word) for word in words], len(known))
 
 
 def test_a_man_wears_the_hat_in_his_box_and_a_cup_is_on_the_table_under_it():
@@ -29,7 +29,7 @@ def test_a_box_inside_a_surer_one_counts_less_only_if_it_has_the_same_name():
     detected = named("dog", "dog", "cat", "dog") * [[20.0], [18], [18], [18]] - 20
     scores = Scores(detected, 0 * detected, 0 * detected[:1])
     logits = [
-        objects.name_logits(scores, boxes, alphabets.built_in(), Calibration(fragment=fragment))
+        names.logits(scores, boxes, alphabets.built_in(), Calibration(fragment=fragment))
         for fragment in (0.0, -1.0)
     ]
     np.testing.assert_allclose((logits[1] - logits[0])[:, 0], [0, -1, 0, 0], atol=1e-3)

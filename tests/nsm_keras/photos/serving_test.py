@@ -5,10 +5,9 @@ from unittest import mock
 import numpy as np
 import pytest
 import tensorflow as tf
-from PIL import ExifTags, Image
+from PIL import Image
 
 import nsm_keras as nsm
-from alignnet_io.media.photos import read_photo
 from nsm_keras.photos import serving
 from tests import tiny_encoders
 
@@ -19,24 +18,19 @@ def saved(image, kind="PNG", **options):
     return file.getvalue()
 
 
-@pytest.mark.parametrize("orientation", range(1, 9))
-def test_the_server_turns_a_jpeg_as_python_does(orientation):
-    exif = Image.Exif()
-    exif[ExifTags.Base.Orientation], exif.endian = orientation, "<>"[orientation % 2]
-    file = saved(tiny_encoders.photo(), "JPEG", exif=exif)
-    np.testing.assert_allclose(serving.decode(tf.constant(file)), read_photo(file), atol=3)
+@pytest.fixture
+def unoptimized():
+    """Optimising the graph takes far longer than these few requests do."""
+    tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})
+    yield
+    tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": False})
 
 
-@pytest.mark.parametrize("kind", ["PNG", "WEBP"])
-def test_the_server_puts_white_behind_transparency(kind):
-    image = tiny_encoders.photo()
-    image.putalpha(100)
-    file = saved(image, kind, lossless=True)
-    np.testing.assert_allclose(serving.decode(tf.constant(file)), read_photo(file), atol=1)
-
-
-def test_the_saved_model_hands_the_machine_the_graph_that_python_does(weights, tmp_path):
-    """The machine, whose export is slow and tested apart, is replaced by one that echoes."""
+def test_the_saved_model_hands_the_machine_the_graph_that_python_does(
+    weights, tmp_path, monkeypatch, unoptimized
+):
+    """The machine and the decoder are slow to export and tested apart, so simple ones stand in."""
+    monkeypatch.setattr(serving, "decode_photo", lambda file: tf.io.decode_png(file, 3))
     model = mock.Mock(nsm.TreeStateMachine, tables=[], respond=lambda request: request)
     version = nsm.export_for_photos(model, tmp_path, weights=weights)
     serve = tf.saved_model.load(str(version)).signatures["serving_default"]
@@ -50,5 +44,10 @@ def test_the_saved_model_hands_the_machine_the_graph_that_python_does(weights, t
     assert response["names"][:, :objects].numpy().tolist() == expected["names"][..., 0].tolist()
     for name in ("boxes", "name_probabilities"):
         np.testing.assert_allclose(response[name][:, :objects], expected[name], atol=0.02)
+    huge = saved(Image.new("1", (12_000, 12_000)))
+    with pytest.raises(
+        tf.errors.InvalidArgumentError, match="144000000, and the limit is 120,000,000"
+    ):
+        serve(image=tf.constant([saved(photos[0]), huge]), question=tf.constant(["Who?"] * 2))
     sample = json.loads((version / "assets.extra" / "sample_request.json").read_text())
     assert set(sample["instances"][0]["image"]) == {"b64"}

@@ -38,7 +38,7 @@ class Calibration(NamedTuple):
     kinship: float = 2.29  # Of the likeness of the name's and the value's texts.
     rival_values: float = 0.53  # Of the logarithm of the number of a row's values, in a membership.
     attribute_bias: float = -0.17  # In the same.
-    spare_bias: float = -0.18  # For an attribute that has no rivals, like the next.
+    spare_bias: float = -0.18  # For an attribute that is of no type, like the next.
     spare_slope: float = 0.16
 
     # Colours.

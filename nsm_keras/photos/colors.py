@@ -6,8 +6,8 @@ import numpy as np
 import tensorflow as tf
 from matplotlib.colors import XKCD_COLORS, to_rgb
 
-from nsm_keras.photos.graph import geometry
-from nsm_keras.photos.graph.calibration import Calibration
+from alignnet_vision.boxes import cell_weights
+from nsm_keras.photos.calibration import Calibration
 
 _HUES = ("brown", "blue", "green", "red", "yellow", "orange", "pink", "purple")
 _BASIC = ("white", "black", "gray", *_HUES)
@@ -23,7 +23,7 @@ def color_logits(
     """[objects, words] the logarithm of the share of each box that has each colour."""
     seen = tf.cast(tf.reshape(pixels, [-1, 3]), tf.float32) / 255 @ _OPPONENTS
     seen *= tf.stack([c.brightness_gain, c.chroma_gain, c.chroma_gain])
-    shares = geometry.cell_weights(boxes, pixels.shape[0]) @ _basic_colors(seen)
+    shares = cell_weights(boxes, pixels.shape[0]) @ _basic_colors(seen)
     meanings = _basic_colors(_swatches(words))
     return tf.math.log(tf.matmul(shares, meanings, transpose_b=True) + _RARE)
 

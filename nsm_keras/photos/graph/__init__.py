@@ -1,1 +1,0 @@
-"""Turns what the two models saw into probabilities, in TensorFlow ops alone."""
