@@ -1,13 +1,27 @@
 """Scene graphs, questions, programs and ontologies as plain data, and their readers."""
 
+from alignnet_io.scenes.elements import (
+    Attribute,
+    Box,
+    Label,
+    Labels,
+    Object,
+    Relation,
+    likeliest,
+    position_attributes,
+    probabilities,
+)
 from alignnet_io.scenes.ontology import Ontology
 from alignnet_io.scenes.questions import Choices, Program, Question, Step
 from alignnet_io.scenes.readers import Pairs, read_choices, read_questions, read_scene, read_scenes
-from alignnet_io.scenes.scene import Attribute, Object, Relation, Scene, likeliest, probabilities
+from alignnet_io.scenes.scene import Scene
 
 __all__ = [
     "Attribute",
+    "Box",
     "Choices",
+    "Label",
+    "Labels",
     "Object",
     "Ontology",
     "Pairs",
@@ -17,6 +31,7 @@ __all__ = [
     "Scene",
     "Step",
     "likeliest",
+    "position_attributes",
     "probabilities",
     "read_choices",
     "read_questions",

@@ -1,15 +1,18 @@
-"""The largest input that the readers take. Past these, memory or time would run out."""
+"""The largest scenes, questions and ontologies that are read. `json_files` has those of JSON."""
 
-from alignnet_io.scenes.scene import Scene, probabilities
+from collections.abc import Sequence
 
-NESTING = 32  # Levels of brackets in JSON. GQA's and CLEVR's files have at most 7.
-RECORD_BYTES = 64 * 2**20  # Of one scene or question. A file may hold any number of them.
-TABLE_CHARACTERS = 16 * 2**20  # Of an ontology.
+from alignnet_io.scenes.elements import Label, Labels, Object, Relation
+
+HELD_BYTES = 2 * 2**30  # Of a file that is held in memory: scenes, choices or annotations.
+TABLE_BYTES, TABLE_LINES = 512 * 2**20, 5_000_000  # Of a table of questions.
+LINE_CHARACTERS = 2**17  # Of one line of such a table.
+ONTOLOGY_BYTES = 4 * 2**20
 OBJECTS = 100_000
 RELATIONS = 1_000_000
 # A model pads each name, set of attributes and relation to the scene's longest of its kind.
 PADDED_LABELS = 5_000_000
-LABEL_CHARACTERS = 1_000
+LABEL_CHARACTERS = 1_000  # Also of an id or an answer.
 QUESTION_CHARACTERS = 2_000
 PROGRAM_STEPS = 200
 
@@ -20,21 +23,16 @@ def require(count: int, limit: int, what: str) -> None:
         raise ValueError(f"it has {count:,} {what}, and the limit is {limit:,}")
 
 
-def checked(scene: Scene) -> Scene:
-    """Returns `scene`, which must be within the limits."""
-    require(len(scene.objects), OBJECTS, "objects")
-    require(len(scene.relations), RELATIONS, "relations")
-    for what, labels in (
-        ("names", [item.name for item in scene.objects]),
-        ("attributes", [item.attributes for item in scene.objects]),
-        ("relations", [edge.name for edge in scene.relations]),
-    ):
-        several = [probabilities(label) for label in labels if not isinstance(label, str)]
-        widest = max(map(len, several), default=1)
-        require(len(labels) * widest, PADDED_LABELS, f"{what} when padded to {widest:,} each")
-        words = {label for label in labels if isinstance(label, str)}.union(*several)
-        require(max(map(len, words), default=0), LABEL_CHARACTERS, "characters in a label")
-    return scene
+def check_padded_labels(objects: Sequence[Object], relations: Sequence[Relation]) -> None:
+    """Raises a ValueError if a scene's labels of any kind would be too many once padded."""
+    kinds: dict[str, Sequence[Label | Labels]] = {
+        "names": [item.name for item in objects],
+        "attributes": [item.attributes for item in objects],
+        "relations": [edge.name for edge in relations],
+    }
+    for kind, labels in kinds.items():
+        widest = max((len(label) for label in labels if not isinstance(label, str)), default=1)
+        require(len(labels) * widest, PADDED_LABELS, f"{kind} when padded to {widest:,} each")
 
 
 def check_question(question: str) -> None:

@@ -1,13 +1,12 @@
 """Which type each attribute has, and which category each name belongs to."""
 
 import dataclasses
-import os
 import unicodedata
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 from typing import Self
 
-from alignnet_io.scenes.formats import word_tables
+from alignnet_io.files.paths import PathLike, local
+from alignnet_io.scenes.formats import type_tables
 from alignnet_io.scenes.scene import Scene
 
 _ATTRIBUTES = {
@@ -90,20 +89,20 @@ class Ontology:
         return cls(attribute_types={a.name: a.type for a in reversed(typed) if a.type})
 
     @classmethod
-    def read(cls, path: str | os.PathLike[str]) -> Self:
+    def read(cls, path: PathLike) -> Self:
         """Reads a table of attribute types, or a folder laid out as GQA's ontology.
 
         A row is `red,color`, `color,red,green`, or GQA's `attribute;frequency;type;flags`; or each
         type heads a column; or the file is JSON. A folder holds such a table as attributes.txt,
         and may hold one of names and their categories as objects.txt.
         """
-        path = Path(path).expanduser()
+        path = local(path)
         known = _TYPES | {"colour": _TYPES["color"]}
         if not path.is_dir():
-            return cls(attribute_types=word_tables.read_types(path, known))
-        types = word_tables.read_types(path / "attributes.txt", known)
+            return cls(attribute_types=type_tables.read(path, known))
+        types = type_tables.read(path / "attributes.txt", known)
         names = path / "objects.txt"
-        categories = word_tables.read_types(names, _CATEGORIES) if names.exists() else {}
+        categories = type_tables.read(names, _CATEGORIES) if names.exists() else {}
         useful = {name: kind for name, kind in categories.items() if kind not in _EVERYTHING}
         return cls(attribute_types=types, categories=useful)
 

@@ -38,8 +38,9 @@ import collections
 import dataclasses
 from collections.abc import Iterable, Mapping, Sequence
 
+from alignnet_io.scenes.elements import likeliest
 from alignnet_io.scenes.questions import Program, Question, Step
-from alignnet_io.scenes.scene import Scene, likeliest
+from alignnet_io.scenes.scene import Scene
 
 FILTER_OPERATIONS = ("filter", "filter_not")
 SET_OPERATIONS = ("scene", *FILTER_OPERATIONS, "sources", "targets", "same", "union", "intersect")

@@ -1,11 +1,13 @@
 """Converts the records of CLEVR's scene and question files."""
 
 import pathlib
+from collections.abc import Iterator
 from typing import Any
 
-from alignnet_io.scenes.formats import records
+from alignnet_io.scenes import limits, records
+from alignnet_io.scenes.elements import Attribute, Box, Object, Relation
 from alignnet_io.scenes.questions import Program, Question, Step
-from alignnet_io.scenes.scene import Attribute, Box, Object, Relation, Scene
+from alignnet_io.scenes.scene import Scene
 
 _ATTRIBUTE_TYPES = ("size", "color", "material")
 IMAGE_KEYS = frozenset(("image_filename", "image_index"))
@@ -35,6 +37,16 @@ def is_scene(record: dict[str, Any]) -> bool:
     )
 
 
+def is_question(record: Any) -> bool:
+    """Whether a question is CLEVR's: by its program's keys, or else by how it names its image."""
+    if not isinstance(record, dict):
+        return False
+    steps = record.get("program")
+    if isinstance(steps, list) and steps and isinstance(steps[0], dict):
+        return "operation" not in steps[0]
+    return "question" in record and not IMAGE_KEYS.isdisjoint(record)
+
+
 def scene_id(record: Any) -> str:
     """Returns the id of a scene, or of a question's scene: "CLEVR_val_000100".
 
@@ -47,33 +59,49 @@ def scene_id(record: Any) -> str:
 
 def parse_scene(identifier: str, record: Any) -> Scene:
     """Converts one scene. An object's name is its shape, and its id is its place."""
+    items = records.expect(records.required(record, "objects"), list, '"objects"')
+    limits.require(len(items), limits.OBJECTS, "objects")
     objects = []
-    for i, item in enumerate(records.expect(records.required(record, "objects"), list, "objects")):
-        with records.located(f"object {i}"):
-            name = records.word(records.required(item, "shape"), '"shape"')
-            attributes = tuple(
-                Attribute(records.word(records.required(item, kind), f'"{kind}"'), kind)
-                for kind in _ATTRIBUTE_TYPES
-            )
-            records.report_unread(item, _OBJECT_KEYS, "a CLEVR object")
-            objects.append(Object(name, attributes, str(i), _estimate_box(item)))
+    for place, item in enumerate(items):
+        with records.located(f"object {place}"):
+            objects.append(_parse_object(str(place), item))
     records.report_unread(record, _SCENE_KEYS, "a CLEVR scene", only_nested=True)
-    relations = []
+    relations: list[Relation] = []
     for name, rows in sorted(records.optional(record, "relationships", dict).items()):
         with records.located(f'relationship "{name}"'):
-            if len(records.expect(rows, list, "it")) != len(objects):
-                raise ValueError(f"it has {len(rows)} rows for {len(objects)} objects")
-            relation = records.word(name, "its name")
-            for target, sources in enumerate(rows):  # Row i lists what is left (say) of object i.
-                for value in records.expect(sources, list, f"row {target}"):
-                    source = records.index(value, f"an object in row {target}")
-                    if not 0 <= source < len(objects):
-                        raise ValueError(
-                            f"row {target} names object {source}, but the scene's objects are "
-                            f"0 to {len(objects) - 1}"
-                        )
-                    relations.append(Relation(source, relation, target))
+            count = sum(len(records.expect(row, list, "a row")) for row in _rows(rows, len(items)))
+            limits.require(len(relations) + count, limits.RELATIONS, "relations")
+            relations += _parse_relations(records.word(name, "its name"), rows)
     return Scene(tuple(objects), tuple(relations), identifier)
+
+
+def _parse_object(object_id: str, item: Any) -> Object:
+    name = records.word(records.required(item, "shape"), '"shape"')
+    attributes = tuple(
+        Attribute(records.word(records.required(item, kind), f'"{kind}"'), kind)
+        for kind in _ATTRIBUTE_TYPES
+    )
+    records.report_unread(item, _OBJECT_KEYS, "a CLEVR object")
+    return Object(name, attributes, object_id, _estimate_box(item))
+
+
+def _rows(rows: Any, num_objects: int) -> list[Any]:
+    if len(records.expect(rows, list, "it")) != num_objects:
+        raise ValueError(f"it has {len(rows)} rows for {num_objects} objects")
+    return rows
+
+
+def _parse_relations(name: str, rows: list[list[Any]]) -> Iterator[Relation]:
+    """Row i lists the objects that are left (say) of object i."""
+    for target, sources in enumerate(rows):
+        for value in sources:
+            source = records.index(value, f"an object in row {target}")
+            if not 0 <= source < len(rows):
+                raise ValueError(
+                    f"row {target} names object {source}, but the scene's objects are 0 to "
+                    f"{len(rows) - 1}"
+                )
+            yield Relation(source, name, target)
 
 
 def _estimate_box(item: dict[str, Any]) -> Box | None:
@@ -92,7 +120,7 @@ def _estimate_box(item: dict[str, Any]) -> Box | None:
 def parse_question(position: int, record: Any) -> Question:
     """Converts one question. Its id is its `question_index`, or else its place in the file."""
     text = records.question_text(record)
-    program = _translate(records.program(record, "program"))
+    program = _translate(records.steps(record.get("program"), '"program"'))
     structural_type = semantic_type = ""
     if program:
         structural_type = _STRUCTURAL_TYPES.get(program[-1].operation, "")

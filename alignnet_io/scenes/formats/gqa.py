@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from alignnet_io.scenes.formats import gqa_programs, records
+from alignnet_io.scenes import records
+from alignnet_io.scenes.formats import gqa_programs
 from alignnet_io.scenes.questions import Choices, Question
 
 
@@ -10,7 +11,7 @@ def parse_question(identifier: str, record: Any) -> Question:
     """Converts one question. Only its text and `imageId` must be there."""
     text = records.question_text(record)
     types = records.optional(record, "types", dict)
-    semantic = gqa_programs.parse(records.program(record, "semantic"))
+    semantic = gqa_programs.parse(records.steps(record.get("semantic"), '"semantic"'))
     balanced = record.get("isBalanced")
     entailed = records.optional(record, "entailed", list)
     return Question(

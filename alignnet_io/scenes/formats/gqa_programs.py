@@ -8,11 +8,12 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from alignnet_io.scenes.formats import records
+from alignnet_io.scenes import records
 from alignnet_io.scenes.questions import Program, Step
 
 _IDS = re.compile(r"(.*?)\s+\(([\w\s,-]*)\)")
 _NEGATION = re.compile(r"not\((.*)\)")
+_YIELD_SETS = ("filter", "filter_not", "sources", "targets", "same")
 
 
 def parse(semantic: list[Any]) -> list[Step]:
@@ -22,8 +23,7 @@ def parse(semantic: list[Any]) -> list[Step]:
         with records.located(f"program step {i}"):
             operation = records.word(records.required(step, "operation"), '"operation"')
             dependencies = records.earlier_steps(step, "dependencies", i)
-            argument = records.optional(step, "argument", str).strip()
-            steps.append(Step(operation, argument, dependencies))
+            steps.append(Step(operation, records.argument(step), dependencies))
     return steps
 
 
@@ -46,17 +46,22 @@ def translate(semantic: Sequence[Step]) -> Program:
         if operation.startswith("filter") and dependencies:
             ids = named[dependencies[0]]
         named.append(ids)
-        # The ids tell what a whole phrase refers to, so they belong to its last filter. When the
-        # question is whether such a thing exists, they may be those of a near miss.
         readers = [later.operation for later in semantic if i in later.inputs]
-        if (
-            ids is not None
-            and steps[-1].operation in ("filter", "filter_not", "sources", "targets", "same")
-            and not any(reader.startswith("filter") for reader in readers)
-            and ("exist" not in readers or operation == "select" or not ids)
-        ):
+        if ids is not None and _ids_are_its_set(steps[-1], operation, ids, readers):
             steps[-1] = steps[-1]._replace(objects=ids)
     return tuple(steps)
+
+
+def _ids_are_its_set(step: Step, operation: str, ids: frozenset[str], readers: list[str]) -> bool:
+    """Whether the ids that GQA names at its `operation` are the set that our `step` yields.
+
+    `readers` are the operations of GQA's later steps that read this one.
+    """
+    # The ids tell what a whole phrase refers to, so they belong to its last filter.
+    ends_phrase = not any(reader.startswith("filter") for reader in readers)
+    # When the question is whether such a thing exists, they may be those of a near miss.
+    may_be_near_miss = "exist" in readers and operation != "select" and bool(ids)
+    return step.operation in _YIELD_SETS and ends_phrase and not may_be_near_miss
 
 
 def _split_ids(argument: str) -> tuple[str, frozenset[str] | None]:
@@ -68,42 +73,49 @@ def _split_ids(argument: str) -> tuple[str, frozenset[str] | None]:
 
 
 def _append(steps: list[Step], operation: str, text: str, inputs: tuple[int, ...]) -> None:
-    def add(name: str, argument: str = "", reads: tuple[int, ...] | None = None) -> int:
-        steps.append(Step(name, argument, (len(steps) - 1,) if reads is None else reads))
-        return len(steps) - 1
-
-    def select(name: str) -> int:
-        add("scene", reads=())
-        return add("filter", name)
-
+    """Adds our steps for one of GQA's."""
     verb, _, kind = operation.partition(" ")
     parts = [part.strip() for part in text.split(",")]
     if operation == "select":
-        select(text)
+        _select(steps, text)
     elif operation in ("relate", "verify rel", "choose rel") and len(parts) == 3 and inputs:
-        name, relation, role = parts  # The role is that of `name`: subject or object.
-        if verb == "choose":
-            other = select(name)
-            ends = (other, inputs[0]) if role == "s" else (inputs[0], other)
-            add("choose_relation", relation, ends)
-            return
-        if relation.startswith("same "):
-            add("same", relation.removeprefix("same "), inputs)
-        else:
-            add("sources" if role == "s" else "targets", relation, inputs)
-        if name != "_":
-            add("filter", name)
-        if verb == "verify":
-            add("exist")
-    elif verb == "filter":
-        negated = _NEGATION.fullmatch(text)
-        add("filter_not" if negated else "filter", negated[1].strip() if negated else text, inputs)
-    elif verb in ("query", "verify") or (verb == "choose" and "|" in text):
-        add(verb, text, inputs)
+        _relate(steps, verb, parts, inputs)
+    elif verb == "filter" and (negated := _NEGATION.fullmatch(text)):
+        steps.append(Step("filter_not", negated[1].strip(), inputs))
+    elif verb in ("filter", "query", "verify") or (verb == "choose" and "|" in text):
+        steps.append(Step(verb, text, inputs))
     elif operation in ("exist", "and", "or", "common"):
-        add(operation, reads=inputs)
+        steps.append(Step(operation, "", inputs))
     elif verb in ("same", "different"):
-        kind = kind or text
-        add("equal" if verb == "same" else verb, "name" if kind == "type" else kind, inputs)
+        kind = "name" if (kind or text) == "type" else kind or text
+        steps.append(Step("equal" if verb == "same" else verb, kind, inputs))
     else:
-        add("other", f"{operation} {text}".strip(), inputs)
+        steps.append(Step("other", f"{operation} {text}".strip(), inputs))
+
+
+def _select(steps: list[Step], name: str) -> None:
+    steps.append(Step("scene"))
+    _then(steps, "filter", name)
+
+
+def _relate(steps: list[Step], verb: str, parts: list[str], inputs: tuple[int, ...]) -> None:
+    """Adds the steps for an argument such as "cat,on,s": the cat is the subject of "on"."""
+    name, relation, role = parts
+    if verb == "choose":
+        _select(steps, name)
+        ends = (len(steps) - 1, inputs[0])
+        steps.append(Step("choose_relation", relation, ends if role == "s" else ends[::-1]))
+        return
+    if relation.startswith("same "):
+        steps.append(Step("same", relation.removeprefix("same "), inputs))
+    else:
+        steps.append(Step("sources" if role == "s" else "targets", relation, inputs))
+    if name != "_":
+        _then(steps, "filter", name)
+    if verb == "verify":
+        _then(steps, "exist")
+
+
+def _then(steps: list[Step], operation: str, argument: str = "") -> None:
+    """Adds a step that reads the last one."""
+    steps.append(Step(operation, argument, (len(steps) - 1,)))

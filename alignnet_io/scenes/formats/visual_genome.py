@@ -5,9 +5,10 @@ may be blank, and a relationship may name an object that was merged into another
 """
 
 import warnings
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-from alignnet_io.scenes.formats import graphs, records
+from alignnet_io.scenes import limits, records
 from alignnet_io.scenes.scene import Scene
 
 _ENDS = ("subject", "object")
@@ -26,35 +27,56 @@ def is_scene(record: dict[str, Any]) -> bool:
 
 def parse_scene(identifier: str, record: dict[str, Any]) -> Scene:
     """Converts one image's record. An object goes by the first of its names."""
-    listed, described, edges = (
-        [
-            records.expect(x, dict, f'an entry of "{key}"')
-            for x in records.optional(record, key, list)
-        ]
-        for key in _LISTS
-    )
+    listed = _entries(record, "objects", limits.OBJECTS)
+    described = _entries(record, "attributes", limits.OBJECTS)
+    edges = _entries(record, "relationships", limits.RELATIONS)
     inner = [edge[end] for edge in edges for end in _ENDS if isinstance(edge.get(end), dict)]
+    objects, merged = _distinct_objects([*listed, *described, *inner])
+    relations = list(_triples(edges, merged | {key: key for key in objects}))
+    rest = {key: value for key, value in record.items() if key not in _LISTS}
+    return Scene.from_dict(rest | {"objects": objects, "relationships": relations}, identifier)
+
+
+def unpack_questions(listed: Iterable[Any]) -> Iterator[Any]:
+    """Each record; or, for an image of Visual Genome's, its questions."""
+    for record in listed:
+        is_image = isinstance(record, dict) and isinstance(record.get("qas"), list)
+        yield from record["qas"] if is_image else [record]
+
+
+def _entries(record: dict[str, Any], key: str, limit: int) -> list[dict[str, Any]]:
+    entries = records.optional(record, key, list)
+    limits.require(len(entries), limit, key)
+    return [records.expect(entry, dict, f'an entry of "{key}"') for entry in entries]
+
+
+def _distinct_objects(
+    items: Iterable[dict[str, Any]],
+) -> tuple[dict[str, dict[str, Any]], dict[str, str]]:
+    """The objects by id, with all their attributes; and the id that each merged id became."""
     objects: dict[str, dict[str, Any]] = {}
     merged: dict[str, str] = {}
-    for item in (*listed, *described, *inner):
+    for item in items:
         key = _id(item)
         known = objects.setdefault(merged.get(key, key), item | {"attributes": []})
         known["attributes"] += filter(_is_filled, records.optional(item, "attributes", list))
         merged |= {_id(old): key for old in records.optional(item, "merged_object_ids", list)}
-    relations = []
+    return objects, merged
+
+
+def _triples(edges: Iterable[dict[str, Any]], current_ids: dict[str, str]) -> Iterator[list[Any]]:
+    """[source, predicate, target] for each relationship that has all three."""
     for edge in edges:
-        ends = [_id(records.required(edge, f"{end}_id", end)) for end in _ENDS]
-        source, target = (end if end in objects else merged.get(end) for end in ends)
+        ends = (_id(records.required(edge, f"{end}_id", end)) for end in _ENDS)
+        source, target = map(current_ids.get, ends)
         name = records.required(edge, "predicate", "name")
         if source and target and _is_filled(name):
-            relations.append([source, name, target])
+            yield [source, name, target]
         else:
             warnings.warn(
                 "Relationships with a blank predicate or a missing object are ignored.",
                 stacklevel=1,
             )
-    rest = {key: value for key, value in record.items() if key not in _LISTS}
-    return graphs.parse_scene(identifier, rest | {"objects": objects, "relationships": relations})
 
 
 def _id(value: Any) -> str:

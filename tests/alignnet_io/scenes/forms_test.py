@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from alignnet_io.scenes import probabilities, read_scene, read_scenes
+from alignnet_io.scenes import Scene, probabilities, read_scene, read_scenes
 
 DOG, RUG = {"name": "dog", "attributes": ["brown"]}, {"name": "rug"}
 ON = {"source": "7", "name": "on", "target": "9"}
@@ -57,6 +57,12 @@ def test_every_form_gives_the_same_scene(tmp_path, form):
     assert list(scene.relations) == [(0, "on", 1)]
 
 
+def test_a_file_and_a_mapping_from_python_are_read_alike(tmp_path):
+    shouted = {"objects": [{"name": " Big  DOG", "attributes": ("Brown",)}], "id": "a"}
+    assert read(tmp_path, shouted) == Scene.from_dict(shouted, "a")
+    assert Scene.from_dict(shouted).objects == [("big dog", ["brown"], "0", None)]
+
+
 @pytest.mark.parametrize(
     ("name", "dump"),
     [
@@ -64,6 +70,7 @@ def test_every_form_gives_the_same_scene(tmp_path, form):
         ("a.json", lambda scenes: json.dumps({"scenes": scenes})),
         ("a.json", lambda scenes: json.dumps({"x": OURS, "1": scenes[1]})),
         ("a.jsonl", lambda scenes: "\n".join(map(json.dumps, scenes))),
+        ("a.json", lambda scenes: "\n".join(map(json.dumps, scenes))),
         ("a.jsonl", json.dumps),
     ],
 )
@@ -97,6 +104,10 @@ BALL = {"shape": "sphere", "size": "small", "color": "red", "material": "metal"}
         ({"objects": {"7": DOG}, "links": [ON]}, '"links" of a scene is ignored'),
         ({"objects": {"7": RUG | {"attrs": ["red"]}}}, '"attrs" of an object is ignored'),
         ({"objects": {"7": DOG, "9": RUG}, "relations": [ON | {"score": 0.1}]}, '"score" of a rel'),
+        ({"objects": {"7": RUG | {"score": 0}}}, '"score" of an object is ignored'),
+        ({"objects": [RUG | {"label": "mat"}]}, '"label" of an object is ignored, as it also has'),
+        ({"objects": [RUG | {"color": {"red": 0.5}}]}, '"color" of an object is ignored'),
+        (OURS | {"relations": [ON | {"label": "near"}]}, '"label" of a relation is ignored'),
         ({"objects": [BALL], "relations": [ON]}, '"relations" of a CLEVR scene is ignored'),
         ({"objects": [BALL | {"attributes": ["wet"]}]}, '"attributes" of a CLEVR object'),
         (FORMS["Visual Genome's graphs"] | {"objects": [VG_DOG]}, "a missing object are ignored"),
@@ -114,7 +125,7 @@ def test_nothing_is_left_out_in_silence(tmp_path, scene, message):
         (json.dumps({"objects": [RUG], "relation": [ON]}), '"relation" is no key of a scene'),
         (json.dumps({"objects": {"9": RUG}, "relations": [ON]}), 'starts at object "7", which'),
         ('{"objects": {"1": {"name": "a"}, "1": {"name": "b"}}}', "the key '1' twice"),
-        ('{"objects": []}\n{"objects": []}', r"must be named \.jsonl"),
+        ('{"objects": [{"name": {"Cat": 0.5, "cat": 0.25}}]}', "two probabilities for one word"),
         ('{"objects": {"\\u001b[2J": {}}}', r'object "\\x1b\[2J": it has no "name"'),
     ],
 )

@@ -1,42 +1,13 @@
 """Input at a limit is read, and input past it is refused by name."""
 
+import gzip
 import json
 
-import hypothesis
 import pytest
-from hypothesis import strategies as st
 
-from alignnet_io.scenes import Ontology, limits, read_questions, read_scene, read_scenes, readers
-from alignnet_io.scenes.formats import json_files
+from alignnet_io.scenes import Ontology, limits, read_questions, read_scenes, readers
 
 CAT = {"name": "cat"}
-
-
-def nested(levels):
-    inner = "[" * (levels - 1) + "]" * (levels - 1)
-    return f'{{"note": "{"[" * 99}", "directions": {inner}, "objects": {{}}}}'
-
-
-@pytest.mark.filterwarnings("ignore:The key")
-def test_nesting(tmp_path):
-    path = tmp_path / "scene.json"
-    path.write_text(nested(limits.NESTING))
-    assert not read_scene(path).objects
-    for levels in (limits.NESTING + 1, 500_000):
-        path.write_text(nested(levels))
-        with pytest.raises(ValueError, match=r"scene\.json: it nests .* limit of 32 levels"):
-            read_scene(path)
-
-
-def depth(value):
-    return 0 if isinstance(value, str) else 1 + max(map(depth, value), default=0)
-
-
-@hypothesis.given(st.recursive(st.text('[]{}"\\a'), st.lists, max_leaves=8), st.integers(1, 9))
-def test_the_depth_is_right_wherever_the_chunks_are_cut(value, size):
-    data, nesting = json.dumps(value).encode(), json_files._Nesting()
-    found = max(nesting.deepest(data[i : i + size]) for i in range(0, len(data), size))
-    assert found == depth(value)
 
 
 @pytest.mark.parametrize("wrap", [lambda item: [item], lambda item: {"1": item}])
@@ -68,14 +39,47 @@ def test_the_size_of_a_scene(monkeypatch, limit, make, what):
         readers.parse_scene(make(13))
 
 
-def test_the_size_of_a_record_is_limited_but_not_that_of_a_file(tmp_path, monkeypatch):
-    monkeypatch.setattr(limits, "RECORD_BYTES", 200_000)
-    path = tmp_path / "scenes.json"
-    path.write_text(json.dumps([{"objects": [CAT], "note": "a" * 50_000}] * 9))
-    assert len(read_scenes(path)) == 9
-    path.write_text(json.dumps([{"objects": [CAT], "note": "a" * 300_000}]))
-    with pytest.raises(ValueError, match="one record passes the limit of 200,000 bytes"):
-        read_scenes(path)
+@pytest.mark.parametrize("item", [{"name": 0}, {"shape": 0}, {"object_id": None}])
+def test_objects_are_counted_before_any_is_read(monkeypatch, item):
+    monkeypatch.setattr(limits, "OBJECTS", 2)
+    with pytest.raises(ValueError, match="it has 3 objects"):
+        readers.parse_scene({"image_id": 1, "objects": [item] * 3})
+
+
+def test_the_size_of_a_file_that_is_held(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "HELD_BYTES", 99)
+    (tmp_path / "a.json.gz").write_bytes(gzip.compress(json.dumps([{"objects": []}] * 9).encode()))
+    with pytest.raises(ValueError, match="past the limit of 99 bytes"):
+        read_scenes(tmp_path / "a.json.gz")
+
+
+@pytest.mark.parametrize(
+    ("limit", "most", "unit"),
+    [("TABLE_BYTES", 44, "bytes"), ("TABLE_LINES", 6, "lines"), ("LINE_CHARACTERS", 9, "char")],
+)
+def test_the_size_of_a_table_of_questions(tmp_path, monkeypatch, limit, most, unit):
+    path = tmp_path / "q.csv.gz"
+    path.write_bytes(gzip.compress(b"question\n" + b"Is it?\n" * 5))
+    monkeypatch.setattr(limits, limit, most)
+    assert len(list(read_questions(path))) == 5
+    monkeypatch.setattr(limits, limit, most - 1)
+    with pytest.raises(ValueError, match=f"past the limit of {most - 1} {unit}"):
+        read_questions(path)
+
+
+@pytest.mark.parametrize(
+    ("program", "message"),
+    [
+        ('{"a": ' * 3000, "limit of 32 levels"),
+        (json.dumps([{"operation": "scene"}] * 201), "201 program steps"),
+    ],
+    ids=["deep", "long"],
+)
+def test_the_size_of_a_program_in_a_cell(tmp_path, program, message):
+    cell = program.replace('"', '""')
+    (tmp_path / "q.tsv").write_text(f'question\tprogram\nWhy?\t"{cell}"\n')
+    with pytest.raises(ValueError, match=f"line 2: .*{message}"):
+        read_questions(tmp_path / "q.tsv")
 
 
 def test_the_size_of_a_question(tmp_path):
@@ -96,7 +100,7 @@ def test_the_size_of_a_question(tmp_path):
 
 
 def test_the_size_of_an_ontology(tmp_path, monkeypatch):
-    monkeypatch.setattr(limits, "TABLE_CHARACTERS", 9)
+    monkeypatch.setattr(limits, "ONTOLOGY_BYTES", 9)
     (tmp_path / "types.csv").write_text("blue,color")
-    with pytest.raises(ValueError, match="limit of 9 characters"):
+    with pytest.raises(ValueError, match="limit of 9 bytes"):
         Ontology.read(tmp_path / "types.csv")

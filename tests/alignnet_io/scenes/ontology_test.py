@@ -6,6 +6,8 @@ import pytest
 
 from alignnet_io.scenes import Attribute, Object, Ontology, Scene
 
+pytestmark = pytest.mark.filterwarnings("ignore:.* is ignored")
+
 TYPES = {"red": "color", "light blue": "color", "café": "flavor"}
 
 
@@ -56,6 +58,33 @@ def test_every_layout_gives_the_same_types(tmp_path, content, pack):
     assert types == {"blue": "color", "pink": "color", "sweet": "taste"}
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "content", ["color,tan,red,black and white", "type,words\ncolor,black and white,tan,red"]
+)
+def test_a_list_may_hold_words_that_are_not_built_in(tmp_path, content):
+    (tmp_path / "types.csv").write_text(content)
+    types = Ontology.read(tmp_path / "types.csv").attribute_types
+    assert types == dict.fromkeys(["tan", "red", "black and white"], "color")
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("color,Notes,size\ntan,faded,big\n", "line 2: the column 'Notes' is ignored"),
+        ("type,word,by\ncolor,tan,me\nsize,big,you\n", "line 2 and 1 more: the column 'by' is"),
+        ("tan,color\nbig,size,unsure\n", "line 2: what follows the word and its type is ignored"),
+        ("word,type\ntan,color\nwet,\nbig,size\n", "line 3: a row that lacks a word or a type"),
+        ("wet\ntan,color\nbig,size\n", "line 1: what stands above the table is ignored"),
+    ],
+)
+def test_what_is_left_out_is_named(tmp_path, content, message):
+    (tmp_path / "types.csv").write_text(content)
+    with pytest.warns(UserWarning, match=message):
+        types = Ontology.read(tmp_path / "types.csv").attribute_types
+    assert types == {"tan": "color", "big": "size"}
+
+
 def test_an_ontology_folder_gives_categories(tmp_path):
     (tmp_path / "attributes.txt").write_text("skiing;5;sportActivity\n")
     (tmp_path / "objects.txt").write_text("cat,9,animal,S\nfoo,1,thing,S\nbar,1,,S\nbaz,2,X\n")
@@ -74,6 +103,13 @@ def test_an_ontology_folder_gives_categories(tmp_path):
         ("0,sweet\n1,sour\n", "line 1 does not show which"),
         ("color: blue, pink\n", "line 1: expected a word"),
         ("word,type\n", "no rows"),
+        ("shape,round,typical\ncolor,teal,unsure\n", "line 1 .* 'typical' is a shape or a remark"),
+        ("color,teal,ok\ncolor,tan\n", "line 1 .* 'ok' is a color or a remark"),
+        ("type,word\nsize,big\ncolor,tan,faded\n", "line 3 .* 'faded' is a color or a remark"),
+        ("color,tan,red,todo\nsize,big,tiny,done\n", "line 1 .* 'todo' is a color or a remark"),
+        ("color,tan,red,blue\nsize,big,,,done\n", "line 2 .* 'done' is a size or a remark"),
+        ("color,tan,red,added last week\nsize,big\n", "'added last week' is a color or a remark"),
+        ("color,size\ntan,big\nask the lab,\n", "line 3 .* 'ask the lab' is a color or a remark"),
     ],
 )
 def test_a_bad_ontology_is_refused_with_the_line(tmp_path, content, message):

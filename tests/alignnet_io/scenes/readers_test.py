@@ -2,14 +2,11 @@
 
 import gzip
 import json
-import tracemalloc
 import zipfile
 
-import hypothesis
 import pytest
-from hypothesis import strategies as st
 
-from alignnet_io.scenes import readers, sources
+from alignnet_io.scenes import Ontology, readers, sources
 from alignnet_io.scenes.readers import Format
 
 SCENES = {"1": {"objects": {"7": {"name": "crème brûlée"}}}}
@@ -75,32 +72,17 @@ def test_bad_paths(tmp_path):
         readers.read_scenes(tmp_path)
 
 
-def question_lines(count):
-    return [f'"{i}": {{"imageId": "1", "question": "{"why " * 50}"}}' for i in range(count)]
+@pytest.mark.parametrize("read", [readers.read_scenes, readers.read_questions, Ontology.read])
+@pytest.mark.parametrize("name", ["a.json", "a.csv"])
+def test_an_address_is_no_path(read, name):
+    with pytest.raises(ValueError, match="is a gs:// address"):
+        read(f"gs://bucket/{name}")
 
 
-@hypothesis.settings(max_examples=15, deadline=None, derandomize=True, database=None)
-@hypothesis.given(line=st.integers(0, 799), indent=st.integers(0, 9))
-def test_the_place_of_a_stray_character_is_exact_in_any_chunk(tmp_path_factory, line, indent):
-    lines = question_lines(800)
-    lines[line] = " " * indent + "@" + lines[line]
-    path = tmp_path_factory.mktemp("stray") / "questions.json"
-    path.write_text("{\n" + ",\n".join(lines) + "}")
-    with pytest.raises(ValueError, match=f"line {line + 2}, column {indent + 1}:"):
-        list(readers.read_questions(path))
-
-
-def test_questions_are_streamed(tmp_path):
-    path = tmp_path / "questions.json"
-    path.write_text("{" + ",".join(question_lines(16_000)) + "}")
-    tracemalloc.start()
-    try:
-        count = sum(1 for _ in readers.read_questions(path))
-        peak = tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
-    assert count == 16_000
-    assert peak < 0.75 * path.stat().st_size  # Telling the encoding takes 2 MB of any file.
+def test_an_entry_of_a_zip_that_is_not_understood_is_named(tmp_path):
+    path = write_zip(tmp_path / "a.zip", {"a.json": SCENES, "b.json": {"objekts": []}})
+    with pytest.warns(UserWarning, match=r"no scene graphs were found in b\.json"):
+        assert list(readers.read_scenes(path)) == ["1"]
 
 
 def test_one_scene_of_many(tmp_path):

@@ -23,17 +23,17 @@ def test_a_typed_attribute_counts_as_its_word():
 @pytest.mark.parametrize(
     ("objects", "relations", "message"),
     [
-        ([CAT], [{"source": "c", "name": "on", "target": "t"}], r"relations\[0\].target is 't'"),
-        ([CAT], [{"source": "c", "target": "c"}], r"relations\[0\] lacks the key 'name'"),
-        ([CAT, CAT], [], r"objects\[0\] and objects\[1\] both have the id 'c'"),
-        ([CAT | {"colour": "red"}], [], r"objects\[0\] has the unknown key 'colour'"),
-        ([CAT | {"attributes": "red"}], [], r"objects\[0\].attributes is 'red'"),
-        ([CAT | {"attributes": [3]}], [], r"objects\[0\].attributes holds 3"),
+        ([CAT], [{"source": "c", "name": "on", "target": "t"}], 'relation 0: .* object "t"'),
+        ([CAT], [{"source": "c", "target": "c"}], 'relation 0: it has no "name"'),
+        ([CAT, CAT], [], 'two objects have the id "c"'),
+        ([CAT | {"colour": "red"}], [], 'object "c": "colour" is no key'),
+        ([CAT | {"attributes": "red"}], [], '"attributes" must be a list'),
+        ([CAT | {"attributes": [3]}], [], "an attribute must be text, but is 3"),
         ([{"name": {"cat": 80}}], [], r"objects\[0\].name\['cat'\] is 80"),
-        ([{"name": {"cat": float("nan")}}], [], "is nan"),
-        ([{"name": " "}], [], r"objects\[0\].name is ' '"),
+        ([{"name": {"cat": float("nan")}}], [], "must be a number, but is NaN"),
+        ([{"name": " "}], [], 'object "0": "name" is empty'),
         ([CAT | {"box": [10, 20, 90, 80]}], [], "fractions of the image"),
-        (["cat"], [], r"objects\[0\] is a str"),
+        (["cat"], [], "an object must be an object"),
     ],
 )
 def test_a_bad_scene_is_refused_with_the_place(objects, relations, message):
@@ -44,3 +44,8 @@ def test_a_bad_scene_is_refused_with_the_place(objects, relations, message):
 def test_a_relation_needs_both_its_objects():
     with pytest.raises(ValueError, match=r"relations\[0\] refers to object 2"):
         Scene([Object("cat"), Object("mat")], [Relation(0, "on", 2)])
+
+
+def test_the_objects_come_first():
+    with pytest.raises(ValueError, match=r"objects\[0\] is 'd'; give an Object"):
+        Scene("den", [Object("cat")])

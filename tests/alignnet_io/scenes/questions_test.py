@@ -29,6 +29,7 @@ FILES = {
 }
 
 
+@pytest.mark.filterwarnings("ignore:.*above the header")
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
 @pytest.mark.parametrize("name", FILES)
 def test_every_form_gives_the_same_questions(tmp_path, name, encoding):
@@ -44,6 +45,11 @@ def test_every_form_gives_the_same_questions(tmp_path, name, encoding):
         ("a.csv", "scene,question,answer\n7,,red\n", 'line 2: it has no "question"'),
         ("a.csv", "question,answer,Answer\nRed?,yes,no\n", "two columns have the same name"),
         ("a.json", '[{"question": "Red?", "program": [{"operation": "x"}]}]', "'x' is not one of"),
+        (
+            "a.jsonl",
+            '{"question": "Red?", "label": "hard"}\n{"question": "Big?", "answer": "no"}',
+            "question 1: its answer is under 'answer', but an earlier one is under 'label'",
+        ),
         ("a.json", '[{"question": "Red?"}, 3]', "question 1: it must be an object"),
     ],
 )
@@ -51,6 +57,33 @@ def test_a_bad_file_is_refused_with_the_place(tmp_path, name, text, message):
     (tmp_path / name).write_text(text)
     with pytest.raises(ValueError, match=message):
         list(read_questions(tmp_path / name))
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.csv", "label,question,answer\nhard,Red?,no\nhard,Big?,\n"),
+        ("a.csv", "label,question,answer\nhard,Red?,no\nhard,Big?\n"),
+        ("a.jsonl", '{"question": "Red?", "answer": "no"}\n{"question": "Big?", "label": "hard"}'),
+        (
+            "a.json",
+            '[{"question": "Red?", "answer": "no"}, '
+            '{"question": "Big?", "answer": NaN, "label": "hard"}]',
+        ),
+    ],
+)
+def test_a_blank_answer_stays_blank_and_the_other_column_is_named(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    with pytest.warns(UserWarning, match='under "label" is ignored'):
+        assert [question.answer for question in read_questions(tmp_path / name)] == ["no", None]
+
+
+def test_ids_that_look_like_decimals_stay_apart(tmp_path):
+    (tmp_path / "a.csv").write_text("scene,question\n2.0,A?\n2.1,B?\n2.10,C?\n2,D?\n2.5,E?\n")
+    scenes = {key: Scene(id=key) for key in ("2.0", "2.1", "2.10", "2")}
+    pairs = Pairs(scenes, read_questions(tmp_path / "a.csv"))
+    assert [scene.id for scene, _ in pairs] == list(scenes)
+    assert pairs.num_without_graph == 1
 
 
 def test_a_program_is_run_and_an_only_scene_needs_no_id(tmp_path):
