@@ -3,6 +3,7 @@
 import contextlib
 import fcntl
 import functools
+import os
 import sys
 from pathlib import Path
 from typing import Any
@@ -11,8 +12,8 @@ import numpy as np
 import tensorflow as tf
 import tensorflow_datasets as tfds
 
-import tfds_builders  # noqa: F401  (registers the datasets)
-from alignnet_io.files import outputs
+from alignnet_io.files import outputs, paths
+from tfds_builders.seeded import SeededBuilder
 
 _TFRECORD_FOLDER = "tfrecord"
 
@@ -22,6 +23,8 @@ def prepare(name: str, data_dir: str | None, **arguments: Any) -> tfds.core.Data
     dataset, _, config = name.partition("/")
     if config:
         arguments["config"] = config
+    if data_dir := data_dir or os.environ.get("TFDS_DATA_DIR"):
+        data_dir = str(paths.local(data_dir))
     make = functools.partial(tfds.builder_cls(dataset), data_dir=data_dir, **arguments)
     builder = make()
     root = Path(builder.data_dir_root)
@@ -46,10 +49,10 @@ def prepare(name: str, data_dir: str | None, **arguments: Any) -> tfds.core.Data
     return builder
 
 
-def arrays(builder: tfds.core.DatasetBuilder, split: str) -> dict[str, np.ndarray]:
+def arrays(builder: SeededBuilder, split: str) -> dict[str, np.ndarray]:
     """A whole split of a dataset of fixed shapes, in its stored order."""
     try:
-        return tfds.as_numpy(builder.as_dataset(split=split, batch_size=-1))
+        return builder.arrays(split)
     except tf.errors.OpError as error:
         raise ValueError(
             f"The dataset in {builder.data_dir} is damaged. Delete that folder, and it will be "

@@ -124,7 +124,8 @@ class Parse(NamedTuple):
     @property
     def text(self) -> str:
         """The question as a person would type it."""
-        text = " ".join(self.words).replace(" ,", ",").replace(" s ", "'s ").replace("n t ", "n't ")
+        text = " ".join(self.words).replace(" ,", ",").replace(" s ", "'s ")
+        text = text.replace("isn t ", "isn't ").replace("aren t ", "aren't ")
         return f"{text[:1].upper()}{text[1:]}?"
 
     def label(self, instruction: Instruction) -> str:

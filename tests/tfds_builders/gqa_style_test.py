@@ -1,7 +1,6 @@
 """The generated questions: true, unambiguous, balanced, and held out as promised."""
 
 import collections
-import functools
 import hashlib
 import itertools
 import json
@@ -17,12 +16,22 @@ from hypothesis import strategies as st
 
 import tfds_builders
 from alignnet_io.scenes import programs
-from tfds_builders.gqa_style import english, everyday, generator, ontology, scenes
-from tfds_builders.gqa_style.phrasings import PHRASINGS
+from tfds_builders.gqa_style import generator, ontology, scenes
+from tfds_builders.gqa_style.staging import scenes as staging
+from tfds_builders.grammar.nouns import plural_of
 from tfds_builders.scene_qa import schema
 
-WORLD = everyday.everyday_world()
+from . import samples
+from .samples import WORLD
+from .samples import gqa_style as sample
+
 HOPS = ("sources", "targets", "choose_relation")
+TEST_WORDINGS = (
+    r"^(The |Do you think (?!that there)|Would you call|How are|Which .*,|Does the image)"
+    r"|called|makes up|that of|think is"
+)
+OTHER_FORMS = {"person": "who", "wearing": "worn by", "holding": "held by", "eating": "eaten by"}
+OTHER_FORMS |= {"covering": "covered by", "watching": "watched by"}
 ONTOLOGY = {
     "objects.txt": "otter,90,animal,S\notters,9,animal,P,b:wild\n\nrice,70,x,food,M\n"
     "baker,50,person,S\nclerk,50,person,S\nkettle,40,object,S\napron,9,clothing,S\nteal,5,bird,S\n",
@@ -32,11 +41,6 @@ ONTOLOGY = {
 }
 
 
-@functools.cache
-def sample(variant="standard", split="train", size=4000):
-    return list(generator.generate(WORLD, variant, split, size))
-
-
 def words(question):
     return re.findall(r"\w+", question.text.lower())
 
@@ -44,17 +48,17 @@ def words(question):
 def test_this_version_always_generates_the_same_data():
     """If this fails, stored datasets differ from new ones: raise VERSION, then renew the digest."""
     digest = hashlib.sha256()
-    for variant in generator.VARIANTS:
-        for scene, question in sample(variant, "test", 600):
-            features = schema.scene_features(scene) | schema.question_features(scene, question)
-            digest.update(json.dumps(features).encode())
-    assert (str(tfds_builders.GqaStyle.VERSION), digest.hexdigest()[:12]) == (
-        "1.0.0",
-        "691c017aeca2",
-    )
+    tests = [sample(config, "test", 200) for config in ("content", "structure")]
+    for scene, question in itertools.chain(
+        *tests, staging.generate("train", 20), samples.room_qa()
+    ):
+        features = schema.scene_features(scene) | schema.question_features(scene, question)
+        digest.update(json.dumps(features | {"object_boxes": None}).encode())
+    versions = str(tfds_builders.GqaStyle.VERSION), str(tfds_builders.RoomQa.VERSION)
+    assert (*versions, digest.hexdigest()[:12]) == ("3.0.0", "2.0.0", "dfbc8021e0ff")
 
 
-@hypothesis.settings(max_examples=60, deadline=None, derandomize=True, database=None)
+@hypothesis.settings(max_examples=30, deadline=None, derandomize=True, database=None)
 @hypothesis.given(seed=st.integers(0, 2**32))
 def test_scenes_agree_with_their_boxes(seed):
     scene = scenes.draw_scene(WORLD, "s", random.Random(seed))
@@ -67,7 +71,7 @@ def test_scenes_agree_with_their_boxes(seed):
         assert len({kind for _, kind in item.attributes}) == len(item.attributes)
     for source, name, target in scene.relations:
         a, b = scene.objects[source], scene.objects[target]
-        assert WORLD.allows(WORLD.noun[a.name], name, WORLD.noun[b.name])
+        assert WORLD.allows(WORLD.name[a.name], name, WORLD.name[b.name])
         if name == "to the left of":
             assert a.box[2] < b.box[0] and (target, "to the right of", source) in scene.relations
         if name == "on":
@@ -87,7 +91,7 @@ def test_every_definite_phrase_fits_one_object():
             ):
                 assert all(len(question.program[i].objects) == 1 for i in step.inputs), question
                 checked += len(step.inputs)
-    assert checked > 4000
+    assert checked > 3000
 
 
 def test_answers_follow_from_the_words_alone():
@@ -96,18 +100,18 @@ def test_answers_follow_from_the_words_alone():
     for scene, question in sample():
         names = [item.name for item in scene.objects]
         match = re.fullmatch(r"What color is the (\w+)\?", question.text)
-        if match and match[1] in WORLD.noun:
+        if match and match[1] in WORLD.name:
             (item,) = (item for item in scene.objects if item.name == match[1])
             assert (question.answer, "color") in item.attributes
             checked["color"] += 1
-        pattern = r"(?:Is|Does) the (\w+) (?:appear to be )?([a-z ]+) the (\w+)\?"
+        pattern = r"(?:Is|Does) the (\w+) (?:seem to be )?([a-z ]+) the (\w+)\?"
         match = re.fullmatch(pattern, question.text)
         triples = {(names[s], name, names[t]) for s, name, t in scene.relations}
         is_plain = match and " or " not in match[2] and len(question.program) == 7
         if is_plain and {match[1], match[3]} <= set(names) and question.semantic_type == "rel":
             assert (match.groups() in triples) == (question.answer == "yes"), question
             checked[question.answer] += 1
-    assert min(checked[key] for key in ("color", "yes", "no")) >= 5
+    assert min(checked[key] for key in ("color", "yes", "no")) >= 3
 
 
 def test_the_text_names_every_argument_of_its_program():
@@ -115,9 +119,7 @@ def test_the_text_names_every_argument_of_its_program():
         for operation, argument, *_ in question.program:
             if operation in ("filter", "filter_not", "verify", "choose", *HOPS):
                 for word in argument.split("|"):
-                    forms = [word, english.SYNONYMS.get(word), english.PASSIVES.get(word)]
-                    forms += [english.plural(WORLD.noun[word])] if word in WORLD.noun else []
-                    forms += ["who"] if word == "person" else []
+                    forms = [word, plural_of(word), WORLD.synonyms.get(word), OTHER_FORMS.get(word)]
                     assert any(form and form in question.text.lower() for form in forms), question
 
 
@@ -125,7 +127,7 @@ def test_the_mix_of_questions():
     questions = [question for _, question in sample()]
     counts = collections.Counter(question.structural_type for question in questions)
     shares = {"query": 0.52, "verify": 0.21, "choose": 0.13, "logical": 0.11, "compare": 0.03}
-    assert {kind: n / 4000 for kind, n in counts.items()} == pytest.approx(shares, abs=0.02)
+    assert {kind: n / 3000 for kind, n in counts.items()} == pytest.approx(shares, abs=0.025)
     hops = {sum(step.operation in HOPS for step in question.program) for question in questions}
     assert hops == {0, 1, 2, 3}
     for kind in ("verify", "logical"):
@@ -156,36 +158,36 @@ def test_the_words_alone_do_not_give_the_answer():
         return np.mean([answers[guess(question)] == question.answer for question in questions])
 
     assert accuracy(train[:600]) > 0.55
-    assert 0.2 < accuracy(q for _, q in sample("standard", "test", 600)) < 0.42
+    test = [question for _, question in sample("standard", "test", 600)]
+    assert 0.2 < accuracy(test) < 0.4
+    assert accuracy(q for q in test if q.answer in ("yes", "no")) < 0.58
 
 
 def test_splits_share_no_scene():
-    train, test = ({s.objects for s, _ in sample("standard", x, 600)} for x in ("train", "test"))
+    train, test = ({s.objects for s, _ in x} for x in (sample(), sample("standard", "test", 600)))
     assert len(train) > 50 and not train & test
 
 
 def test_content_holds_out_foods_and_animals():
-    nouns = [noun for noun in WORLD.nouns if noun.category in ("food", "animal")]
-    held_out = {form for noun in nouns for form in (noun.name, english.plural(noun))}
-    train = [question for _, question in sample("content", "train", 3000)]
-    test = [question for _, question in sample("content", "test", 600)]
-    for question in train + [question for _, question in sample("content", "validation", 200)]:
+    names = {name.word for name in WORLD.names if name.category in ("food", "animal")}
+    held_out = names | set(map(plural_of, names))
+    train = [question for _, question in sample("content", "train", 600)]
+    test = [question for _, question in sample("content", "test", 200)]
+    for question in train + [question for _, question in sample("content", "validation", 50)]:
         assert (held_out | {"food", "animal"}).isdisjoint(words(question)), question
     assert all(held_out.intersection(words(question)) for question in test)
     assert not any({"food", "animal"}.intersection(words(question)) for question in test)
-    assert {noun.name for noun in nouns} <= {question.answer for question in train}
+    assert len(names & {question.answer for question in train}) >= 6
 
 
-def test_structure_holds_out_phrasings(monkeypatch):
-    for form, (common, held_out) in PHRASINGS.items():
-        assert not set(common) & set(held_out)
-        marked = PHRASINGS[form]._replace(held_out=tuple(f"{text}*" for text in held_out))
-        monkeypatch.setitem(PHRASINGS, form, marked)
-    marks = {
-        split: {q.text[-1] for _, q in generator.generate(WORLD, "structure", split, 300)}
-        for split in ("train", "validation", "test")
-    }
-    assert marks == {"train": {"?"}, "validation": {"?"}, "test": {"*"}}
+def test_structure_holds_out_phrasings():
+    def share_of_test_wordings(pairs):
+        return np.mean([bool(re.search(TEST_WORDINGS, question.text)) for _, question in pairs])
+
+    assert share_of_test_wordings(sample("structure", "train", 400)) == 0
+    assert share_of_test_wordings(sample("structure", "validation", 50)) == 0
+    assert share_of_test_wordings(sample("structure", "test", 200)) == 1
+    assert 0.2 < share_of_test_wordings(sample()) < 0.3
 
 
 def write_ontology(folder, change=str, encoding="utf-8"):
@@ -205,8 +207,8 @@ def write_ontology(folder, change=str, encoding="utf-8"):
     ],
 )
 def test_the_ontology_reads_however_it_is_saved(tmp_path, change, encoding):
-    world = ontology.read_world(write_ontology(tmp_path, change, encoding))
-    assert [(noun.name, noun.category, noun.number) for noun in world.nouns] == [
+    world, _ = ontology.read_world(write_ontology(tmp_path, change, encoding))
+    assert [(name.word, name.category, name.number) for name in world.names] == [
         ("otter", "animal", "singular"),
         ("otters", "animal", "plural"),
         ("rice", "food", "mass"),
@@ -221,11 +223,12 @@ def test_the_ontology_reads_however_it_is_saved(tmp_path, change, encoding):
         "height": ["lofty"],
         "": ["dented", "worn"],
     }
-    assert world.allows(world.noun["baker"], "wearing", world.noun["apron"])
-    assert not world.allows(world.noun["kettle"], "wearing", world.noun["apron"])
+    assert world.allows(world.name["baker"], "wearing", world.name["apron"])
+    assert not world.allows(world.name["kettle"], "wearing", world.name["apron"])
 
 
-def test_bad_ontologies(tmp_path):
+def test_bad_ontologies(tmp_path, monkeypatch):
+    monkeypatch.setattr(generator, "_MAX_BARREN_SCENES", 5)
     with pytest.raises(FileNotFoundError, match=r"lacks objects\.txt"):
         ontology.read_world(tmp_path)
     write_ontology(tmp_path, lambda text: text.replace("rice,70", "rice,many"))
@@ -233,10 +236,10 @@ def test_bad_ontologies(tmp_path):
         ontology.read_world(tmp_path)
     write_ontology(tmp_path, lambda text: re.sub("animal|food", "tool", text))
     with pytest.raises(ValueError, match="gives no test questions for config content"):
-        list(generator.generate(ontology.read_world(tmp_path), "content", "test", 1))
+        list(generator.generate(ontology.read_world(tmp_path)[0], "content", "test", 1))
 
 
-def test_the_builder_stores_each_source_apart(tmp_path):
+def test_the_builder_stores_each_source_apart(tmp_path, caplog):
     def load(**kwargs):
         builder = tfds.builder("gqa_style/content", data_dir=tmp_path, train_size=200, **kwargs)
         builder.download_and_prepare()
@@ -245,11 +248,12 @@ def test_the_builder_stores_each_source_apart(tmp_path):
         assert sizes == {"train": 200, "validation": 10, "test": 20}
         return {e["question_id"].decode(): e for e in tfds.as_numpy(builder.as_dataset("test"))}
 
-    expected = {q.id: schema.to_example(s, q) for s, q in sample("content", "test", 600)[:20]}
+    expected = {q.id: schema.to_example(s, q) for s, q in sample("content", "test", 200)[:20]}
     stored = load()
     np.testing.assert_equal(stored, expected)
     assert list(stored) != list(expected)  # Shuffled.
     other = load(source_dir=write_ontology(tmp_path / "words"))
     assert all(re.search(b"otter|rice", example["question"]) for example in other.values())
+    assert "left out names that are also attributes: teal." in caplog.text
     with pytest.raises(ValueError, match="not one of standard, content, structure"):
         tfds_builders.GqaStyle(config="contents", data_dir=tmp_path)

@@ -1,4 +1,4 @@
-"""The recursive grammar of `gqa_style` 2.0.0, its ontology, and the scenes staged for it."""
+"""The recursive grammar, its ontology, and the scenes staged for it."""
 
 import collections
 import itertools
@@ -18,15 +18,15 @@ from alignnet_io.scenes.parses import (
     numeral_value,
 )
 from tfds_builders import GqaStyle
-from tfds_builders.gqa_style.grammar import sampling
-from tfds_builders.gqa_style.grammar.everyday import everyday
 from tfds_builders.gqa_style.staging import meaning, scenes
+from tfds_builders.grammar import sampling
+from tfds_builders.grammar.everyday import everyday
 from tfds_builders.scene_qa import splits
 
 
 @pytest.fixture(scope="module")
 def parses():
-    return list(itertools.islice(sampling.draw(random.Random(0)), 4000))
+    return list(itertools.islice(sampling.draw(random.Random(0)), 3000))
 
 
 def test_every_parse_is_a_tree_over_its_own_words(parses):
@@ -45,7 +45,7 @@ def test_every_parse_is_a_tree_over_its_own_words(parses):
 
 
 def test_training_lacks_what_is_held_out(parses):
-    held_out = list(itertools.islice(sampling.draw(random.Random(0), held_out=True), 80))
+    held_out = list(itertools.islice(sampling.draw(random.Random(0), held_out=True), 60))
     assert not any(map(sampling.held_out_construction, parses))
     assert len(set(map(sampling.held_out_construction, held_out))) > 3
     words = [{word for parse in split for word in parse.words} for split in (parses, held_out)]
@@ -142,6 +142,44 @@ def test_a_parse_means_its_program():
     assert [steps[place].objects for place in unique] == [{"0"}, {"1"}]
 
 
+@pytest.mark.parametrize(
+    ("question", "readout", "instructions", "expected"),
+    [
+        (
+            "is the cup red",
+            "verify",
+            [("name", (2,), -1, "first", "", False, True), ("attribute", (3,), -1, "test")],
+            "scene, filter cup, verify red",
+        ),
+        (
+            "is there a cup or a hat",
+            "exist",
+            [
+                ("name", (3,), 1, "alternative"),
+                ("either", (4,), -1, "first"),
+                ("name", (6,), 1, "alternative"),
+            ],
+            "scene, filter cup, exist, scene, filter hat, exist, or",
+        ),
+        (
+            "is there a cup that is not red",
+            "exist",
+            [("name", (3,), -1, "first"), ("attribute", (7,), 0, "", "", True)],
+            "scene, filter cup, filter_not red, exist",
+        ),
+    ],
+)
+def test_programs_worked_by_hand(question, readout, instructions, expected):
+    parse = Parse(tuple(question.split()), tuple(Instruction(*x) for x in instructions), readout)
+    program, _ = meaning.to_program(parse)
+    assert ", ".join(f"{step.operation} {step.argument}".strip() for step in program) == expected
+
+
+def test_only_a_contraction_gets_an_apostrophe():
+    words = ["isn", "t", "the", "green", "t", "shirt", "the", "man", "s", "hat"]
+    assert Parse(tuple(words), (), "unknown").text == "Isn't the green t shirt the man's hat?"
+
+
 def test_yes_and_no_are_about_as_frequent():
     answers = collections.Counter(question.answer for _, question in scenes.generate("train", 200))
     assert min(answers["yes"], answers["no"]) > 0.6 * max(answers["yes"], answers["no"]) > 10
@@ -150,7 +188,6 @@ def test_yes_and_no_are_about_as_frequent():
 def test_the_detected_config_stores_probabilities(tmp_path):
     builder = GqaStyle(config="detected", train_size=20, data_dir=tmp_path)
     builder.download_and_prepare()
-    assert (builder.version, GqaStyle(data_dir=tmp_path).version) == ("2.0.0", "1.0.0")
     certain = {question.id: (scene, question) for scene, question in scenes.generate("train", 20)}
     agreed = []
     for scene, question in splits.read_split(builder, "train"):

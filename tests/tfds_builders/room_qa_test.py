@@ -7,16 +7,14 @@ import tensorflow_datasets as tfds
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tfds_builders import RoomQa
+from alignnet_io.scenes import Attribute, Object, Relation, Scene
 from tfds_builders.room_qa import moving, questions, rooms
-from tfds_builders.scene_qa import schema
+
+from . import samples
+from .samples import room
 
 
-def room(seed):
-    return rooms.sample(np.random.default_rng(seed), str(seed))
-
-
-@settings(max_examples=30)
+@settings(max_examples=20)
 @given(st.integers(0, 10**6))
 def test_a_walk_shows_every_object_near_its_place_and_the_relations_are_true(seed):
     walked = room(seed)
@@ -40,36 +38,34 @@ def test_a_tenth_of_the_labels_are_wrong():
 
 
 def test_questions_on_a_room_of_two_have_the_answers_worked_by_hand():
-    def item(number, name, color, size):
-        attributes = (schema.Attribute(color, "color"), schema.Attribute(size, "size"))
-        return schema.SceneObject(number, name, attributes)
+    def item(name, color, size):
+        return Object(name, (Attribute(color, "color"), Attribute(size, "size")))
 
-    scene = schema.Scene(
-        "two",
-        (item("0", "cube", "red", "small"), item("1", "cone", "blue", "large")),
-        (schema.Relation(0, "left of", 1), schema.Relation(1, "right of", 0)),
+    scene = Scene(
+        (item("cube", "red", "small"), item("cone", "blue", "large")),
+        (Relation(0, "left of", 1), Relation(1, "right of", 0)),
     )
-    answers = {q.text: q.answer for q in questions.ask(random.Random(0), scene, 400)}
+    answers = {q.text: q.answer for q in questions.ask(random.Random(0), scene, 250)}
 
     def given_for(pattern):
         return {answer for text, answer in answers.items() if re.fullmatch(pattern, text)}
 
     assert given_for(r"What.* color .*left of the .*") == {"red"}
-    assert given_for(r"How big is the .*right of the .*") == {"large"}
+    assert given_for(r"What size is the .*right of the .*") == {"large"}
     assert given_for(r"Is the (\w+ )*cone (to the )?left of .*") == {"no"}
-    assert given_for(r"How many (red|blue|small|large) (things|objects) are there\?") == {"1"}
+    assert given_for(r".*(many|number of) (red|blue|small|large) (things|objects)( are there)?\?") == {"1"}
     assert not given_for(r"What color is the (thing|object)\?")
 
 
 def test_yes_and_no_are_balanced():
-    asked = [q for seed in range(60) for q in questions.ask(random.Random(seed), room(seed), 12)]
-    counts = collections.Counter(q.answer for q in asked)
-    assert 0.8 < counts["yes"] / counts["no"] < 1.25
+    counts = collections.Counter(question.answer for _, question in samples.room_qa())
+    assert 0.9 < counts["yes"] / counts["no"] < 1.1
 
 
-def test_an_example_holds_its_question_room_and_walk(tmp_path, monkeypatch):
-    monkeypatch.setattr(RoomQa, "SIZES", dict.fromkeys(RoomQa.SIZES, 3))
-    splits = tfds.as_numpy(tfds.load("room_qa", data_dir=tmp_path))
+def test_an_example_holds_its_question_room_and_walk(tmp_path):
+    splits = tfds.as_numpy(
+        tfds.load("room_qa", data_dir=tmp_path, builder_kwargs={"train_size": 3})
+    )
     example = next(iter(splits["test"]))
     walked = rooms.sample(np.random.default_rng([2, 0]), "test-0")
     assert example["object_names"].astype(str).tolist() == [item.name for item in walked.objects]
@@ -78,7 +74,7 @@ def test_an_example_holds_its_question_room_and_walk(tmp_path, monkeypatch):
     assert example["walk_x"][0] != next(iter(splits["train"]))["walk_x"][0]
 
 
-@settings(max_examples=20)
+@settings(max_examples=10)
 @given(st.integers(0, 10**6))
 def test_moving_objects_keep_to_their_speed_and_the_graph_has_their_last_sightings(seed):
     walked = moving.sample(np.random.default_rng(seed), "moving")

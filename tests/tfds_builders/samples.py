@@ -5,10 +5,10 @@ import random
 
 import numpy as np
 
-from tfds_builders.gqa_style import everyday, generator
+from tfds_builders.gqa_style import built_in, generator
 from tfds_builders.room_qa import questions, rooms
 
-WORLD = everyday.everyday_world()
+WORLD = built_in.world()
 
 
 @functools.cache
@@ -23,5 +23,5 @@ def room(seed):
 
 @functools.cache
 def room_qa():
-    seeds = range(60)
-    return [(room(i), q) for i in seeds for q in questions.ask(random.Random(i), room(i), 12)]
+    ask = questions.interviewer().ask
+    return [(room(i), q) for i in range(60) for q in ask(room(i), random.Random(i), 12)]

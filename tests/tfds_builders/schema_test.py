@@ -59,12 +59,6 @@ def test_an_empty_scene_keeps_its_ranks():
     assert example["relation_sources"].dtype == np.int32
 
 
-def test_a_scene_may_be_made_with_its_id_first():
-    objects = tuple(schema.SceneObject(o.id, o.name, o.attributes, o.box) for o in SCENE.objects)
-    assert schema.Scene("den", objects, SCENE.relations) == SCENE
-    assert schema.Scene("void") == Scene(id="void")
-
-
 def test_a_detectors_scene_is_stored_as_its_likeliest_labels():
     item = Object({"cat": 0.3, "fox": 0.7}, {"red": 0.9, "wet": 0.2})
     example = schema.to_example(Scene([item], [Relation(0, {"on": 0.2, "by": 0.6}, 0)]))

@@ -2,11 +2,11 @@
 
 import dataclasses
 
-import tensorflow_datasets as tfds
+from tfds_builders.generated import GeneratedConfig
 
 
 @dataclasses.dataclass(kw_only=True, eq=False)
-class EpisodeConfig(tfds.core.BuilderConfig):
+class EpisodeConfig(GeneratedConfig):
     """One kind of episode.
 
     Attributes:

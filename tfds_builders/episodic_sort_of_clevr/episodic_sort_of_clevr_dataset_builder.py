@@ -44,6 +44,9 @@ class EpisodicSortOfClevr(SeededBuilder):
             "answers": tensor((count,), np.int32, f"Indices of: {', '.join(world.ANSWERS)}."),
         }
 
+    def _supervised_keys(self) -> tuple[dict[str, str], str]:
+        return {"observations": "observations", "questions": "questions"}, "answers"
+
     def _draw(self, split: int, index: int) -> Example:
         config, rng = self.builder_config, np.random.default_rng([split, index])
         objects = world.sample_scenes(rng, config.scenes)

@@ -6,14 +6,26 @@ together, so its scenes have GQA's vocabulary and little common sense.
 
 from __future__ import annotations
 
+import collections
 import os
 import pathlib
 import re
 from typing import NamedTuple
 
+from alignnet_io.files import paths
 from alignnet_io.scenes.formats import word_tables
+from alignnet_io.scenes.ontology import normalize
+from tfds_builders.grammar.grounded.world import (
+    LEFT_OF,
+    RIGHT_OF,
+    Name,
+    Rule,
+    Trait,
+    Weighted,
+    World,
+)
 
-from .world import LEFT_OF, RIGHT_OF, Noun, Rule, Trait, Weighted, World
+from .built_in import ASKED_AS, SYNONYMS
 
 _FILES = ("objects.txt", "attributes.txt", "relations.txt")
 _POSITIONS = ("left", "right", "top", "bottom")
@@ -37,28 +49,48 @@ class _Entry(NamedTuple):
 
 def find_files(source_dir: str | os.PathLike[str]) -> list[pathlib.Path]:
     """Returns the three files, from `source_dir` or its subfolder "ontology"."""
-    folder = pathlib.Path(source_dir).expanduser()
+    folder = paths.local(source_dir)
     for candidate in (folder, folder / "ontology"):
-        paths = [candidate / name for name in _FILES]
-        if all(path.is_file() for path in paths):
-            return paths
+        files = [candidate / name for name in _FILES]
+        if all(path.is_file() for path in files):
+            return files
     missing = ", ".join(name for name in _FILES if not (folder / name).is_file())
     raise FileNotFoundError(f"source_dir={folder} must hold GQA's ontology, but lacks {missing}.")
 
 
-def read_world(source_dir: str | os.PathLike[str]) -> World:
-    """Reads the ontology. A noun that is also an attribute ("orange") is left out as ambiguous."""
-    paths = find_files(source_dir)
-    objects, attributes, relations = map(_read_entries, paths)
-    adjectives = {entry.name for entry in attributes}.union(_POSITIONS, _NOT_CATEGORIES)
-    nouns = [_noun(entry) for entry in objects if entry.name not in adjectives]
-    if len(nouns) < 2:
-        raise ValueError(f"{paths[0]} needs at least two names that are not also attributes.")
+def read_world(source_dir: str | os.PathLike[str]) -> tuple[World, dict[str, list[str]]]:
+    """Reads the ontology. Also gives the words that the world lacks, under the reason."""
+    files = find_files(source_dir)
+    rows = list(map(_read_entries, files))
+    objects, attributes, relations = map(_first_of_each_word, rows)
+    adjectives = {entry.name for entry in attributes}.union(_POSITIONS)
+    left_out = {
+        "names that are also attributes": [x.name for x in objects if x.name in adjectives],
+        "names that fit anything": [x.name for x in objects if x.name in _NOT_CATEGORIES],
+        "later rows for a word": [
+            name
+            for entries in rows
+            for name, count in collections.Counter(entry.name for entry in entries).items()
+            if count > 1
+        ],
+    }
+    names = [
+        _name(x) for x in objects if x.name not in adjectives and x.name not in _NOT_CATEGORIES
+    ]
+    if len(names) < 2:
+        raise ValueError(f"{files[0]} needs at least two names that are not also attributes.")
+    rules = [_rule(entry) for entry in relations if entry.name not in (LEFT_OF, RIGHT_OF)]
+    world = World(names, _traits(attributes), rules, (8, 18), None, _HELD_OUT, SYNONYMS, ASKED_AS)
+    return world, left_out
+
+
+def _traits(attributes: list[_Entry]) -> list[Trait]:
+    """Each type with its values. Colour and material come last, as they do before a noun."""
     by_type: dict[str, list[tuple[str, float]]] = {}
     for entry in attributes:
         if entry.name not in _POSITIONS:
             by_type.setdefault(_attribute_type(entry), []).append((entry.name, entry.weight))
-    traits = [
+    return [
         Trait(
             kind,
             Weighted(values),
@@ -67,12 +99,10 @@ def read_world(source_dir: str | os.PathLike[str]) -> World:
         )
         for kind, values in sorted(by_type.items(), key=lambda x: x[0] in ("color", "material"))
     ]
-    rules = [_rule(entry) for entry in relations if entry.name not in (LEFT_OF, RIGHT_OF)]
-    return World(nouns, traits, rules, (8, 18), None, _HELD_OUT)
 
 
 def _read_entries(path: pathlib.Path) -> list[_Entry]:
-    entries: dict[str, _Entry] = {}
+    entries = []
     for line, name, frequency, fields in word_tables.read(path):
         if not re.fullmatch(r"\d+(\.0{1,2})?", frequency):
             raise ValueError(
@@ -81,10 +111,15 @@ def _read_entries(path: pathlib.Path) -> list[_Entry]:
             )
         # Flattened, so that rare words occur too.
         weight = round(max(float(frequency), 20) ** 0.7)
-        entries.setdefault(name, _Entry(name, weight, [field.lower() for field in fields]))
+        entries.append(_Entry(name, weight, [field.lower() for field in fields]))
     if not entries:
         raise ValueError(f'{path} has no rows of a name and its frequency, such as "cat,120".')
-    return list(entries.values())
+    return entries
+
+
+def _first_of_each_word(entries: list[_Entry]) -> list[_Entry]:
+    first = {entry.name: entry for entry in reversed(entries)}
+    return [entry for entry in entries if first[entry.name] is entry]
 
 
 def _is_label(field: str) -> bool:
@@ -92,16 +127,16 @@ def _is_label(field: str) -> bool:
     return len(field) > 2 and ":" not in field and not field.isdigit()
 
 
-def _noun(entry: _Entry) -> Noun:
+def _name(entry: _Entry) -> Name:
     category = next(filter(_is_label, entry.fields), "")
-    noun = Noun(entry.name, "" if category in _NOT_CATEGORIES else category, entry.weight)
+    name = Name(entry.name, "" if category in _NOT_CATEGORIES else category, entry.weight)
     if "p" in entry.fields:
-        return noun._replace(number="plural")
-    return noun._replace(number="mass") if "m" in entry.fields else noun
+        return name._replace(number="plural")
+    return name._replace(number="mass") if "m" in entry.fields else name
 
 
 def _attribute_type(entry: _Entry) -> str:
-    kind = entry.fields[0].split(",")[0].strip() if entry.fields else ""
+    kind = normalize(entry.fields[0].split(",")[0]) if entry.fields else ""
     return kind.replace("sportactivity", "sport activity") if _is_label(kind) else ""
 
 

@@ -6,8 +6,14 @@ import itertools
 import random
 
 from alignnet_io.scenes.scene import Attribute, Box, Object, Relation, Scene, position_attributes
-
-from .world import CONVERSES, LEFT_OF, RIGHT_OF, Categories, Noun, World
+from tfds_builders.grammar.grounded.world import (
+    CONVERSES,
+    LEFT_OF,
+    RIGHT_OF,
+    Categories,
+    Name,
+    World,
+)
 
 _ATTACH_CHANCE = 0.85
 # Namesakes are what make attributes and relations necessary to tell objects apart.
@@ -17,20 +23,20 @@ _SCALES = {"above": 0.5, "below": 0.5, "within": 0.5, "carrying": 0.4, "beside":
 
 def draw_scene(world: World, scene_id: str, rng: random.Random) -> Scene:
     """Returns a scene, its objects and relations in random order."""
-    nouns: list[Noun] = []
+    names: list[Name] = []
     boxes: list[Box] = []
     edges: list[Relation] = []
     for new in range(rng.randint(*world.num_objects)):
         anchor = rng.randrange(new) if new else 0
-        rules = world.rules_at[nouns[anchor].category] if new else None
+        rules = world.rules_at[names[anchor].category] if new else None
         if not rules or rng.random() > _ATTACH_CHANCE:
-            nouns.append(_draw_noun(world, world.standalone, nouns, rng))
+            names.append(_draw_name(world, world.standalone, names, rng))
             size = rng.uniform(0.12, 0.25), rng.uniform(0.12, 0.25)
             boxes.append(_box(rng.uniform(0.1, 0.9), rng.uniform(0.2, 0.8), *size))
             continue
         rule = rules.draw(rng)
         carried = rule.layout == "carrying"
-        nouns.append(_draw_noun(world, rule.targets if carried else rule.sources, nouns, rng))
+        names.append(_draw_name(world, rule.targets if carried else rule.sources, names, rng))
         boxes.append(_place(rule.layout, boxes[anchor], rng))
         source, target = (anchor, new) if carried else (new, anchor)
         edges.append(Relation(source, rule.name, target))
@@ -40,9 +46,9 @@ def draw_scene(world: World, scene_id: str, rng: random.Random) -> Scene:
         if a[2] < b[0] and a[1] < b[3] and b[1] < a[3]:  # Apart, and level with each other.
             edges += [Relation(i, LEFT_OF, j), Relation(j, RIGHT_OF, i)]
 
-    order = rng.sample(range(len(nouns)), len(nouns))
+    order = rng.sample(range(len(names)), len(names))
     objects = tuple(
-        Object(nouns[i].name, _attributes(world, nouns[i], boxes[i], rng), str(place), boxes[i])
+        Object(names[i].word, _attributes(world, names[i], boxes[i], rng), str(place), boxes[i])
         for place, i in enumerate(order)
     )
     relations = [Relation(order.index(s), name, order.index(t)) for s, name, t in edges]
@@ -50,15 +56,15 @@ def draw_scene(world: World, scene_id: str, rng: random.Random) -> Scene:
     return Scene(objects, tuple(relations), scene_id)
 
 
-def _draw_noun(world: World, categories: Categories, taken: list[Noun], rng: random.Random) -> Noun:
-    fitting = [noun for noun in taken if categories is None or noun.category in categories]
+def _draw_name(world: World, categories: Categories, taken: list[Name], rng: random.Random) -> Name:
+    fitting = [name for name in taken if categories is None or name.category in categories]
     if fitting and rng.random() < _NAMESAKE_CHANCE:
         return rng.choice(fitting)
-    return world.nouns_in(categories).draw(rng)
+    return world.names_in(categories).draw(rng)
 
 
-def _attributes(world: World, noun: Noun, box: Box, rng: random.Random) -> tuple[Attribute, ...]:
-    traits = world.traits_of[noun.category].values()
+def _attributes(world: World, name: Name, box: Box, rng: random.Random) -> tuple[Attribute, ...]:
+    traits = world.traits_of[name.category].values()
     drawn = [Attribute(t.values.draw(rng), t.type) for t in traits if rng.random() < t.chance]
     return (*drawn, *position_attributes(box))
 

@@ -6,6 +6,7 @@ import numpy as np
 import tensorflow_datasets as tfds
 
 from tfds_builders import citations
+from tfds_builders.generated import GeneratedConfig
 from tfds_builders.room import world
 from tfds_builders.seeded import Example, Features, SeededBuilder, tensor
 
@@ -17,7 +18,7 @@ and dropping objects, are left to the input pipeline.
 
 
 @dataclasses.dataclass(kw_only=True, eq=False)
-class RoomConfig(tfds.core.BuilderConfig):
+class RoomConfig(GeneratedConfig):
     """One kind of room.
 
     Attributes:
@@ -60,6 +61,10 @@ class Room(SeededBuilder):
                 "seen_ids": tensor((steps, slots), np.int32, "Rows of `objects`; -1 if empty."),
             }
         return features
+
+    def _supervised_keys(self) -> tuple[dict[str, str], str] | None:
+        inputs = {"seen": "seen", "seen_mask": "seen_mask"}
+        return (inputs, "seen_ids") if self.builder_config.steps else None
 
     def _draw(self, split: int, index: int) -> Example:
         config, rng = self.builder_config, np.random.default_rng([split, index])

@@ -38,17 +38,25 @@ def _positions(rng: np.random.Generator, objects: int, spacing: float) -> np.nda
     """Places objects one by one, each uniformly in the space left; starts again if stuck."""
     for _ in range(_TRIES):
         points = rng.random((objects * _TRIES, 2), np.float32).astype(np.float64)
-        complex_points = points.view(np.complex128)[:, 0]
-        allowed = np.ones(len(points), bool)
-        chosen: list[int] = []
-        while len(chosen) < objects and allowed.any():
-            chosen.append(int(allowed.argmax()))
-            allowed &= np.abs(complex_points - complex_points[chosen[-1]]) >= spacing
-            allowed[chosen[-1]] = False
+        chosen = _first_apart(points.view(np.complex128)[:, 0].tolist(), objects, spacing)
         if len(chosen) == objects:
             # Late arrivals end up near the walls; the shuffle keeps that out of the slot order.
             return points[rng.permutation(chosen)]
     raise ValueError(f"{objects} objects do not fit in the room at a spacing of {spacing}.")
+
+
+def _first_apart(points: list[complex], count: int, spacing: float) -> list[int]:
+    """The places of the first `count` points that keep `spacing` from the earlier ones of them."""
+    chosen: dict[int, complex] = {}
+    for place, point in enumerate(points):
+        for other in chosen.values():
+            if abs(point - other) < spacing:
+                break
+        else:
+            chosen[place] = point
+            if len(chosen) == count:
+                break
+    return list(chosen)
 
 
 def sample_walk(rng: np.random.Generator, room: np.ndarray, steps: int) -> Walk:

@@ -3,6 +3,7 @@
 import itertools
 import logging
 import os
+import tempfile
 from collections.abc import Iterator
 from typing import Any, ClassVar
 
@@ -13,7 +14,7 @@ from alignnet_io.scenes.formats.json_files import JsonFile
 from tfds_builders import offline
 from tfds_builders.from_files import FilesBuilder
 
-from . import schema, shards
+from . import records, schema
 
 Examples = Iterator[tuple[Scene, Question]]
 
@@ -21,10 +22,13 @@ Examples = Iterator[tuple[Scene, Question]]
 class SceneQaBuilder(offline.OfflineBuilder):
     """Stores examples in the common schema. `_generate_examples` yields (scene, question)."""
 
-    FEATURES: ClassVar[schema.Forms] = schema.FEATURES
-
     def _features(self) -> schema.Forms:
-        return self.FEATURES
+        return schema.FEATURES
+
+    def _inputs(self) -> list[str]:
+        """The features that `as_supervised=True` gives beside the answer: graph and question."""
+        graph = ("object_", "attribute_", "relation_", "choice_")
+        return [*(name for name in self._features() if name.startswith(graph)), "question"]
 
     def _info(self) -> tfds.core.DatasetInfo:
         features = {
@@ -35,6 +39,7 @@ class SceneQaBuilder(offline.OfflineBuilder):
             builder=self,
             description=self.__doc__,
             features=tfds.features.FeaturesDict(features),
+            supervised_keys=({name: name for name in self._inputs()}, "answer"),
             metadata=tfds.core.MetadataDict(),
         )
 
@@ -44,15 +49,10 @@ class SceneQaBuilder(offline.OfflineBuilder):
         splits = []
         for split, examples in self._split_generators(dl_manager).items():
             limited = itertools.islice(examples, download_config.max_examples_per_split)
-            splits.append(
-                shards.write_split(
-                    tfds.core.utils.tqdm(limited, desc=split, unit=" questions", leave=False),
-                    self._get_filename_template(split_name=split),
-                    self._example_writer(),
-                    download_config.get_shard_config(),
-                    self._features(),
-                )
-            )
+            shown = tfds.core.utils.tqdm(limited, desc=split, unit=" questions", leave=False)
+            with tempfile.TemporaryFile(dir=self.data_dir) as spool:
+                shuffled = records.shuffled(shown, self._features(), spool)
+                splits.append(self._write_shards(split, *shuffled, download_config))
         return splits
 
 

@@ -51,7 +51,7 @@ from typing import Any
 
 import numpy as np
 
-from alignnet_io.scenes import Attribute, Object, Question, Relation, Scene, Step, likeliest  # noqa: F401
+from alignnet_io.scenes import Question, Scene, likeliest
 
 Forms = dict[str, tuple[tuple[int | None, ...], type]]
 
@@ -88,11 +88,6 @@ CHOICE_FEATURES: Forms = {
     "choice_names": ((None,), np.str_),
     "choice_probabilities": ((None,), np.float32),
 }
-
-
-def SceneObject(id: str, name: str, attributes: Any = (), box: Any = None) -> Object:
-    """An `Object`, from arguments in the order of release 0.1.0."""
-    return Object(name, attributes, id, box)
 
 
 def scene_features(scene: Scene) -> dict[str, Any]:

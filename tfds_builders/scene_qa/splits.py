@@ -1,5 +1,6 @@
 """Decodes a stored split to the scenes and questions that its builder was given."""
 
+import logging
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -72,8 +73,15 @@ def variants(builder: tfds.core.DatasetBuilder) -> Iterator[tuple[str, Split]]:
 
 
 def _answered(builder: tfds.core.DatasetBuilder, name: str, with_programs: bool = False) -> Split:
+    if name not in builder.info.splits:
+        return []
     pairs = read_split(builder, name, with_programs=with_programs)
-    return [p for p in pairs if p[1].answer is not None] if name in builder.info.splits else []
+    answered = [pair for pair in pairs if pair[1].answer is not None]
+    if skipped := builder.info.splits[name].num_examples - len(answered):
+        logging.getLogger(__name__).warning(
+            "%s, %s: left out %d questions, which have no answer.", builder.name, name, skipped
+        )
+    return answered
 
 
 def hold_out(pairs: Split, one_in: int) -> tuple[Split, Split]:

@@ -5,6 +5,7 @@ import dataclasses
 import numpy as np
 import tensorflow_datasets as tfds
 
+from tfds_builders.generated import GeneratedConfig
 from tfds_builders.seeded import Example, Features, SeededBuilder, tensor
 from tfds_builders.slot_videos import world
 
@@ -18,7 +19,7 @@ _ENCODER = world.SlotEncoder.random(np.random.default_rng(_ENCODER_SEED))
 
 
 @dataclasses.dataclass(kw_only=True, eq=False)
-class SlotVideosConfig(tfds.core.BuilderConfig):
+class SlotVideosConfig(GeneratedConfig):
     """One kind of slots.
 
     Attributes:
@@ -59,6 +60,9 @@ class SlotVideos(SeededBuilder):
                 shape=shape, dtype=np.int32, doc="Each slot's object, for scoring; -1 if empty."
             ),
         }
+
+    def _supervised_keys(self) -> tuple[str, str]:
+        return "slots", "ids"
 
     def _draw(self, split: int, index: int) -> Example:
         rng = np.random.default_rng([1 + split, index])

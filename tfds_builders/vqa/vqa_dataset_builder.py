@@ -1,7 +1,6 @@
 """The TFDS builder of `vqa`."""
 
 import io
-import logging
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 import tensorflow_datasets as tfds
 
+from alignnet_io.files import paths
 from alignnet_io.media import photos
 from alignnet_io.scenes import Question, readers
 from alignnet_io.scenes.formats import vqa
@@ -39,16 +39,20 @@ class Vqa(FilesBuilder):
         return "questions, annotations and photos of VQA or VQA-CP"
 
     def _find_files(self, source_dir: str | os.PathLike[str]) -> list[str | JsonFile]:
-        folder = Path(source_dir).expanduser()
+        folder = paths.local(source_dir)
         found = photos.find_photos(folder)
         self._photos = found | {number: found[k] for number, k in readers.by_number(found).items()}
         self._files: dict[str, tuple[Path, Path | None]] = {}
+        self._unplaced = []
         for path in sorted([*folder.glob("*_questions.*"), *folder.glob("*/*_questions.*")]):
-            if split := _SPLITS.get(vqa.split_of(path) or ""):
-                if split in self._files:
-                    raise ValueError(
-                        f"Both {self._files[split][0]} and {path} could be meant. Keep one."
-                    )
+            split = _SPLITS.get(vqa.split_of(path) or "")
+            if split is None:
+                self._unplaced.append(path.name)
+            elif split in self._files:
+                raise ValueError(
+                    f"Both {self._files[split][0]} and {path} could be meant. Keep one."
+                )
+            else:
                 self._files[split] = path, vqa.find_annotations(path)
         if not self._files:
             raise FileNotFoundError(
@@ -72,6 +76,7 @@ class Vqa(FilesBuilder):
 
     def _split_generators(self, dl_manager: Any) -> dict[str, Iterator[tuple[str, Any]]]:
         self.info.metadata["questions_without_photo"] = {}
+        self._leave_out("question files whose names give no split", self._unplaced)
         return {split: self._generate_examples(split) for split in self._files}
 
     def _generate_examples(self, split: str) -> Iterator[tuple[str, Any]]:
@@ -80,14 +85,12 @@ class Vqa(FilesBuilder):
         by_photo: dict[str, list[Question]] = {}
         for question in vqa.annotated(questions, annotations) if annotations else questions:
             by_photo.setdefault(question.scene_id, []).append(question)
-        missing = sum(len(by_photo.pop(key)) for key in by_photo.keys() - self._photos.keys())
+        lacking = sorted(by_photo.keys() - self._photos.keys())
+        missing = sum(len(by_photo.pop(key)) for key in lacking)
         if not by_photo:
             raise ValueError(f"No question of {path} has its photo in the folder. Add COCO's.")
         self.info.metadata["questions_without_photo"][split] = missing
-        if missing:
-            logging.getLogger(__name__).warning(
-                "vqa, %s: left out %d questions, which have no photo.", split, missing
-            )
+        self._leave_out(f"{missing:,} questions of {split}, on photos that are missing", lacking)
         for key, asked in by_photo.items():
             rows = [
                 {"id": q.id, "text": q.text, "answer": q.answer or "", "answers": q.answers}

@@ -33,8 +33,8 @@ def run(flags: absl_flags.FlagValues) -> None:
 
     import nsm_keras as nsm
     from nsm_keras.tree.pretraining import recipe
-    from tfds_builders.gqa_style.grammar import sampling
-    from tfds_builders.gqa_style.grammar.everyday import everyday
+    from tfds_builders.grammar import sampling
+    from tfds_builders.grammar.everyday import everyday
 
     model = recipe.pretrain(
         everyday().thesaurus,

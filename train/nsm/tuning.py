@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import tf_keras as keras
 
 import nsm_keras as nsm
-from tfds_builders.gqa_style.grammar import sampling
+from tfds_builders.grammar import sampling
 
 from .. import fit, strategy
 from ..run_folder import RunFolder

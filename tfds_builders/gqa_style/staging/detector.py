@@ -4,9 +4,9 @@ import random
 from typing import Any
 
 from alignnet_io.scenes import Object, Relation, Scene, likeliest, probabilities
+from tfds_builders.grammar.everyday import everyday
 from tfds_builders.scene_qa import schema
 
-from ..grammar.everyday import everyday
 from .meaning import senses
 
 _RIVALS = 2  # Sibling labels that share the probability with the true one.

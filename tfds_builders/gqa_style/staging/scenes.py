@@ -1,24 +1,34 @@
 """Stages a question: plants what it describes in a scene, among decoys that nearly fit."""
 
+from __future__ import annotations
+
 import dataclasses
 import itertools
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, TypeVar
 
 from alignnet_io.scenes import Attribute, Object, Question, Relation, Scene
 from alignnet_io.scenes.parses import Instruction, Parse
+from tfds_builders.grammar import sampling
+from tfds_builders.grammar.everyday import everyday
+from tfds_builders.grammar.programs import RELATIONS, Inexpressible
 
-from ..grammar import sampling
-from ..grammar.everyday import everyday
-from .meaning import EverydayExecutor, Inexpressible, senses, to_program
+from .meaning import EverydayExecutor, senses, to_program
 
+_T = TypeVar("_T")
 _TRIES = 12  # Scenes for one question, before it is given up.
 _DECOYS = (1, 2, 2, 3)  # How many more times the question's description is planted.
 _FAULT = 0.3  # The chance of each part of a decoy to differ from the description.
 _MORE_SPECIFIC = 0.3  # The chance that a "dog" is labelled "poodle". A category always is.
 _CATEGORY_SIZE = 8
-_STRUCTURAL_TYPES = {"exist": "verify", "and": "logical", "choose_relation": "choose"}
-_STRUCTURAL_TYPES |= {name: name for name in ("query", "choose", "count")}
+_STRUCTURAL_TYPES = {
+    "exist": "verify",
+    "and": "logical",
+    "or": "logical",
+    "choose_relation": "choose",
+}
+_STRUCTURAL_TYPES |= {name: name for name in ("query", "verify", "choose", "count")}
 
 
 def generate(split: str, size: int) -> Iterator[tuple[Scene, Question]]:
@@ -39,9 +49,9 @@ def stage(parse: Parse, rng: random.Random) -> tuple[Scene, Question] | None:
         program, unique = to_program(parse)
     except Inexpressible:
         return None
-    unwanted = rng.choice(("yes", "no"))
+    unwanted, roots = rng.choice(("yes", "no")), _branches(parse, -1)
     for _ in range(_TRIES):
-        scene = _Stage(parse, rng).scene()
+        scene = _Stage(rng).scene(parse, roots)
         try:
             answer, steps = EverydayExecutor(scene).run(program)
         except ValueError:
@@ -52,115 +62,141 @@ def stage(parse: Parse, rng: random.Random) -> tuple[Scene, Question] | None:
     return None
 
 
+class _Branch(NamedTuple):
+    """An instruction with what hangs from it.
+
+    Attributes:
+        concept: What its words mean, if it is a name, an attribute or a relation.
+        alternatives: The children of which one must hold.
+        clauses: Those that all must.
+    """
+
+    item: Instruction
+    concept: int
+    alternatives: list[_Branch]
+    clauses: list[_Branch]
+
+
+def _branches(parse: Parse, parent: int) -> list[_Branch]:
+    branches = []
+    for place, item in enumerate(parse.instructions):
+        if item.parent == parent:
+            kind = "relation" if item.operation in RELATIONS else item.operation
+            children = _branches(parse, place)
+            alternatives = [child for child in children if child.item.role]
+            clauses = [child for child in children if not child.item.role]
+            concept = min(senses(kind, parse.label(item)), default=-1)
+            branches.append(_Branch(item, concept, alternatives, clauses))
+    return branches
+
+
 class _Stage:
     """One attempt at a scene. Each concept gets one spelling, so that equal values look equal."""
 
-    def __init__(self, parse: Parse, rng: random.Random) -> None:
-        self._parse, self._rng, self._world = parse, rng, everyday()
-        self._names: list[str] = []
-        self._attributes: list[dict[str, str]] = []  # For each object, a word for each type.
+    def __init__(self, rng: random.Random) -> None:
+        self._rng, self._world = rng, everyday()
+        self._objects: list[dict[str, str]] = []  # Each has a word for "name" and for some types.
         self._relations: list[Relation] = []
         self._spellings: dict[int, str] = {}
-        self._palettes: dict[str, list[str]] = {}
+        self._palettes: dict[str, list[int]] = {}
+        # Of the copy that is being planted: each part's chance to differ, and a part that does.
+        self._fault = 0.0
+        self._wrong: Instruction | None = None
 
-    def scene(self) -> Scene:
-        rng, parse = self._rng, self._parse
-        roots = [item for item in parse.instructions if item.parent < 0]
-        is_sure = parse.readout != "exist" or rng.random() < 0.5
-        for copy in range(1 + rng.choice(_DECOYS)):
-            fault = 0.0 if is_sure and not copy else _FAULT
-            # A decoy differs in its last word at least, or "the" would have two objects.
-            wrong = rng.choice(parse.instructions) if fault else None
-            planted = {
-                root.role: self._plant(root, self._object(), fault, wrong)
-                for root in roots
-                if root.role in ("first", "second")
-            }
-            options = [root for root in roots if root.role == "option"]
-            for told in [root for root in roots if root.role == "test"] + rng.sample(
-                options, bool(options)
-            ):
-                if told.role == "option" and "second" in planted:
-                    word = self._word("relation", parse.label(told), False)
-                    self._relations.append(Relation(planted["first"], word, planted["second"]))
-                else:
-                    self._plant(told, planted["first"], _FAULT * (told.role == "test"), None)
-        for place in range(len(self._names)):
-            for name in ("color", parse.argument):
+    def scene(self, parse: Parse, roots: list[_Branch]) -> Scene:
+        """Plants the description several times, and gives each object the values that it lacks."""
+        is_sure = parse.readout != "exist" or self._rng.random() < 0.5
+        for copy in range(1 + self._pick(_DECOYS)):
+            is_decoy = bool(copy) or not is_sure
+            self._fault = _FAULT * is_decoy
+            self._wrong = self._pick(parse.instructions) if is_decoy else None
+            self._plant_copy(roots)
+        for place in range(len(self._objects)):
+            for name in filter(None, ("name", "color", parse.argument)):
                 self._value(place, name)
-        order = rng.sample(range(len(self._names)), len(self._names))
-        objects = [
-            Object(
-                self._value(place, "name"),
-                tuple(Attribute(w, kind) for kind, w in self._attributes[place].items()),
-                str(number),
+        return self._shuffled()
+
+    def _plant_copy(self, roots: list[_Branch]) -> None:
+        """Plants the subjects, then what is tested of the first, and one of the options."""
+        subjects = {
+            root.item.role: self._plant(root, self._object())
+            for root in roots
+            if root.item.role in ("first", "second")
+        }
+        self._fault, self._wrong = _FAULT, None
+        for test in (root for root in roots if root.item.role == "test"):
+            self._plant(test, subjects["first"])
+        self._fault = 0.0
+        if options := [root for root in roots if root.item.role == "option"]:
+            option = self._pick(options)
+            if "second" in subjects:
+                word = self._spelled(option.concept)
+                self._relations.append(Relation(subjects["first"], word, subjects["second"]))
+            else:
+                self._plant(option, subjects["first"])
+
+    def _plant(self, branch: _Branch, place: int) -> int:
+        """Makes an instruction hold of an object, but for some faults. Gives the object."""
+        item, own = branch.item, self._objects[place]
+        differs = item.negated != (item is self._wrong or self._rng.random() < self._fault / 2)
+        if item.operation in (*RELATIONS, "same"):
+            other = self._plant(branch.clauses[0], self._object())
+            if item.operation in RELATIONS:
+                source, target = (place, other) if item.operation == "sources" else (other, place)
+                self._relations.append(Relation(source, self._word(branch, differs), target))
+            elif not differs:
+                own[item.argument] = self._value(other, item.argument)
+            return place
+        if item.operation == "name":
+            own["name"] = self._word(branch, differs)
+        elif item.operation == "attribute":
+            word = self._word(branch, differs)
+            own[min(self._world.types("attribute", word), default="")] = word
+        if branch.alternatives:
+            self._plant(self._pick(branch.alternatives), place)
+        for clause in branch.clauses:
+            self._plant(clause, place)
+        return place
+
+    def _shuffled(self) -> Scene:
+        order = self._rng.sample(range(len(self._objects)), len(self._objects))
+        objects = []
+        for number, place in enumerate(order):
+            own = self._objects[place]
+            attributes = tuple(
+                Attribute(word, kind) for kind, word in own.items() if kind != "name"
             )
-            for number, place in enumerate(order)
-        ]
+            objects.append(Object(own["name"], attributes, str(number)))
         edges = [Relation(order.index(s), name, order.index(t)) for s, name, t in self._relations]
         return Scene(tuple(objects), tuple(edges))
 
     def _object(self) -> int:
-        self._names.append("")
-        self._attributes.append({})
-        return len(self._names) - 1
-
-    def _plant(self, item: Instruction, place: int, fault: float, wrong: Instruction | None) -> int:
-        """Makes an instruction hold of an object, but for some faults. Gives the object."""
-        parse, rng = self._parse, self._rng
-        differs = item.negated != (item is wrong or rng.random() < fault / 2)
-        children = [c for c in parse.instructions if c.parent == parse.instructions.index(item)]
-        if item.operation in ("sources", "targets", "same"):
-            other = self._plant(children[0], self._object(), fault, wrong)
-            if item.operation != "same":
-                ends = (place, other) if item.operation == "sources" else (other, place)
-                word = self._word("relation", parse.label(item), differs)
-                self._relations.append(Relation(ends[0], word, ends[1]))
-            elif not differs and item.argument != "name":
-                self._attributes[place][item.argument] = self._value(other, item.argument)
-            elif not differs:
-                self._names[place] = self._value(other, "name")
-            return place
-        if item.operation == "name":
-            self._names[place] = self._word("name", parse.label(item), differs)
-        elif item.operation == "attribute":
-            word = self._word("attribute", parse.label(item), differs)
-            self._attributes[place][
-                min(self._world.thesaurus.types("attribute", word), default="")
-            ] = word
-        alternatives = [child for child in children if child.role == "alternative"]
-        chosen = rng.sample(alternatives, bool(alternatives))
-        for child in chosen + [child for child in children if child not in alternatives]:
-            self._plant(child, place, fault, wrong)
-        return place
+        self._objects.append({})
+        return len(self._objects) - 1
 
     def _value(self, place: int, name: str) -> str:
         """An object's value of a property. One that it lacks is drawn from the scene's few."""
-        if not name:
-            return ""
-        if name not in self._palettes:
-            values = self._world.values_of(name)
-            drawn = self._rng.sample(values, min(len(values), 4 if name == "name" else 2))
-            self._palettes[name] = [
-                self._spelled(self._world.place_of(concept)) for concept in drawn
-            ]
-        word = self._rng.choice(self._palettes[name])
-        if name != "name":
-            return self._attributes[place].setdefault(name, word)
-        self._names[place] = self._names[place] or word
-        return self._names[place]
+        own = self._objects[place]
+        if name not in own:
+            if name not in self._palettes:
+                size = 4 if name == "name" else 2
+                self._palettes[name] = self._rng.sample(self._world.values_of(name), size)
+            own[name] = self._spelled(self._pick(self._palettes[name]))
+        return own[name]
 
-    def _word(self, kind: str, phrase: str, differs: bool) -> str:
-        """A label that the phrase describes; or, if it `differs`, one of a sibling."""
-        rng, concepts = self._rng, self._world.thesaurus.concepts
-        place = min(senses(kind, phrase))
+    def _word(self, branch: _Branch, differs: bool) -> str:
+        """A label that an instruction's words describe; or, if it `differs`, one of a sibling."""
         if differs:
-            return self._spelled(rng.choice(self._world.siblings(place)))
-        kinds = self._world.kinds_of(kind, concepts[place].words[0])
-        if kind == "name" and (len(kinds) > _CATEGORY_SIZE or rng.random() < _MORE_SPECIFIC):
-            place = self._world.place_of(rng.choice(kinds))
-        return self._spelled(place)
+            return self._spelled(self._pick(self._world.siblings(branch.concept)))
+        narrower = self._world.narrower(branch.concept)
+        is_general = len(narrower) > _CATEGORY_SIZE or self._rng.random() < _MORE_SPECIFIC
+        is_narrowed = branch.item.operation == "name" and is_general
+        return self._spelled(self._pick(narrower) if is_narrowed else branch.concept)
 
-    def _spelled(self, place: int) -> str:
-        words = self._world.labels_of(place)
-        return self._spellings.setdefault(place, self._rng.choice(words))
+    def _spelled(self, concept: int) -> str:
+        if concept not in self._spellings:
+            self._spellings[concept] = self._pick(self._world.labels_of(concept))
+        return self._spellings[concept]
+
+    def _pick(self, options: Sequence[_T]) -> _T:
+        return options[int(self._rng.random() * len(options))]

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from alignnet_io.scenes import parses
 
-from . import wordings as w
-from .drafts import FIRST, SECOND, Phrase, Slot, tied
-from .phrases import Speaker
-from .questions import Asked
-from .yes_no import is_there
+from .. import wordings as w
+from ..drafts import FIRST, SECOND, Asked, Phrase, Slot, tied
+from ..nouns import Noun
+from ..phrases import Speaker
+from .existence import is_there
 
 READOUTS = ("more", "fewer", "as_many", "at_least", "at_most")
 
@@ -36,6 +36,7 @@ _BOUNDS = {
         "(at most {n}|{n} or (less|fewer|lower)|(no more than|less than or equal to) {n})",
     ),
 }
+_AFTER_THE_NOUN = {"at_least": "(or more|at least)", "at_most": "(or fewer|or less|at most)"}
 # Amounts without a numeral: the readout, the value, the words, and whether the noun is plural.
 _FEW = (
     *[("at_least", "2", "(several|multiple)@x", True)] * 2,
@@ -65,7 +66,7 @@ _TWO_COUNTS = {
 def compare_counts(s: Speaker) -> Asked:
     """Are there more cups than plates?"""
     readout = s.weighted(more=10, fewer=10, as_many=10, at_least=1.5, at_most=1)
-    a, b = (s.bare(slot, min(s.depth(), 3), plural=True).words for slot in (FIRST, SECOND))
+    a, b = (s.bare(slot, s.depth(most=3), plural=True).words for slot in (FIRST, SECOND))
     return Asked(s.say(*_TWO_COUNTS[readout], a=a, b=b), readout)
 
 
@@ -74,55 +75,64 @@ def compare_with_number(s: Speaker) -> Asked:
     readout = s.weighted(more=6, fewer=4, as_many=5, at_least=5, at_most=3)
     value = _value(s)
     number, (before_noun, as_predicate) = _number(s, value), _BOUNDS[readout]
-    if readout == "as_many" and s.chance(0.2):
+    is_range = readout == "as_many" and s.chance(0.2)
+    if is_range:
         upper = _number(s, value + s.rng.randint(1, max(5, value)))
         number = s.say("between {a} and {b}", "(from|) {a} to {b}", a=number, b=upper)
         before_noun = as_predicate = "{n}"
     amount, plural = s.say(before_noun, n=number), value != 1
-    form = s.weighted(there=56, told=18, number_of=12, had=0 if s.blocks else 12, after=3)
+    form = s.weighted(
+        there=56, told=18, number_of=12, had=0 if s.blocks else 12, after=3 * (not is_range)
+    )
     if form == "there":
-        a = s.bare(FIRST, min(s.depth(), 3), plural=plural)
+        a = s.bare(FIRST, s.depth(most=3), plural=plural)
         return Asked(is_there(s, amount + a.words, plural or s.chance(0.3)), readout)
-    a = s.bare(FIRST, s.chance(0.15), plural=plural or form != "had")
+    a = s.bare(FIRST, s.shallow(0.15), plural=plural or form != "had")
+    if form == "told":
+        return Asked(_holds_of(s, amount, a._replace(plural=plural)), readout)
+    if form == "had":
+        return Asked(_has(s, amount, a), readout)
     if form == "number_of":
         template = "is the (total|||) (number|number|count) of {a} {n}"
-        words = s.say(template, a=a.words, n=s.say(as_predicate, n=number))
-    elif form == "told" and s.chance(0.25):
-        told = s.action(Slot(a.node), 1, a.being, True)
-        words = s.say("DOES {n} (of the||) {a} {p}", n=amount, a=a.words, p=told, plural=plural)
-    elif form == "told":
-        told = s.predicate(Slot(a.node), min(s.depth(), 2), a.being)
-        template = "IS {n} (of the|of the|of these|) {a} {p}"
-        words = s.say(template, n=amount, a=a.words, p=told, plural=plural)
-    elif form == "had":
-        node = Slot(a.node).node("targets")
-        b = s.the(Slot(node), s.chance(0.2), s.pick(("", "person")))
-        verb = s.pick(("DOES", "IS"))
-        link = s.verb(node, b.being, "base") if verb == "DOES" else s.link(node, b.being)
-        link = s.say("have@x", x=node) if verb == "DOES" and s.chance(0.5) else link
-        template = f"{verb} {{b}} {{r}} {{n}} {{a}}"
-        words = s.say(template, b=b.words, r=link, n=amount, a=a.words, plural=b.plural)
+        return Asked(s.say(template, a=a.words, n=s.say(as_predicate, n=number)), readout)
+    readout = s.pick(("at_least", "at_most"))
+    template = f"are there {{n}} {{a}} {_AFTER_THE_NOUN[readout]} ({w.IN_PICTURE}||)"
+    return Asked(s.say(template, n=number, a=a.words), readout)
+
+
+def _holds_of(s: Speaker, amount: Phrase, a: Noun) -> Phrase:
+    """Are three of the cups red? Do two people wear hats?"""
+    if s.chance(0.25):
+        template, told = "DOES {n} (of the||) {a} {p}", s.action(Slot(a.node), 1, a.being, True)
     else:
-        readout = s.pick(("at_least", "at_most"))
-        bound = "(or more|at least)" if readout == "at_least" else "(or fewer|or less|at most)"
-        template = f"are there {{n}} {{a}} {bound} ({w.IN_PICTURE}||)"
-        words = s.say(template, n=number, a=a.words)
-    return Asked(words, readout)
+        template = "IS {n} (of the|of the|of these|) {a} {p}"
+        told = s.predicate(Slot(a.node), s.depth(most=2), a.being)
+    return s.say(template, n=amount, a=a.words, p=told, plural=a.plural)
+
+
+def _has(s: Speaker, amount: Phrase, a: Noun) -> Phrase:
+    """Does the man have two bags? Is he holding two?"""
+    node = Slot(a.node).node("targets")
+    b = s.the(Slot(node), s.shallow(0.2), s.pick(("", "person")))
+    if s.chance(0.5):
+        verb, link = "IS", s.link(node, b.being)
+    else:
+        verb, link = "DOES", tied("have", node) if s.chance(0.5) else s.verb(node, b.being, "base")
+    return s.say(verb, plural=b.plural) + b.words + link + amount + a.words
 
 
 def compare_with_few(s: Speaker) -> Asked:
     """Are there several cups? Is there a second cat? Is there just a single plate?"""
     readout, value, template, plural = s.pick(_FEW)
     amount = s.say(template, x=SECOND.node("number", value))
-    a = s.bare(FIRST, min(s.depth(), 2), plural=plural)
+    a = s.bare(FIRST, s.depth(most=2), plural=plural)
     return Asked(is_there(s, amount + a.words, plural), readout)
 
 
 def _value(s: Speaker) -> int:
     """A number to compare with. Most are small, and large ones are often round."""
-    low, high = s.rng.choices(
-        ((1, 4), (0, 12), (10, 20), (20, 99), (100, 999), (1000, 9999)), (30, 32, 15, 15, 6, 2)
-    )[0]
+    ranges = ((1, 4), (0, 12), (10, 20), (20, 99), (100, 999), (1000, 9999))
+    low, high = ranges[s.index((30, 32, 15, 15, 6, 2))]
     value = s.rng.randint(low, high)
     return round(value, 1 - len(str(low))) if low >= 20 and s.chance(0.5) else value
 

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from . import wordings as w
-from .drafts import FIRST, TEST, Slot
-from .phrases import Speaker
-from .questions import Asked
-from .yes_no import is_there
+from .. import wordings as w
+from ..drafts import FIRST, TEST, Asked, Slot
+from ..phrases import Speaker
+from .existence import is_there
 
 
 def exception(s: Speaker) -> Asked:
     """Is there anything other than cups on the table? How many animals besides dogs are there?"""
     form = s.weighted(anything=3, exist=3, count=3, verify=1)
     if form == "verify":
-        a, value = s.the(FIRST, s.chance(0.2)), s.attribute(TEST, negated=True)
+        a, value = s.the(FIRST, s.shallow(0.2)), s.attribute(TEST, negated=True)
         template = "IS {a} (anything|something) (but|other than|except) {v}"
         return Asked(s.say(template, a=a.words, v=value, plural=a.plural), "verify")
     if form == "anything":
@@ -44,7 +43,7 @@ def only(s: Speaker) -> Asked:
     form = s.weighted(described=2, placed=2, alone=1)
     if form == "described":
         value, a = s.attribute(TEST), s.head(FIRST, plural=True)
-        rest = s.clauses(a, s.chance(0.3))
+        rest = s.clauses(a, s.shallow(0.3))
         return Asked(s.say(f"{lead} {{v}} {{a}} {{p}}", v=value, a=a.words, p=rest), "all")
     a = s.head(TEST, plural=True).words
     if form == "alone":
@@ -64,5 +63,5 @@ def everything(s: Speaker) -> Asked:
         a += s.relation(Slot(node), 1)
     if being and s.chance(0.25):
         return Asked(s.say("does {a} {p}", a=a, p=s.action(TEST, 1, being, True)), "all")
-    told = s.predicate(TEST, s.chance(0.6 if being else 0.3), being)
+    told = s.predicate(TEST, s.shallow(0.6 if being else 0.3), being)
     return Asked(s.say("is {a} {p}", a=a, p=told), "all")

@@ -1,4 +1,4 @@
-"""What scenes are made of: nouns in categories, typed attributes, and rules for relations."""
+"""What scenes are made of: names in categories, typed attributes, and rules for relations."""
 
 from __future__ import annotations
 
@@ -27,6 +27,8 @@ CONVERSES = {
 # (a, r, b) rules out (a, OPPOSITES[r], b).
 OPPOSITES = {
     **{name: converse for name, converse in CONVERSES.items() if name != converse},
+    "left of": "right of",
+    "right of": "left of",
     "on": "under",
     "under": "on",
 }
@@ -48,10 +50,10 @@ class Weighted(Generic[_T]):
         return self.items[bisect.bisect(self._totals, rng.random() * self._totals[-1])]
 
 
-class Noun(NamedTuple):
+class Name(NamedTuple):
     """The name of an object. Its category is "" if it has none."""
 
-    name: str
+    word: str
     category: str
     weight: float = 1.0
     number: Literal["singular", "plural", "mass"] = "singular"
@@ -91,27 +93,33 @@ class World:
       num_objects: The least and the most objects in a scene.
       standalone: The categories of objects that are placed without a relation.
       held_out: The categories of foods and animals.
+      synonyms: Other words that a question may have for an attribute or a relation.
+      asked_as: The property that a question asks for, where it is not the attribute's type:
+        "activity" for "pose". With an entry for "name", names are asked for as a property.
     """
 
-    nouns: Sequence[Noun]
+    names: Sequence[Name]
     traits: Sequence[Trait]
     rules: Sequence[Rule]
-    num_objects: tuple[int, int]
-    standalone: Categories
-    held_out: frozenset[str]
+    num_objects: tuple[int, int] = (6, 12)
+    standalone: Categories = None
+    held_out: frozenset[str] = frozenset()
+    synonyms: Mapping[str, str] = dataclasses.field(default_factory=dict)
+    asked_as: Mapping[str, str] = dataclasses.field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self.noun: Mapping[str, Noun] = {noun.name: noun for noun in self.nouns}
-        self.categories = {noun.name: noun.category for noun in self.nouns if noun.category}
-        self._nouns_in: dict[Categories, Weighted[Noun]] = {}
+        self.name: Mapping[str, Name] = {name.word: name for name in self.names}
+        self.categories = {name.word: name.category for name in self.names if name.category}
+        self._names_in: dict[Categories, Weighted[Name]] = {}
+        self._allowed: dict[tuple[str, str, str], bool] = {}
         self._rules_named: dict[str, list[Rule]] = {}
         for rule in self.rules:
             self._rules_named.setdefault(rule.name, []).append(rule)
-        usable = [r for r in self.rules if self.nouns_in(r.sources) and self.nouns_in(r.targets)]
+        usable = [r for r in self.rules if self.names_in(r.sources) and self.names_in(r.targets)]
         self.traits_of: dict[str, dict[str, Trait]] = {}
         # The rules by which a new object may be attached to one of a category.
         self.rules_at: dict[str, Weighted[Rule]] = {}
-        for category in dict.fromkeys(noun.category for noun in self.nouns):
+        for category in dict.fromkeys(name.category for name in self.names):
             self.traits_of[category] = {
                 trait.type: trait for trait in self.traits if _within(category, trait.categories)
             }
@@ -121,23 +129,26 @@ class World:
                 if _within(category, rule.sources if rule.layout == "carrying" else rule.targets)
             )
 
-    def nouns_in(self, categories: Categories) -> Weighted[Noun]:
-        """Returns the nouns of some categories."""
-        if categories not in self._nouns_in:
-            self._nouns_in[categories] = Weighted(
-                (noun, noun.weight) for noun in self.nouns if _within(noun.category, categories)
+    def names_in(self, categories: Categories) -> Weighted[Name]:
+        """Returns the names of some categories."""
+        if categories not in self._names_in:
+            self._names_in[categories] = Weighted(
+                (name, name.weight) for name in self.names if _within(name.category, categories)
             )
-        return self._nouns_in[categories]
+        return self._names_in[categories]
 
-    def allows(self, source: Noun, relation: str, target: Noun) -> bool:
+    def allows(self, source: Name, relation: str, target: Name) -> bool:
         """Whether a scene could hold this relation."""
-        if relation in (LEFT_OF, RIGHT_OF):
-            return True
-        forward = self._rules_named.get(relation, ())
-        backward = self._rules_named.get(CONVERSES.get(relation, ""), ())
-        return any(rule.allows(source.category, target.category) for rule in forward) or any(
-            rule.allows(target.category, source.category) for rule in backward
-        )
+        key = source.category, relation, target.category
+        if key not in self._allowed:
+            forward = self._rules_named.get(relation, ())
+            backward = self._rules_named.get(CONVERSES.get(relation, ""), ())
+            self._allowed[key] = (
+                relation in (LEFT_OF, RIGHT_OF)
+                or any(rule.allows(source.category, target.category) for rule in forward)
+                or any(rule.allows(target.category, source.category) for rule in backward)
+            )
+        return self._allowed[key]
 
 
 def _within(category: str, categories: Categories) -> bool:

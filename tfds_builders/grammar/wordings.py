@@ -1,5 +1,7 @@
 """The words for properties, places and orders. `drafts.py` describes the templates."""
 
+from typing import NamedTuple
+
 PICTURE = (
     "(the|the|this) (image|picture|photo|photograph|scene|image|picture|photo|(shot|pic|view))"
 )
@@ -11,18 +13,28 @@ IN_PICTURE = (
 OF_PICTURE = f"(of {PICTURE}|)"
 ON_THE_BODY = "(on|on|(in|on) (his|her|their|its) (hand|hands|head|mouth|feet|back))"
 KIND = "(kind|kind|type|type|sort)"
+WHAT = "(what|what|what|which)"
+WHAT_IS = "(what IS|what IS|what IS|what IS|what IS|what s)"
 THAT = "(that|that|that|which)"
 THINK = "(do you think|do you think|would you say|do you suppose|do you believe)"
+WHETHER = (
+    f"({THINK} (that||)|does it (look like|seem that|seem like|appear that|look as if)|"
+    "is it (true|correct|the case) that|(can you tell|tell me|do you know) (if|whether))"
+)
 THINGS = ("thing", "thing", "thing", "object", "object", "object", "item", "one", "shape")
 
-# A property's weight among questions, its noun, and the adjectives that follow "how".
-PROPERTIES = {
+
+class Property(NamedTuple):
+    """A property's weight among questions, its noun, and the adjectives that follow "how"."""
+
+    weight: float
+    noun: str
+    adjective: str
+
+
+_PROPERTIES = {
     "color": (30, "(color|color|color|color|color|colour|colour|hue|shade)", ""),
-    "material": (
-        12,
-        "(" + "material|" * 12 + "stuff|substance)",
-        "",
-    ),
+    "material": (12, f"({'material|' * 12}stuff|substance)", ""),
     "shape": (8, "(shape|shape|shape|shape|form)", ""),
     "size": (8, "size", "(big|large|big|large|small)"),
     "height": (2, "height", "(tall|tall|high|short)"),
@@ -45,9 +57,16 @@ PROPERTIES = {
     "activity": (2, "(activity|action)", ""),
     "pose": (1, "(pose|posture)", ""),
 }
+PROPERTIES = {name: Property(*row) for name, row in _PROPERTIES.items()}
 COMPARED = {"color": 10, "material": 6, "shape": 5, "size": 5, "name": 2, "pattern": 0.4}
 COMPARED |= {"height": 0.4, "gender": 0.5, "age": 0.3, "length": 0.2, "activity": 0.2}
-NAME_NOUN = "(kind|type|type|species|sort)"
+
+
+def words_for(name: str) -> Property:
+    """How a property is spoken of. One that `PROPERTIES` lacks goes by its name."""
+    noun = "(kind|type|type|species|sort)" if name == "name" else name
+    return PROPERTIES.get(name) or Property(0, noun, "")
+
 
 # Relations as people word them, with their weights. The words tied to x carry the meaning.
 PREPOSITIONS = {
@@ -118,6 +137,7 @@ ORDERS = {
     "middlemost": ("(centermost@x|most central@x)", "", "more central@x"),
 }
 ORDER_WEIGHTS = dict.fromkeys(ORDERS, 1) | {"largest": 4, "smallest": 4, "frontmost": 2}
+FARTHEST_FROM = "(farthest|furthest)@x (away|) from"
 OTHERS = (
     "(the others|the rest|all the others|(the|all|all the|all of the) other (objects|things|items))"
 )

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from .world import Noun, Rule, Trait, Weighted, World
+from tfds_builders.grammar.grounded.world import Name, Rule, Trait, Weighted, World
 
-_NOUNS = {
+_NAMES = {
     "person": "man woman boy girl",
     "animal": "cat dog rabbit bird goat horse",
     "food": "apple banana carrot sandwich cake cookie",
@@ -16,6 +16,8 @@ _NOUNS = {
     "toy": "ball kite doll puzzle",
     "textile": "blanket towel sheet",
 }
+SYNONYMS = {"wood": "wooden", "metal": "metallic", "large": "big"}
+ASKED_AS = {"pose": "activity"}
 _COLORS = "white black gray brown red green blue yellow"
 _LARGE = "person animal furniture vehicle"
 _PORTABLE = "food container device toy"
@@ -29,8 +31,8 @@ def _trait(kind: str, values: str, categories: str, chance: float) -> Trait:
     return Trait(kind, Weighted((value, 1) for value in values.split()), _of(categories), chance)
 
 
-def everyday_world() -> World:
-    """Returns 48 nouns in 10 categories, with their attributes and their relations."""
+def world() -> World:
+    """Returns 48 names in 10 categories, with their attributes and their relations."""
     traits = [
         _trait("size", "small large", f"animal furniture vehicle {_PORTABLE}", 0.6),
         _trait("age", "young old", "person", 0.7),
@@ -60,9 +62,9 @@ def everyday_world() -> World:
     ]
     # Furniture and people hold the other things, so scenes need more of them.
     weights = {"furniture": 1.5, "person": 2.0, "animal": 0.8, "vehicle": 0.7}
-    nouns = [
-        Noun(name, category, weights.get(category, 1.0))
-        for category, names in _NOUNS.items()
-        for name in names.split()
+    names = [
+        Name(word, category, weights.get(category, 1.0))
+        for category, words in _NAMES.items()
+        for word in words.split()
     ]
-    return World(nouns, traits, rules, (6, 12), _of(_LARGE), _of("food animal"))
+    return World(names, traits, rules, (6, 12), _of(_LARGE), _of("food animal"), SYNONYMS, ASKED_AS)

@@ -10,9 +10,9 @@ A row of names.txt, attributes.txt or relations.txt is `parents: concept, concep
 - `a <> b` says that each relation is the other's converse, and `a > b` says it of b alone.
 """
 
-import dataclasses
+import collections
 import functools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence, Set
 from importlib import resources
 from typing import NamedTuple
 
@@ -20,8 +20,10 @@ from alignnet_io.scenes.thesaurus import Concept, Thesaurus
 
 # After these, a verb means what it does with a direct object: "holding onto", "riding on".
 _EMPTY_PARTICLES = ("onto", "up", "on")
-PRONOUNS = {"who", "whom", "someone", "somebody", "anyone", "anybody", "nobody", "whose"}
-PRONOUNS |= {"everyone", "everybody"}
+PRONOUNS = {
+    *("who", "whom", "whose", "someone", "somebody", "anyone", "anybody", "nobody"),
+    *("everyone", "everybody"),
+}
 
 
 class Verb(NamedTuple):
@@ -39,52 +41,77 @@ class Verb(NamedTuple):
     passive: str
     prepositions: tuple[str, ...]
 
+    @property
+    def active_forms(self) -> list[str]:
+        """Those that it has of "hold", "holds" and "holding"."""
+        return [form for form in (self.base, self.third_person, self.participle) if form]
 
-@dataclasses.dataclass(frozen=True)
+
 class Everyday:
-    """The thesaurus, and what a grammar needs to know besides."""
+    """The thesaurus, and what a grammar needs to know besides. Concepts go by their places.
 
-    thesaurus: Thesaurus
-    verbs: tuple[Verb, ...]
-    uncounted: frozenset[str]
-    always_plural: frozenset[str]
+    Attributes:
+        uncounted: Names such as "rice".
+        always_plural: Names such as "jeans".
+        implied: As the thesaurus's, but remembered. So are `implied_in_reverse` and `types`.
+        siblings: For a concept, the others with a parent or a type of its own; or else all others
+            of its kind.
+    """
 
-    @functools.cache  # noqa: B019  (There is one instance.)
-    def kinds_of(self, kind: str, word: str) -> tuple[Concept, ...]:
-        """The concepts of one kind that a word covers, itself included."""
-        thesaurus = self.thesaurus
-        senses = thesaurus.senses[kind, word]
-        pairs = zip(thesaurus.concepts, thesaurus.ancestors, strict=True)
-        return tuple(c for c, above in pairs if c.kind == kind and not above.isdisjoint(senses))
+    def __init__(
+        self, thesaurus: Thesaurus, verbs: Sequence[Verb], uncounted: Set[str], plural: Set[str]
+    ) -> None:
+        self.thesaurus, self.verbs = thesaurus, verbs
+        self.uncounted, self.always_plural = uncounted, plural
+        self.implied = functools.cache(thesaurus.implied)
+        self.implied_in_reverse = functools.cache(thesaurus.implied_in_reverse)
+        self.types = functools.cache(thesaurus.types)
+        self.siblings = functools.cache(self._siblings)
+        self._of_kind = collections.defaultdict[str, list[int]](list)
+        self._narrower = collections.defaultdict[int, list[int]](list)
+        self._families = collections.defaultdict[tuple[str, int | str], list[int]](list)
+        self._values = collections.defaultdict[str, list[int]](list)
+        for place, concept in enumerate(thesaurus.concepts):
+            self._index(place, concept)
 
-    @functools.cache  # noqa: B019
-    def values_of(self, name: str) -> tuple[Concept, ...]:
+    def _index(self, place: int, concept: Concept) -> None:
+        self._of_kind[concept.kind].append(place)
+        for ancestor in self.thesaurus.ancestors[place]:
+            if self.thesaurus.concepts[ancestor].kind == concept.kind:
+                self._narrower[ancestor].append(place)
+        for family in _families(concept):
+            self._families[family].append(place)
+        if concept.kind == "attribute":
+            for name in self.types(concept.kind, concept.words[0]):
+                self._values[name].append(place)
+        elif concept.kind == "name" and concept.parents:
+            self._values["name"].append(place)
+
+    def of_kind(self, kind: str) -> list[int]:
+        """All names, attributes or relations."""
+        return self._of_kind[kind]
+
+    def narrower(self, place: int) -> list[int]:
+        """The concepts of its own kind that one covers, itself included."""
+        return self._narrower[place]
+
+    def values_of(self, name: str) -> list[int]:
         """The attributes that are values of a property. For "name", all names in a category."""
-        if name == "name":
-            return tuple(c for c in self.thesaurus.concepts if c.kind == name and c.parents)
-        attributes = (c for c in self.thesaurus.concepts if c.kind == "attribute")
-        return tuple(c for c in attributes if name in self.thesaurus.types(c.kind, c.words[0]))
+        return self._values[name]
 
-    @functools.cache  # noqa: B019
-    def siblings(self, place: int) -> list[int]:
-        """The other concepts with a parent or a type of this one's; or else all of its kind."""
-        concepts = self.thesaurus.concepts
-        family = {*concepts[place].parents, *concepts[place].types}
-        alike = [i for i, c in enumerate(concepts) if c.kind == concepts[place].kind and i != place]
-        return [i for i in alike if family & {*concepts[i].parents, *concepts[i].types}] or alike
-
-    @functools.cache  # noqa: B019
-    def place_of(self, concept: Concept) -> int:
-        """A concept's place in the thesaurus."""
-        return self.thesaurus.concepts.index(concept)
+    def _siblings(self, place: int) -> list[int]:
+        concept = self.thesaurus.concepts[place]
+        alike = {other for family in _families(concept) for other in self._families[family]}
+        return sorted(alike - {place} or {*self.of_kind(concept.kind)} - {place})
 
     def labels_of(self, place: int) -> list[str]:
         """The words for a concept that a scene or a noun phrase may have."""
         words = self.thesaurus.concepts[place].words
         return [word for word in words if word not in PRONOUNS] or list(words)
 
-    def __hash__(self) -> int:
-        return id(self)
+
+def _families(concept: Concept) -> list[tuple[str, int | str]]:
+    return [(concept.kind, family) for family in (*concept.parents, *concept.types)]
 
 
 @functools.cache
@@ -96,8 +123,7 @@ def everyday() -> Everyday:
             draft.add_row(kind, row)
     draft.link_compounds()
     verbs = tuple(map(draft.add_verb, _rows("verbs.txt")))
-    marked = draft.marked
-    return Everyday(draft.finish(), verbs, frozenset(marked["*"]), frozenset(marked["+"]))
+    return Everyday(draft.finish(), verbs, draft.marked["*"], draft.marked["+"])
 
 
 def _rows(name: str) -> Iterator[str]:
@@ -145,36 +171,42 @@ class _Draft:
         subject, spelled, particles = map(str.strip, row.split(";"))
         forms = spelled.split()
         base, third, participle, passive = [*forms, ""][:4] if forms[1:] else ["", "", spelled, ""]
-        active = [form for form in (base, third, participle) if form]
-        prepositions = [particle.strip() for particle in particles.split(",")]
-        if "-" in prepositions:
-            plain = self._concept("relation", "/".join(active))
-            if passive:
-                by = self._concept("relation", f"{passive} by")
-                self._link(plain, "converses", by)
-                self._link(by, "converses", plain)
-        for marked in (particle for particle in prepositions if particle != "-"):
-            preposition = marked.lstrip("!")
-            place = self._preposition(preposition)
-            synonyms = self._fields[place]["words"] if place else ()
-            words = [f"{form} {preposition}" for form in active]
-            words += [f"{participle} {synonym}" for synonym in synonyms]
-            key = self._concept("relation", "/".join(words))
-            if place and marked == preposition:
-                self._link(key, "parents", place)
-                for _, wider in self._fields[place]["parents"]:
-                    if wider in prepositions:
-                        self._link(
-                            key, "parents", self._concept("relation", f"{active[0]} {wider}")
-                        )
-            if "-" in prepositions and preposition in _EMPTY_PARTICLES:
-                self._link(key, "parents", plain)
-            if base:
-                self._link(key, "types", "activity")
-        if "-" in prepositions and subject != "any" and base != "wear":
-            self._link(plain, "types", "activity")
-        bare = tuple(preposition.strip("!-") for preposition in prepositions)
-        return Verb(subject, base, third, participle, passive, bare)
+        marked = [particle.strip() for particle in particles.split(",")]
+        prepositions = tuple(particle.strip("!-") for particle in marked)
+        verb = Verb(subject, base, third, participle, passive, prepositions)
+        if "" in prepositions:
+            self._add_transitive(verb)
+        for particle in marked:
+            if particle != "-":
+                self._add_with_preposition(verb, particle.lstrip("!"), not particle.startswith("!"))
+        return verb
+
+    def _add_transitive(self, verb: Verb) -> None:
+        """Adds "holding", and "held by" as its converse."""
+        key = self._concept("relation", "/".join(verb.active_forms))
+        if verb.subject != "any" and verb.base != "wear":
+            self._link(key, "types", "activity")
+        if verb.passive:
+            by = self._concept("relation", f"{verb.passive} by")
+            self._link(key, "converses", by)
+            self._link(by, "converses", key)
+
+    def _add_with_preposition(self, verb: Verb, preposition: str, is_place: bool) -> None:
+        """Adds "sitting on top of". If it is a place, that implies "on top of" and "sitting on"."""
+        first, place = verb.active_forms[0], self._preposition(preposition)
+        synonyms = self._fields[place]["words"] if place else ()
+        words = [f"{form} {preposition}" for form in verb.active_forms]
+        words += [f"{verb.participle} {synonym}" for synonym in synonyms]
+        key = self._concept("relation", "/".join(words))
+        if place and is_place:
+            self._link(key, "parents", place)
+            for _, wider in self._fields[place]["parents"]:
+                if wider in verb.prepositions:
+                    self._link(key, "parents", self._concept("relation", f"{first} {wider}"))
+        if "" in verb.prepositions and preposition in _EMPTY_PARTICLES:
+            self._link(key, "parents", self._concept("relation", first))
+        if verb.base:
+            self._link(key, "types", "activity")
 
     def finish(self) -> Thesaurus:
         places = {key: place for place, key in enumerate(self._fields)}

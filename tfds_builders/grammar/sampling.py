@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterator
 
 from alignnet_io.scenes.parses import Instruction, Parse
 
-from . import amounts, choices, counts, quantifiers, questions, wordings, yes_no
-from .drafts import Phrase, to_parse
+from . import wordings
+from .drafts import Asked, Phrase
+from .families import amounts, choices, counts, existence, labels, quantifiers, unknown, yes_no
 from .phrases import Speaker
 
 MAX_WORDS = 56
@@ -16,15 +17,15 @@ _DROPPED = ("the", "a", "of", "is", "are", "that", "to", "there", "do", "does")
 _BLOCKS_SHARE = 0.3  # The share of questions about a table of toy blocks.
 _SLIP_SHARE = 0.06  # The share with a word too many or too few.
 # Each family's weight among everyday questions, and among those about blocks.
-_FAMILIES: dict[Callable[[Speaker], questions.Asked], tuple[float, float]] = {
-    questions.property_of: (11, 24),
-    questions.subject: (11, 2),
-    questions.owner: (0.4, 0),
-    questions.target: (7, 0.5),
-    questions.name_of: (4, 1),
-    questions.where: (2, 0.3),
-    questions.side: (1.5, 0.2),
-    questions.setting: (0.7, 0),
+_FAMILIES: dict[Callable[[Speaker], Asked], tuple[float, float]] = {
+    labels.property_of: (11, 24),
+    labels.subject: (11, 2),
+    labels.owner: (0.4, 0),
+    labels.target: (7, 0.5),
+    labels.name_of: (4, 1),
+    labels.where: (2, 0.3),
+    labels.side: (1.5, 0.2),
+    labels.setting: (0.7, 0),
     choices.choose_attribute: (5.5, 2),
     choices.choose_name: (4.5, 1),
     choices.choose_landmark: (0.9, 0.2),
@@ -35,17 +36,17 @@ _FAMILIES: dict[Callable[[Speaker], questions.Asked], tuple[float, float]] = {
     choices.choose_extreme: (1, 1),
     counts.count: (4, 22),
     counts.tally: (0.9, 4),
-    questions.common: (0.5, 0.3),
-    questions.unanswerable: (2.5, 0),
-    yes_no.exist: (9, 12),
-    yes_no.exist_two: (6.5, 0.5),
+    labels.common: (0.5, 0.3),
+    unknown.unanswerable: (2.5, 0),
+    existence.exist: (9, 12),
+    existence.exist_two: (6.5, 0.5),
     yes_no.verify: (17, 7),
     yes_no.verify_all: (1.6, 4),
     yes_no.verify_two: (0.3, 0.1),
     quantifiers.exception: (0.6, 0.4),
     quantifiers.only: (0.5, 0.2),
     quantifiers.everything: (0.5, 0.3),
-    questions.too_intricate: (1.6, 0.4),
+    unknown.too_intricate: (1.6, 0.4),
     yes_no.compare: (4.5, 14),
     amounts.compare_counts: (1, 7.5),
     amounts.compare_with_few: (0.5, 0.2),
@@ -64,21 +65,27 @@ def draw(rng: random.Random, *, held_out: bool = False) -> Iterator[Parse]:
     weights = list(zip(*_FAMILIES.values(), strict=True))
     while True:
         s = Speaker(rng, blocks=rng.random() < _BLOCKS_SHARE)
-        words, readout, argument = rng.choices(families, weights[s.blocks])[0](s)
-        if not s.preamble and s.chance(0.03):
-            words = s.say(*wordings.OPENERS) + words
-        if s.chance(0.05):
-            words += s.say(f"in {wordings.PICTURE}", f"in {wordings.PICTURE}", wordings.CLOSERS)
-        words = s.preamble + words
-        if readout != "unknown" and s.chance(_SLIP_SHARE):
-            words = _with_a_slip(s, words)
-        if s.chance(0.2):  # Many people type no commas.
-            words = [pair for pair in words if pair[0] != ","]
-        if not 0 < len(words) <= MAX_WORDS:
+        asked = _as_typed(s, families[s.index(weights[s.blocks])](s))
+        if not 0 < len(asked.words) <= MAX_WORDS:
             continue
-        parse = to_parse(words, readout, argument)
+        parse = asked.to_parse()
         if (s.has_held_out_wording or bool(held_out_construction(parse))) == held_out:
             yield parse
+
+
+def _as_typed(s: Speaker, asked: Asked) -> Asked:
+    """A question with its preamble, and with what people add to one or leave out."""
+    words = asked.words
+    if not s.preamble and s.chance(0.03):
+        words = s.say(*wordings.OPENERS) + words
+    if s.chance(0.05):
+        words += s.say(f"in {wordings.PICTURE}", f"in {wordings.PICTURE}", wordings.CLOSERS)
+    words = s.preamble + words
+    if asked.readout != "unknown" and s.chance(_SLIP_SHARE):
+        words = _with_a_slip(s, words)
+    if s.chance(0.2):  # Many people type no commas.
+        words = [pair for pair in words if pair[0] != ","]
+    return asked._replace(words=words)
 
 
 def _with_a_slip(s: Speaker, words: Phrase) -> Phrase:

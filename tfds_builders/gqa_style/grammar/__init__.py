@@ -1,1 +1,0 @@
-"""Everyday questions from a recursive grammar, each with its parse."""

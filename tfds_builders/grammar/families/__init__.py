@@ -1,0 +1,1 @@
+"""Whole questions. Each public function draws one from a `Speaker`, with its readout."""

@@ -1,0 +1,1 @@
+"""Asks the grammar's questions about a given scene, and finds their answers."""
