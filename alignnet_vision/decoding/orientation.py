@@ -1,11 +1,13 @@
 """Reads a photo's EXIF orientation, and turns its pixels upright."""
 
+import numpy as np
 import tensorflow as tf
 
 from alignnet_vision.decoding.octets import Octets, Offsets, provided
 
 _TAG, _SHORT, _LONG = 0x0112, 3, 4  # EXIF's numbers for the orientation, and for two types.
-_ENTRY_BYTES = 12  # Of a tag, a type, a count and a value, in 2, 2, 4 and 4 bytes.
+_ENTRY_BYTES = 12  # Of a tag, a type, a count and a field, in 2, 2, 4 and 4 bytes.
+_TYPE_BYTES = (0, 1, 1, 2, 4, 8, 1, 1, 2, 4, 8, 4, 8, 4)  # Of one value, by the type's number.
 _TRANSPOSED, _MIRRORED, _FLIPPED = (5, 6, 7, 8), (2, 3, 6, 7), (3, 4, 7, 8)
 # Where Pillow looks if EXIF has no orientation: in XMP, which a PNG may hold compressed, and in
 # EXIF that a PNG holds as text. `\C` is any byte.
@@ -46,9 +48,13 @@ def _stated(exif: Octets) -> tf.Tensor:
     directory = number(4, 4)
     end = directory + 2 + _ENTRY_BYTES * number(directory, 2)
     entries = tf.range(directory + 2, end, _ENTRY_BYTES)
-    entries = entries[number(entries, 2) == _TAG]
-    types, counts = number(entries + 2, 2), number(entries + 4, 4)
-    is_whole = (is_little | exif.holds(0, b"MM\0*")) & (end <= exif.size)
-    is_number = tf.reduce_all(((types == _SHORT) | (types == _LONG)) & (counts == 1))
-    values = tf.where(types == _SHORT, number(entries + 8, 2), number(entries + 8, 4))
-    return provided((exif.size == 0) | (is_whole & is_number), "has damaged EXIF data", values)
+    tags, types = tf.unstack(number(tf.stack([entries, entries + 2]), 2), 2)
+    counts, fields = tf.unstack(number(tf.stack([entries + 4, entries + 8]), 4), 2)
+    # A value of more than 4 bytes lies where its field says. Pillow stops at one that is not there.
+    lengths = counts * tf.gather(np.array(_TYPE_BYTES), tf.minimum(types, len(_TYPE_BYTES) - 1))
+    is_there = (lengths <= 4) | (fields + lengths <= exif.size)
+    is_number = ((types == _SHORT) | (types == _LONG)) & (counts == 1)
+    is_sound = tf.reduce_all(tf.where(tags == _TAG, is_number, is_there))
+    is_sound &= (is_little | exif.holds(0, b"MM\0*")) & (end <= exif.size)
+    values = tf.where(types == _SHORT, number(entries + 8, 2), fields)[tags == _TAG]
+    return provided((exif.size == 0) | is_sound, "has damaged EXIF data", values)

@@ -102,7 +102,7 @@ REFUSED = {
         with_chunk(PNG, b"iTXt", b"XML:com.adobe.xmp\0\1\0\0\0" + zlib.compress(XMP * 9)),
         with_chunk(PNG, b"tEXt", b"Raw profile type exif\0\nexif\n0\n" + exif(6).hex().encode()),
     ],
-    "damaged EXIF": [saved(PHOTO, "JPEG", exif=exif(6)[:20])],
+    "damaged EXIF": [saved(PHOTO, "JPEG", exif=exif(6)[:end]) for end in (20, -6)],
     "Adobe": [SERVED["JPEG CMYK"].replace(b"Adobe", b"Other")],
     "BMP that": [saved(PHOTO.convert("1"), "BMP"), masked_bmp(0xFF, 0xFF00, 0xFF0000, 0xFF000000)],
     "animated": [animation("WEBP")],
