@@ -92,7 +92,9 @@ def _serialized(example: Example, features: Features, raw: set[str]) -> bytes:
         if name in raw:
             record.features.feature[name].bytes_list.value.append(values.tobytes())
         else:
-            record.features.feature[name].int64_list.value.extend(values.astype(int).ravel().tolist())
+            record.features.feature[name].int64_list.value.extend(
+                values.astype(int).ravel().tolist()
+            )
     return record.SerializeToString(deterministic=True)
 
 

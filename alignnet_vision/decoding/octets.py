@@ -1,7 +1,7 @@
 """Reads numbers and chunks from the bytes of a file, and refuses a file, in TensorFlow's ops."""
 
 from collections.abc import Callable
-from typing import Literal
+from typing import Literal, TypeAlias
 
 import numpy as np
 import tensorflow as tf
@@ -11,7 +11,7 @@ from alignnet_io.export.checks import refuse_unless
 MAX_CHUNKS = 2**15  # That one walk passes. A PNG of the most pixels has about 25,000.
 
 Order = Literal["big", "little"]
-Offsets = tf.Tensor | int | list[int]  # In bytes from the start. A tensor is of int64.
+Offsets: TypeAlias = tf.Tensor | int | list[int]  # In bytes from the start. A tensor is of int64.
 
 
 class Octets:

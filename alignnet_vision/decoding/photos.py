@@ -12,27 +12,9 @@ from alignnet_vision.decoding.formats import FORMATS, split_alpha
 from alignnet_vision.decoding.octets import Octets
 from alignnet_vision.decoding.orientation import read_orientation, upright
 
-# For a signature's input of files. They decode nothing, so a whole batch is checked at once.
-PHOTO_FILES = Input(
-    rules=[
-        Rule(
-            f"be a picture in one of the formats {', '.join(form.name for form in FORMATS)}",
-            lambda files, _: tf.reduce_all(_sizes(files) > 0, axis=1),
-        )
-    ],
-    measures={
-        "photo_side": lambda files: tf.reduce_max(_sizes(files), axis=1),
-        "photo_pixels": lambda files: tf.reduce_prod(_sizes(files), axis=1),
-    },
-)
-PHOTO_LIMITS = (
-    Limit(["photo_side"], MAX_SIDE, "Shrink the photo"),
-    Limit(["photo_pixels"], MAX_PIXELS, "Shrink the photo"),
-)
-
 
 def decode_photo(data: tf.Tensor) -> tf.Tensor:
-    """[height, width, 3] in uint8, from the bytes of a file that has passed those checks."""
+    """[height, width, 3] in uint8, from the bytes of a file that has passed `PHOTO_FILES`."""
     file = Octets(data)
     decoders = [functools.partial(form.decode, file) for form in FORMATS]
     pixels, exif = tf.switch_case(_format_of(file), decoders)
@@ -51,6 +33,25 @@ def _sizes(files: tf.Tensor) -> tf.Tensor:
         return tf.switch_case(_format_of(file), readers, default=lambda: tf.zeros([2], tf.int64))
 
     return tf.map_fn(size, files, fn_output_signature=tf.TensorSpec([2], tf.int64))
+
+
+# For a signature's input of files. They decode nothing, so a whole batch is checked at once.
+PHOTO_FILES = Input(
+    rules=[
+        Rule(
+            f"be a picture in one of the formats {', '.join(form.name for form in FORMATS)}",
+            lambda files, _: tf.reduce_all(_sizes(files) > 0, axis=1),
+        )
+    ],
+    measures={
+        "photo_side": lambda files: tf.reduce_max(_sizes(files), axis=1),
+        "photo_pixels": lambda files: tf.reduce_prod(_sizes(files), axis=1),
+    },
+)
+PHOTO_LIMITS = (
+    Limit(["photo_side"], MAX_SIDE, "Shrink the photo"),
+    Limit(["photo_pixels"], MAX_PIXELS, "Shrink the photo"),
+)
 
 
 def _format_of(file: Octets) -> tf.Tensor:
