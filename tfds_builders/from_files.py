@@ -7,8 +7,8 @@ from typing import Any
 
 import tensorflow_datasets as tfds
 
+from alignnet_io.files.json_files import JsonFile
 from alignnet_io.scenes import sources
-from alignnet_io.scenes.formats.json_files import JsonFile
 from tfds_builders import offline
 
 

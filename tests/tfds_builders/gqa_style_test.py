@@ -27,7 +27,7 @@ from .samples import gqa_style as sample
 
 HOPS = ("sources", "targets", "choose_relation")
 TEST_WORDINGS = (
-    r"^(The |Do you think (?!that there)|Would you call|How are|Which .*,|Does the image)"
+    r"^(The |Do you think (?!that there)|How are|Which .*,|Does the image)"
     r"|called|makes up|that of|think is"
 )
 OTHER_FORMS = {"person": "who", "wearing": "worn by", "holding": "held by", "eating": "eaten by"}
@@ -55,7 +55,7 @@ def test_this_version_always_generates_the_same_data():
         features = schema.scene_features(scene) | schema.question_features(scene, question)
         digest.update(json.dumps(features | {"object_boxes": None}).encode())
     versions = str(tfds_builders.GqaStyle.VERSION), str(tfds_builders.RoomQa.VERSION)
-    assert (*versions, digest.hexdigest()[:12]) == ("3.0.0", "2.0.0", "dfbc8021e0ff")
+    assert (*versions, digest.hexdigest()[:12]) == ("3.0.0", "2.0.0", "4f93cc384a60")
 
 
 @hypothesis.settings(max_examples=30, deadline=None, derandomize=True, database=None)

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import tfds_builders
 from alignnet_io.scenes import readers
-from alignnet_io.scenes.formats import gqa, graphs
+from alignnet_io.scenes.formats import gqa
 from tfds_builders.scene_qa import schema, splits
 
 GRAPH = {
@@ -52,7 +52,7 @@ FULL = question(
 
 
 def test_scene():
-    scene = graphs.parse_scene("5", GRAPH)
+    scene = readers.parse_scene(GRAPH, "5")
     described = (("gray", ""), ("white", ""), ("left", "hposition"), ("bottom", "vposition"))
     assert scene.objects == (
         ("tabby cat", described, "010", (0.1, 0.5, 0.3, 1.1)),
@@ -64,12 +64,12 @@ def test_scene():
 
 def test_a_bare_scene_is_named_for_its_file(tmp_path):
     (tmp_path / "porch.json").write_text(json.dumps(GRAPH))
-    assert readers.read_scene(tmp_path / "porch.json") == graphs.parse_scene("porch", GRAPH)
+    assert readers.read_scene(tmp_path / "porch.json") == readers.parse_scene(GRAPH, "porch")
 
 
 def test_boxes_are_not_dropped_in_silence():
     with pytest.warns(UserWarning, match='without "width" and "height"'):
-        scene = graphs.parse_scene("5", {"objects": GRAPH["objects"]})
+        scene = readers.parse_scene({"objects": GRAPH["objects"]}, "5")
     assert scene.objects[0].box is None
 
 
@@ -162,7 +162,7 @@ def test_any_wrong_value_gives_a_value_error_or_a_sound_example(path, value):
         parent = parent[key]
     parent[path[-1]] = value
     try:
-        scene = graphs.parse_scene("5", damaged["scene"])
+        scene = readers.parse_scene(damaged["scene"], "5")
         parsed = gqa.parse_question("1", damaged["question"])
     except ValueError:
         return
@@ -187,9 +187,11 @@ def pairs_in(folder):
 
 def test_the_stored_dataset_holds_what_the_readers_give(tmp_path, caplog):
     questions = {"01": FULL, "02": question(imageId="6"), "03": question(imageId="absent")}
+    (tmp_path / "val_balanced_questions.json").write_text(json.dumps(questions))
     builder = builder_for(tmp_path, json.dumps(questions))
     builder.download_and_prepare(download_config=tfds.download.DownloadConfig(num_shards=2))
     assert "left out 1 of 3 questions" in caplog.text
+    assert "left out files that belong to no split: val_balanced_questions.json." in caplog.text
     assert pickle.loads(pickle.dumps(builder)).data_dir == builder.data_dir
 
     reopened = tfds.builder_from_directory(builder.data_dir)

@@ -182,7 +182,7 @@ def test_only_a_contraction_gets_an_apostrophe():
 
 def test_yes_and_no_are_about_as_frequent():
     answers = collections.Counter(question.answer for _, question in scenes.generate("train", 200))
-    assert min(answers["yes"], answers["no"]) > 0.6 * max(answers["yes"], answers["no"]) > 10
+    assert abs(answers["yes"] - answers["no"]) <= 5 and answers["no"] > 20
 
 
 def test_the_detected_config_stores_probabilities(tmp_path):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import random
 
-from alignnet_io.scenes.scene import Attribute, Box, Object, Relation, Scene, position_attributes
+from alignnet_io.scenes import Attribute, Box, Object, Relation, Scene, position_attributes
 from tfds_builders.grammar.grounded.world import (
     CONVERSES,
     LEFT_OF,

@@ -9,8 +9,8 @@ from typing import Any, ClassVar
 
 import tensorflow_datasets as tfds
 
+from alignnet_io.files.json_files import JsonFile
 from alignnet_io.scenes import Question, Scene, readers, sources
-from alignnet_io.scenes.formats.json_files import JsonFile
 from tfds_builders import offline
 from tfds_builders.from_files import FilesBuilder
 
@@ -70,6 +70,8 @@ class SourceFilesBuilder(FilesBuilder, SceneQaBuilder, skip_registration=True): 
         found: list[str | JsonFile] = []
         for split, files in self._files.items():
             found += [split, *files.scenes, *files.questions]
+        used = {x.name for x in found if isinstance(x, JsonFile)}
+        self._unused = [x.name for x in sources.documents(source_dir) if x.name not in used]
         return found
 
     def _source(self) -> str:
@@ -81,6 +83,7 @@ class SourceFilesBuilder(FilesBuilder, SceneQaBuilder, skip_registration=True): 
             split: [document.name for document in files.scenes + files.questions]
             for split, files in self._files.items()
         }
+        self._leave_out("files that belong to no split", self._unused)
         return {split: self._generate_examples(split) for split in self._files}
 
     def _generate_examples(self, split: str) -> Examples:

@@ -10,10 +10,10 @@ import numpy as np
 import tensorflow_datasets as tfds
 
 from alignnet_io.files import paths
+from alignnet_io.files.json_files import JsonFile
 from alignnet_io.media import photos
 from alignnet_io.scenes import Question, readers
 from alignnet_io.scenes.formats import vqa
-from alignnet_io.scenes.formats.json_files import JsonFile
 from tfds_builders import citations
 from tfds_builders.from_files import FilesBuilder
 
@@ -35,12 +35,25 @@ class Vqa(FilesBuilder):
     CITATIONS = (citations.VQA, citations.VQA_CP)
     LICENSE = "The terms of VQA, and of COCO, whose photos it uses. See the homepage."
 
+    _photo_bytes: int | None = None  # Unknown without a `source_dir`.
+
+    def download_and_prepare(self, **kwargs: Any) -> None:
+        """Generates the data. The config's name has the photos' names, so their size is checked."""
+        stored = self.info.metadata.get("photo_bytes") if self.is_prepared() else None
+        if stored is not None and self._photo_bytes not in (None, stored):
+            raise ValueError(
+                f"The photos have changed since {self.data_dir} was made. Delete that folder to "
+                "have it made anew."
+            )
+        super().download_and_prepare(**kwargs)
+
     def _source(self) -> str:
         return "questions, annotations and photos of VQA or VQA-CP"
 
     def _find_files(self, source_dir: str | os.PathLike[str]) -> list[str | JsonFile]:
         folder = paths.local(source_dir)
         found = photos.find_photos(folder)
+        self._photo_bytes = sum(path.stat().st_size for path in found.values())
         self._photos = found | {number: found[k] for number, k in readers.by_number(found).items()}
         self._files: dict[str, tuple[Path, Path | None]] = {}
         self._unplaced = []
@@ -76,6 +89,7 @@ class Vqa(FilesBuilder):
 
     def _split_generators(self, dl_manager: Any) -> dict[str, Iterator[tuple[str, Any]]]:
         self.info.metadata["questions_without_photo"] = {}
+        self.info.metadata["photo_bytes"] = self._photo_bytes
         self._leave_out("question files whose names give no split", self._unplaced)
         return {split: self._generate_examples(split) for split in self._files}
 

@@ -33,23 +33,29 @@ _STRUCTURAL_TYPES |= {name: name for name in ("query", "verify", "choose", "coun
 
 def generate(split: str, size: int) -> Iterator[tuple[Scene, Question]]:
     """The examples of a split. Only "test" has the held-out wordings and constructions."""
-    rng = random.Random(f"gqa_style {split}")
-    staged = (stage(parse, rng) for parse in sampling.draw(rng, held_out=split == "test"))
-    for number, (scene, question) in enumerate(itertools.islice(filter(None, staged), size)):
-        key = f"{split}_{number}"
-        yield (
-            dataclasses.replace(scene, id=key),
-            dataclasses.replace(question, id=key, scene_id=key),
-        )
+    return itertools.islice(_endless(split), size)
 
 
-def stage(parse: Parse, rng: random.Random) -> tuple[Scene, Question] | None:
-    """A scene in which the question has one answer, or None. Yes and no are equally likely."""
+def _endless(split: str) -> Iterator[tuple[Scene, Question]]:
+    rng, numbers, lead_of_yes = random.Random(f"gqa_style {split}"), itertools.count(), 0
+    for parse in sampling.draw(rng, held_out=split == "test"):
+        # Noise keeps a question's place in the split from telling its answer.
+        unwanted = "yes" if lead_of_yes > rng.uniform(-4, 4) else "no"
+        if staged := stage(parse, rng, unwanted):
+            scene, question = staged
+            lead_of_yes += (question.answer == "yes") - (question.answer == "no")
+            key = f"{split}_{next(numbers)}"
+            question = dataclasses.replace(question, id=key, scene_id=key)
+            yield dataclasses.replace(scene, id=key), question
+
+
+def stage(parse: Parse, rng: random.Random, unwanted: str) -> tuple[Scene, Question] | None:
+    """A scene in which the question has one answer, which is not `unwanted`; or None."""
     try:
         program, unique = to_program(parse)
     except Inexpressible:
         return None
-    unwanted, roots = rng.choice(("yes", "no")), _branches(parse, -1)
+    roots = _branches(parse, -1)
     for _ in range(_TRIES):
         scene = _Stage(rng).scene(parse, roots)
         try:
@@ -105,9 +111,9 @@ class _Stage:
 
     def scene(self, parse: Parse, roots: list[_Branch]) -> Scene:
         """Plants the description several times, and gives each object the values that it lacks."""
-        is_sure = parse.readout != "exist" or self._rng.random() < 0.5
         for copy in range(1 + self._pick(_DECOYS)):
-            is_decoy = bool(copy) or not is_sure
+            is_open = parse.readout == "count" or (parse.readout == "exist" and not copy)
+            is_decoy = self._rng.random() < 0.5 if is_open else bool(copy)
             self._fault = _FAULT * is_decoy
             self._wrong = self._pick(parse.instructions) if is_decoy else None
             self._plant_copy(roots)

@@ -96,8 +96,8 @@ def choose_name(s: Speaker) -> Asked:
     words = s.say(
         *["IS {a} (|,|) {o}"] * 3,
         "DOES {a} look like {o}",
-        f"{w.THINK} {{a}} IS {{o}}",
-        "^would you call {a} (|,) {o}",
+        "would you call {a} (|,) {o}",
+        f"^{w.THINK} {{a}} IS {{o}}",
         a=a.words,
         o=options,
         plural=a.plural,
