@@ -1,5 +1,6 @@
 """The base class of the generated datasets. It keeps data of different settings apart."""
 
+import copy
 import dataclasses
 import hashlib
 import numbers
@@ -57,7 +58,9 @@ class GeneratedBuilder(OfflineBuilder, skip_registration=True):  # type: ignore[
         name, sizes = self._stored_name(asked), asked.sizes
         if train_size is not None and train_size != sizes[0]:
             name, sizes = f"{name}_{train_size}", _scaled(sizes, train_size)
-        super().__init__(config=dataclasses.replace(asked, name=name, sizes=sizes), **kwargs)
+        stored = copy.copy(asked)
+        stored.name, stored.sizes = name, sizes
+        super().__init__(config=stored, **kwargs)
         self._original_state.update(config=config, train_size=train_size)  # What TFDS pickles.
 
     @property

@@ -3,6 +3,7 @@
 import abc
 import itertools
 import os
+import sys
 from collections.abc import Iterator
 from typing import Any, ClassVar
 
@@ -70,7 +71,7 @@ class SeededBuilder(GeneratedBuilder):
         splits, features, stored = [], self._features(), self.info.features.tf_example_spec
         raw = {name for name in features if stored[name].dtype == tf.string}
         for split, examples in self._split_generators(dl_manager).items():
-            count = min(self.sizes[split], download_config.max_examples_per_split or np.inf)
+            count = min(self.sizes[split], download_config.max_examples_per_split or sys.maxsize)
             shown = tfds.core.utils.tqdm(examples, split, count, leave=False, unit=" examples")
             records = (_serialized(example, features, raw) for _, example in shown)
             first = next(records)

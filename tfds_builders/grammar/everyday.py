@@ -111,7 +111,8 @@ class Everyday:
 
 
 def _families(concept: Concept) -> list[tuple[str, int | str]]:
-    return [(concept.kind, family) for family in (*concept.parents, *concept.types)]
+    families: list[int | str] = [*concept.parents, *concept.types]
+    return [(concept.kind, family) for family in families]
 
 
 @functools.cache

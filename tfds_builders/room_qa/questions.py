@@ -8,7 +8,7 @@ from alignnet_io.scenes import Question, Scene
 from tfds_builders.grammar.drafts import Asked
 from tfds_builders.grammar.families import counts, existence, labels, yes_no
 from tfds_builders.grammar.grounded.interviewer import Interviewer
-from tfds_builders.grammar.grounded.kinds import Kind
+from tfds_builders.grammar.grounded.kinds import Depths, Kind
 from tfds_builders.grammar.grounded.world import Name, Rule, Trait, Weighted, World
 from tfds_builders.grammar.phrases import Speaker
 from tfds_builders.room_qa import rooms
@@ -32,7 +32,7 @@ _WORLD = World(
     synonyms={"left of": "to the left of", "right of": "to the right of"},
     asked_as={"name": "shape"},
 )
-_DEPTHS = {(0,): 42, (1,): 58}
+_DEPTHS: Depths = {(0,): 42, (1,): 58}
 _YES_NO = {"yes": 0.0, "no": 0.7}
 _COUNTS = {"0": 0.4, "1": 0.1, "2": 0.1, "3": 0.0}
 _FORMS = "the reduced link plain be relation"

@@ -45,13 +45,13 @@ def only(s: Speaker) -> Asked:
         value, a = s.attribute(TEST), s.head(FIRST, plural=True)
         rest = s.clauses(a, s.shallow(0.3))
         return Asked(s.say(f"{lead} {{v}} {{a}} {{p}}", v=value, a=a.words, p=rest), "all")
-    a = s.head(TEST, plural=True).words
+    name = s.head(TEST, plural=True).words
     if form == "alone":
         template = f"(are there|do you see) only@x {{a}} ({w.IN_PICTURE}|)"
-        return Asked(s.say(template, x=FIRST.node("thing"), a=a), "all")
+        return Asked(s.say(template, x=FIRST.node("thing"), a=name), "all")
     node = FIRST.node("sources")
     place = s.preposition(node) + s.landmark(node, 0)
-    return Asked(s.say(f"{lead} {{a}} {{p}}", a=a, p=place), "all")
+    return Asked(s.say(f"{lead} {{a}} {{p}}", a=name, p=place), "all")
 
 
 def everything(s: Speaker) -> Asked:

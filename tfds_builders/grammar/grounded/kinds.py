@@ -8,6 +8,8 @@ from collections.abc import Callable, Mapping
 from ..drafts import Asked
 from ..phrases import Speaker
 
+Depths = Mapping[tuple[int, ...], float]
+
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Kind:
@@ -34,7 +36,7 @@ class Kind:
     structural_type: str
     semantic_type: str
     share: float
-    depths: Mapping[tuple[int, ...], float]
+    depths: Depths
     forms: str
     flourishes: Mapping[str, float] = dataclasses.field(default_factory=dict)
     about: str = ""
