@@ -32,10 +32,11 @@ def export(
     # Only variables, tables and traced graphs are stored, and no Keras or TF-GNN object.
     module = tf.Module()
     module.serve, module.tables = functions[DEFAULT], list(tables)
-    module.weights = [v for f in functions.values() for v in f.get_concrete_function().variables]
+    graphs = {name: function.get_concrete_function() for name, function in functions.items()}
+    module.weights = [variable for graph in graphs.values() for variable in graph.variables]
     options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
     with outputs.staging(base) as staging:
-        tf.saved_model.save(module, str(staging / "new"), dict(functions), options)
+        tf.saved_model.save(module, str(staging / "new"), graphs, options)
         _write_samples(staging / "new", samples)
         versions = [int(entry.name) for entry in base.iterdir() if entry.name.isdecimal()]
         return (staging / "new").rename(base / str(max(versions, default=0) + 1))

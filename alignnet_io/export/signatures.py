@@ -47,17 +47,17 @@ class Signature(NamedTuple):
 def export(signatures: Mapping[str, Signature], base: PathLike, tables: Iterable[Any] = ()) -> Path:
     """`saved_model.export` of each signature, and of its twin if it has a free axis.
 
-    The twin of "serving_default" is "sized", and that of any other NAME is "NAME_sized".
+    The twin of "serving_default" is "sized", and that of any other NAME is "NAME_sized". Only a
+    twin answers a batch that a server has padded.
     """
     functions, samples = {}, {}
     for name, signature in signatures.items():
-        guarded = _Guarded(signature)
+        guarded = _Guarded(signature, twin="sized" if name == DEFAULT else f"{name}_sized")
         functions[name], samples[name] = _positional(guarded.plain, guarded.specs), signature.sample
         if guarded.lengths:
-            twin = "sized" if name == DEFAULT else f"{name}_sized"
             specs = {key: tf.TensorSpec([None], tf.int32, key) for key in guarded.lengths}
-            functions[twin] = _positional(guarded.sized, guarded.specs | specs)
-            samples[twin] = dict(signature.sample) | {
+            functions[guarded.twin] = _positional(guarded.sized, guarded.specs | specs)
+            samples[guarded.twin] = dict(signature.sample) | {
                 key: np.array([signature.sample[source].shape[position]], np.int32)
                 for key, (source, position) in guarded.lengths.items()
             }
@@ -67,35 +67,47 @@ def export(signatures: Mapping[str, Signature], base: PathLike, tables: Iterable
 class _Guarded:
     """A signature and its twin, which share one trace of the checks and one of the model."""
 
-    def __init__(self, signature: Signature) -> None:
-        self.specs = {spec.name: spec for spec in signature.specs}
+    def __init__(self, signature: Signature, twin: str) -> None:
+        self.twin, self.specs = twin, {spec.name: spec for spec in signature.specs}
         self.lengths = padding.length_inputs(signature.inputs)
         self._inputs, self._ignores_blanks = signature.inputs, signature.ignores_blanks
-        traced = tf.function(input_signature=[self.specs], autograph=False)
-        self._shapes = traced(
-            lambda request: checks.check_limits(
-                checks.check_shapes(request, signature.inputs), signature.inputs, signature.limits
-            )
-        )
-        self._values = traced(lambda request: checks.check_values(request, signature.inputs))
-        self._serve = traced(lambda request: checks.respond(signature.serve, request))
+        self._limits = signature.limits
+        self._sizes = self._trace(self._check_sizes)
+        self._values = self._trace(lambda request: checks.check_values(request, self._inputs))
+        self._serve = self._trace(lambda request: checks.respond(signature.serve, request))
 
     def plain(self, request: Tensors) -> Tensors:
-        return self._serve(self._values(self._shapes(request)))
+        """Answers a request whose entries all count."""
+        request = padding.refuse_padded(
+            self._sizes(request), self._inputs, twin=self.twin, ignores_blanks=self._ignores_blanks
+        )
+        return self._serve(self._values(request))
 
     def sized(self, given: Tensors) -> Tensors:
-        request = self._shapes({name: given[name] for name in self.specs})
-        first = next(iter(self._inputs))
-        demands = {first: Input(self._inputs[first].axes)}
-        demands |= {
-            key: Input(rules=[padding.length_within(*at)]) for key, at in self.lengths.items()
-        }
-        given = checks.check_values(checks.check_shapes(given | request, demands), demands)
-        lengths = {key: given[key] for key in self.lengths}
+        """Answers a request that also holds each example's true lengths."""
+        request = self._sizes({name: given[name] for name in self.specs})
+        lengths = self._checked_lengths(given | request)
         request = self._values(padding.blank(request, lengths, self._inputs))
         if self._ignores_blanks:
             return self._serve(request)
         return padding.serve_by_size(self._serve, request, lengths, self._inputs)
+
+    def _check_sizes(self, request: Tensors) -> Tensors:
+        request = checks.check_shapes(request, self._inputs)
+        return checks.check_limits(request, self._inputs, self._limits)
+
+    def _checked_lengths(self, given: Tensors) -> Tensors:
+        """Each `num_AXIS`, once it has the batch's size and fits its axis."""
+        first = next(iter(self._inputs))
+        demands = {first: Input(self._inputs[first].axes)}
+        for key, (source, position) in self.lengths.items():
+            demands[key] = Input(rules=[padding.length_within(source, position)])
+        given = checks.check_values(checks.check_shapes(given, demands), demands)
+        return {key: given[key] for key in self.lengths}
+
+    def _trace(self, step: Callable[[Tensors], Tensors]) -> Any:
+        """A concrete function, which unlike a `tf.function` is not traced again when saved."""
+        return tf.function(step, autograph=False).get_concrete_function(self.specs)
 
 
 def _positional(serve: Callable[[Tensors], Tensors], specs: Mapping[str, tf.TensorSpec]) -> Any:

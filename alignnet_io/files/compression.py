@@ -18,8 +18,10 @@ from alignnet_io.files import text
 
 _CHUNK_BYTES = 2**20
 _ZIP_STARTS = (b"PK\3\4", b"PK\5\6")
-# A file that unpacks to this many times its size, and to more than the floor, holds no real data.
-MOST_RATIO, _RATIO_FLOOR = 2000, 2**28
+# Once this much is unpacked, the rate so far says how large a file will be, within the margin.
+_SAMPLE_BYTES, _MARGIN = 2**28, 1.25
+# A large file that unpacks to more than this many times its size holds no real data.
+MOST_RATIO = 200
 _DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 
 
@@ -77,12 +79,12 @@ def open_bytes(path: Path, member: str | None = None, *, limit: int) -> Iterator
     if member is None and is_zip(path):
         member = _only_member(path)
     name = path / member if member else path
-    if _unpacked_size(path, member, limit) > limit:
+    if _is_past(limit, path, member):
         raise ValueError(f"{name} is past the limit of {limit:,} bytes. Split it into parts.")
     try:
         with contextlib.ExitStack() as stack:
-            stream, _ = _open(stack, path, member)
-            yield stream
+            packed, _ = _open_packed(stack, path, member)
+            yield _unpacked(stack, packed) or packed
     except _DAMAGE as error:
         raise _damaged(name, error) from None
 
@@ -122,39 +124,44 @@ def _only_member(path: Path) -> str:
     return names[0]
 
 
-def _open(
+def _open_packed(
     stack: contextlib.ExitStack, path: Path, member: str | None
-) -> tuple[io.BufferedReader, int | None]:
-    """The unpacked stream, and its size in bytes if that is known without reading it."""
+) -> tuple[io.BufferedReader, int]:
+    """The bytes of a file or of a zip's entry, and their number."""
     stream: Any = stack.enter_context(path.open("rb", buffering=0))
     size = path.stat().st_size
     if member:
         archive = stack.enter_context(zipfile.ZipFile(stream))
         stream, size = stack.enter_context(archive.open(member)), archive.getinfo(member).file_size
-    stream = stack.enter_context(io.BufferedReader(stream, _CHUNK_BYTES))
+    return stack.enter_context(io.BufferedReader(stream, _CHUNK_BYTES)), size
+
+
+def _unpacked(stack: contextlib.ExitStack, packed: io.BufferedReader) -> io.BufferedReader | None:
+    """The content of a stream, or None if it is not compressed."""
     for start, wrap in _CODECS.values():
-        if stream.peek().startswith(start):
-            return stack.enter_context(io.BufferedReader(wrap(stream, "rb"), _CHUNK_BYTES)), None
-    return stream, size
+        if packed.peek().startswith(start):
+            return stack.enter_context(io.BufferedReader(wrap(packed, "rb"), _CHUNK_BYTES))
+    return None
 
 
-def _unpacked_size(path: Path, member: str | None, limit: int) -> int:
-    """The content's size in bytes, counted no further than just past `limit`."""
-    most_by_ratio = max(_RATIO_FLOOR, MOST_RATIO * path.stat().st_size)
+def _is_past(limit: int, path: Path, member: str | None) -> bool:
+    """Whether the content has more than `limit` bytes. None of them is kept."""
     try:
         with contextlib.ExitStack() as stack:
-            stream, size = _open(stack, path, member)
-            if size is not None:
-                return size
+            packed, packed_size = _open_packed(stack, path, member)
+            if (stream := _unpacked(stack, packed)) is None:
+                return packed_size > limit
             size = 0
             while size <= limit and (chunk := stream.read(_CHUNK_BYTES)):
                 size += len(chunk)
-                if size > most_by_ratio:
+                ratio = size / packed.tell() if size > _SAMPLE_BYTES else 0
+                if ratio * packed_size > _MARGIN * limit:
+                    return True
+                if ratio > MOST_RATIO:
                     raise ValueError(
-                        f"{path} unpacks past the limit of {MOST_RATIO:,} times its size. Unpack "
-                        "it first."
+                        f"{path} unpacks past the limit of {MOST_RATIO} times its size. Unpack it."
                     )
-            return size
+            return size > limit
     except RuntimeError as error:  # What zipfile raises for passwords and rare methods.
         raise ValueError(f"{path} cannot be unpacked ({error}). Unzip it first.") from None
     except (*_DAMAGE, OSError) as error:

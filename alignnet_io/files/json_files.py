@@ -20,7 +20,8 @@ from alignnet_io.files import compression
 from alignnet_io.files.paths import PathLike, local
 
 NESTING = 32  # Levels of brackets. GQA's, CLEVR's and COCO's files have at most 7.
-RECORD_CHARACTERS = 64 * 2**20  # Of a value that is read whole, such as one scene.
+# Of a value that is read whole, such as one scene.
+RECORD_CHARACTERS, RECORD_BRACKETS = 64 * 2**20, 3_000_000
 FILE_BYTES = 4 * 2**30  # Of a file that is streamed. A reader that keeps its records sets less.
 
 _CHUNK_CHARACTERS = 2**16
@@ -110,26 +111,27 @@ class Cursor:
 
     def _read_on(self, to_depth: int | None) -> bool:
         """Reads a chunk, or up to a bracket that leaves at most a depth. False at the end."""
-        chunks, size = [], len(self._text) - self._place
+        chunks, characters, brackets = [], len(self._text) - self._place, 0
         while chunk := self._stream.read(_CHUNK_CHARACTERS):
             chunks.append(chunk)
-            size += len(chunk)
             depths = self._brackets.depths(chunk)
-            if (depths > NESTING).any():
-                raise ValueError(
-                    f"{self._name}: it nests brackets past the limit of {NESTING} levels."
-                )
-            if size > RECORD_CHARACTERS:
-                raise ValueError(
-                    f"{self._name}: one record passes the limit of {RECORD_CHARACTERS:,} "
-                    "characters, or leaves a bracket open."
-                )
+            characters, brackets = characters + len(chunk), brackets + len(depths)
+            self._require_within_limits(depths.max(initial=0), characters, brackets)
             if to_depth is None or (depths <= to_depth).any():
                 break
         if chunks:
             self._line, self._column = self._line_and_column(self._place)
             self._text, self._place = "".join([self._text[self._place :], *chunks]), 0
         return bool(chunks)
+
+    def _require_within_limits(self, depth: int, characters: int, brackets: int) -> None:
+        if depth > NESTING:
+            raise ValueError(f"{self._name}: it nests brackets past the limit of {NESTING} levels.")
+        if characters > RECORD_CHARACTERS or brackets > RECORD_BRACKETS:
+            raise ValueError(
+                f"{self._name}: one record passes the limit of {RECORD_CHARACTERS:,} characters or "
+                f"{RECORD_BRACKETS:,} brackets. Make it smaller, or close the bracket that is open."
+            )
 
     def _line_and_column(self, place: int) -> tuple[int, int]:
         breaks = self._text.count("\n", 0, place)

@@ -28,6 +28,11 @@ from alignnet_io.scenes.scene import Scene
 
 Source = PathLike | JsonFile
 
+_EXAMPLES = {
+    "scene graphs": '{"objects": [{"name": "cat"}], "relations": []}',
+    "questions": '[{"scene_id": "1", "question": "What is it?"}]',
+    "GQA choices": '{"1": {"valid": ["cat"], "plausible": ["cat"]}}',
+}
 _IDS_SHOWN = 5
 _NUMBERED_ID = re.compile(r"(?:(?:CLEVR|COCO)_(?:.*_)?|(?=0))0*(\d+)")
 # A file's name without its folders and its suffix. The ".10" of "1.10" is no suffix.
@@ -177,12 +182,7 @@ def _select(
 def _not_held(source: Source, what: str, held: Sequence[str]) -> ValueError:
     if held:
         return ValueError(f"{source} holds {' and '.join(held)}, but {what} are needed here.")
-    return ValueError(
-        f"{source} holds no {what}. A scene is written "
-        '{"objects": [...], "relations": [...]}. '
-        'GQA\'s files map ids to records, as in {"1": {"objects": {...}}} or '
-        '{"1": {"question": ...}}; CLEVR\'s are {"scenes": [...]} or {"questions": [...]}.'
-    )
+    return ValueError(f"{source} holds no {what}. Write them as in {_EXAMPLES[what]}.")
 
 
 def _only_scene(first: Sequence[Scene], source: Source) -> Scene:

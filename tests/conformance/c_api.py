@@ -1,11 +1,12 @@
 """Runs a SavedModel through TensorFlow's C API, as a server does, with no Python TensorFlow.
 
-Usage: python c_api.py LIBRARY MODEL. Each line of input is a job in JSON, with "feeds" (tensor name
-to dtype, shape and flat values) and "fetches" (key to tensor name). For each it prints a line with
-"outputs" (key to shape and flat values), or with "error".
+Usage: python c_api.py LIBRARY. Each line of input is a job in JSON, with a model's "folder",
+"feeds" (tensor name to dtype, shape and flat values) and "fetches" (key to tensor name). For each
+it prints a line with "outputs" (key to shape and flat values), or with "error".
 """
 
 import ctypes
+import functools
 import json
 import sys
 from ctypes import POINTER, c_char_p, c_int, c_int64, c_size_t, c_void_p
@@ -74,7 +75,15 @@ def ends(graph, names):
     return (Output * len(found))(*found)
 
 
-def run(session, graph, feeds, fetches):
+@functools.cache
+def load(folder):
+    graph, tags, options = call("NewGraph"), (c_char_p * 1)(b"serve"), call("NewSessionOptions")
+    arguments = options, None, folder.encode(), tags, 1, graph, None
+    return checked("LoadSessionFromSavedModel", *arguments), graph
+
+
+def run(folder, feeds, fetches):
+    session, graph = load(folder)
     inputs = (c_void_p * len(feeds))(*(to_tensor(*feed) for feed in feeds.values()))
     outputs = (c_void_p * len(fetches))()
     checked(
@@ -86,13 +95,10 @@ def run(session, graph, feeds, fetches):
 
 
 def main():
-    graph, tags = call("NewGraph"), (c_char_p * 1)(b"serve")
-    options, folder = call("NewSessionOptions"), sys.argv[2].encode()
-    session = checked("LoadSessionFromSavedModel", options, None, folder, tags, 1, graph, None)
     assert "tensorflow" not in sys.modules
     for line in sys.stdin:
         try:
-            result = {"outputs": run(session, graph, **json.loads(line))}
+            result = {"outputs": run(**json.loads(line))}
         except RuntimeError as error:
             result = {"error": str(error)}
         print(json.dumps(result), flush=True)

@@ -4,9 +4,13 @@ The behaviour follows the server's `json_tensor.cc` and `batching_util.cc`. It c
 shape with the signature, so whatever is refused is refused by the export.
 """
 
+import contextlib
 import json
+import socket
 import subprocess
 import sys
+import time
+import urllib.request
 from pathlib import Path
 
 import numpy as np
@@ -58,22 +62,26 @@ def corner(shape):
     return tuple(slice(length) for length in shape)
 
 
-class ModelServer:
-    """Serves one version folder, from a process of its own, until `close`."""
+@contextlib.contextmanager
+def runtime():
+    """A process without Python TensorFlow, in which any number of models are served."""
+    library = min(Path(tf.sysconfig.get_lib()).glob("libtensorflow_cc.*"))
+    command = [sys.executable, "-I", Path(__file__).with_name("c_api.py"), library]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as run:
+        try:
+            yield run
+        finally:
+            run.kill()
 
-    def __init__(self, folder):
+
+class ModelServer:
+    """Serves one version folder, in a process from `runtime`."""
+
+    def __init__(self, folder, process):
         stored = saved_model_pb2.SavedModel.FromString((folder / "saved_model.pb").read_bytes())
         self.folder, self.graph = folder, stored.meta_graphs[0]
         self.signatures = {k: v for k, v in self.graph.signature_def.items() if k[0] != "_"}
-        library = min(Path(tf.sysconfig.get_lib()).glob("libtensorflow_cc.*"))
-        command = [sys.executable, "-I", Path(__file__).with_name("c_api.py"), library, self.folder]
-        self._process = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
-        )
-
-    def close(self):
-        self._process.kill()
-        self._process.communicate()
+        self._process = process
 
     def run(self, signature, request, output_filter=None):
         """From arrays to arrays, as over gRPC."""
@@ -81,6 +89,7 @@ class ModelServer:
         if request.keys() != set(definition.inputs):
             raise RequestError(f"The inputs must be {sorted(definition.inputs)}.")
         job = {
+            "folder": str(self.folder),
             "feeds": {
                 info.name: [info.dtype, request[key].shape, request[key].ravel().tolist()]
                 for key, info in definition.inputs.items()
@@ -118,6 +127,38 @@ class ModelServer:
         """The prediction for one instance, which is sent as JSON."""
         body = json.dumps({"signature_name": signature, "instances": [row]}, default=_plain)
         return self.run(*self.read(body))
+
+
+def post_to_real_server(base, body):
+    """The predictions of a `tensorflow_model_server` that is started on `base` for one request."""
+    with (
+        socket.create_server(("127.0.0.1", 0)) as one,
+        socket.create_server(("127.0.0.1", 0)) as two,
+    ):
+        grpc, rest = (port.getsockname()[1] for port in (one, two))
+    flags = [
+        f"--port={grpc}",
+        f"--rest_api_port={rest}",
+        f"--model_base_path={base}",
+    ]
+    request = urllib.request.Request(
+        f"http://127.0.0.1:{rest}/v1/models/default:predict",
+        body,
+        {"Content-Type": "application/json"},
+    )
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with subprocess.Popen(["tensorflow_model_server", *flags]) as process:
+        try:
+            deadline = time.monotonic() + 120
+            while True:
+                try:
+                    return json.load(direct.open(request, timeout=60))["predictions"]
+                except OSError:
+                    if process.poll() is not None or time.monotonic() > deadline:
+                        raise
+                    time.sleep(0.5)
+        finally:
+            process.kill()
 
 
 def _plain(value):

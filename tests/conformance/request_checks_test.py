@@ -1,5 +1,7 @@
 """The exporter's checks, on a model that is small enough to follow by hand."""
 
+import re
+
 import numpy as np
 import pytest
 import tensorflow as tf
@@ -7,8 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tf_alignnet as an
+from alignnet_io.export import checks, limits, signatures
 from alignnet_io.export.checks import Input, bounded
-from tests.conformance.model_server import ModelServer, RequestError
+from tests.conformance.model_server import ModelServer, RequestError, runtime
 
 
 class Unchecked:
@@ -27,15 +30,16 @@ class Unchecked:
 
 
 class Checked(Unchecked):
+    limits = (limits.Limit(["points"], 9, "Thin them"), limits.Limit(["batch", "points"], 40))
+
     def input_checks(self):
         return {"points": Input(["points"], [bounded([1e6])], "mask"), "mask": Input(["points"])}
 
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    started = ModelServer(an.export(Checked(), tmp_path_factory.mktemp("checked")))
-    yield started
-    started.close()
+    with runtime() as process:
+        yield ModelServer(an.export(Checked(), tmp_path_factory.mktemp("checked")), process)
 
 
 def one_point(value):
@@ -55,6 +59,69 @@ def test_padding_never_counts(server, masks):
     ]
     responses = server.run_together("sized", requests)
     assert [response["total"][0] for response in responses] == [2 * sum(mask) for mask in masks]
+
+
+@settings(max_examples=100, deadline=None, derandomize=True)
+@given(st.lists(st.lists(st.booleans(), min_size=1, max_size=3), min_size=1, max_size=3))
+def test_without_lengths_a_batch_is_right_or_is_refused_only_if_it_was_padded(server, masks):
+    requests = [
+        {"points": -np.random.default_rng(i).random((1, len(mask), 2)), "mask": np.array([mask])}
+        for i, mask in enumerate(masks)
+    ]
+    if any(mask[0] and len(mask) < max(map(len, masks)) for mask in masks):
+        with pytest.raises(RequestError, match="last entry along points only repeats"):
+            server.run_together("serving_default", requests)
+    else:
+        responses = server.run_together("serving_default", requests)
+        assert [response["count"][0] for response in responses] == list(map(sum, masks))
+
+
+def test_a_batch_of_constants_is_answered(server):
+    request = {"points": np.zeros((2, 3, 2)), "mask": np.ones((2, 3), bool)}
+    assert server.run("serving_default", request)["count"].tolist() == [3, 3]
+
+
+@pytest.mark.parametrize(
+    ("within", "past", "message"),
+    [
+        ((1, 9), (1, 10), "points is 10, and the limit is 9. Thin them."),
+        ((5, 8), (6, 7), "batch x points is 6 x 7, and the limit is 40. Send less at once."),
+        ((40, 0), (41, 0), "batch x points is 41 x 1, and the limit is 40. Send less at once."),
+    ],
+)
+def test_python_and_the_server_have_the_same_limits(server, within, past, message):
+    def served(batch, points):
+        request = {"points": np.zeros((batch, points, 2)), "mask": np.ones((batch, points), bool)}
+        server.run("serving_default", request)
+
+    def in_python(batch, points):
+        limits.require(Checked.limits, batch=batch, points=points)
+
+    for send in (served, in_python):
+        send(*within)
+        with pytest.raises((RequestError, ValueError), match=re.escape(message)):
+            send(*past)
+
+
+def test_a_measure_is_the_largest_in_all_its_inputs_and_waits_for_earlier_limits():
+    inputs = {
+        "a": Input(measures={"letters": checks.characters}),
+        "b": Input(measures={"letters": checks.characters, "value": tf.strings.to_number}),
+    }
+    bounds = [limits.Limit(["letters"], 3), limits.Limit(["value"], 50)]
+    check = tf.function(lambda request: checks.check_limits(request, inputs, bounds))
+    assert check({"a": tf.constant(["été"]), "b": tf.constant(["50", "1"])})["b"][0] == "50"
+    for b, message in [("51", "value is 51,"), ("no number", "letters is 9,")]:
+        with pytest.raises(tf.errors.InvalidArgumentError, match=message):
+            check({"a": tf.constant(["x"]), "b": tf.constant(["1", b])})
+
+
+def test_what_no_limit_bounds_is_listed():
+    specs = [tf.TensorSpec([None, None], tf.string, "words")]
+    inputs = {"words": Input(["length"], measures={"letters": checks.characters})}
+    bare = signatures.Signature(dict, specs, inputs, {})
+    assert bare.unlimited() == ["batch", "length", "words"]
+    assert bare._replace(limits=[limits.Limit(["batch", "letters"], 9)]).unlimited() == ["length"]
 
 
 def test_the_limit_follows_the_typical_values(server):

@@ -1,12 +1,16 @@
 """For every model that can be served: a small one, and valid requests of any size."""
 
 import functools
+import math
+from unittest import mock
 
 import numpy as np
 import tensorflow as tf
 
 import nsm_keras as nsm
 import tf_alignnet as an
+from alignnet_io.export import signatures as exporter
+from nsm_keras.photos import serving as photo_serving
 from tests.conformance import cases
 
 DEFAULT = "serving_default"
@@ -18,6 +22,18 @@ MODELS = {
     "tracker": lambda: cases.tracker().model,
     "nsm": cases.MODELS[nsm.NeuralStateMachine].built,
     "nsm_sets": cases.state_machine("sets"),
+}
+
+
+def _export_for_photos(base):
+    with mock.patch.multiple(photo_serving, SceneDetector=mock.DEFAULT, PhotoServer=mock.DEFAULT):
+        return nsm.export_for_photos(mock.MagicMock(nsm.TreeStateMachine, tables=[]), base)
+
+
+# These are slow to export, so only their own packages' tests run them.
+OTHER_EXPORTS = {
+    "nsm_tree": lambda base: nsm.export(cases.tree_machine(), base),
+    "photos": _export_for_photos,
 }
 
 # For each input, the lengths that it gives a sized signature. These names are public.
@@ -40,13 +56,51 @@ def model(name):
     return MODELS[name]()
 
 
+def export(name, base):
+    if name in OTHER_EXPORTS:
+        return OTHER_EXPORTS[name](base)
+    return (nsm if name.startswith("nsm") else an).export(model(name), base)
+
+
+def signatures(name):
+    """What a model hands to the exporter."""
+    with mock.patch.object(exporter, "export") as exported:
+        export(name, "unused")
+    return exported.call_args.args[0]
+
+
+def smallest_past_a_limit(signature):
+    """The request of blanks, with the fewest elements, whose axes pass one of the limits."""
+    axes = {spec.name: ("batch", *signature.inputs[spec.name].axes) for spec in signature.specs}
+
+    def shapes_past(limit):
+        length = math.floor(limit.most ** (1 / len(limit.sizes))) + 2
+        lengths = {"batch": 1} | dict.fromkeys(limit.sizes, length)
+        return [
+            [lengths.get(axis, 0) for axis in axes[spec.name]]
+            + spec.shape.as_list()[len(axes[spec.name]) :]
+            for spec in signature.specs
+        ]
+
+    on_axes = [x for x in signature.limits if set(x.sizes) <= set().union(*axes.values())]
+    shapes = min(map(shapes_past, on_axes), key=lambda shapes: sum(map(math.prod, shapes)))
+    return {
+        spec.name: np.zeros(shape, str if spec.dtype == tf.string else spec.dtype.as_numpy_dtype)
+        for spec, shape in zip(signature.specs, shapes, strict=True)
+    }
+
+
 def respond(name, request):
     """The answer of the model itself to a request for the default signature."""
-    inputs = {key: tf.constant(values) for key, values in request.items()}
     if name.startswith("nsm"):
-        outputs = model(name).respond(_with_probabilities(inputs))
-    else:
-        outputs = model(name).serve(**inputs)
+        return respond_to_graphs(name, _with_probabilities(request))
+    outputs = model(name).serve(**tf.nest.map_structure(tf.constant, request))
+    return {key: values.numpy() for key, values in outputs.items()}
+
+
+def respond_to_graphs(name, request):
+    """The answer of a state machine itself to a request with probabilities."""
+    outputs = model(name).respond(tf.nest.map_structure(tf.constant, request))
     return {key: values.numpy() for key, values in outputs.items()}
 
 

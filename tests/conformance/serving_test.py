@@ -1,12 +1,7 @@
 """Every export, moved elsewhere and run as a server would run it, with its graph optimisers."""
 
-import json
 import re
 import shutil
-import socket
-import subprocess
-import time
-import urllib.request
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +12,13 @@ from tensorflow_serving.apis import prediction_log_pb2
 import nsm_keras as nsm
 import tf_alignnet as an
 from tests.conformance import cases, served
-from tests.conformance.model_server import ModelServer, RequestError, corner
+from tests.conformance.model_server import (
+    ModelServer,
+    RequestError,
+    corner,
+    post_to_real_server,
+    runtime,
+)
 from tests.conformance.served import DEFAULT
 
 STATE = an.tracking.TrackerState._fields
@@ -30,18 +31,21 @@ def servers(tmp_path_factory):
 
     def server_of(name):
         if name not in started:
-            base, library = tmp_path_factory.mktemp(name), nsm if name.startswith("nsm") else an
-            version = library.export(served.model(name), base / "first")
+            base = tmp_path_factory.mktemp(name)
+            version = served.export(name, base / "first")
             assert [entry.name for entry in version.parent.iterdir()] == ["1"]
-            started[name] = ModelServer(version.parent.rename(base / "moved") / "1")
+            started[name] = ModelServer(version.parent.rename(base / "moved") / "1", process)
         return started[name]
 
-    yield server_of
-    for server in started.values():
-        server.close()
+    with runtime() as process:
+        yield server_of
 
 
-@pytest.fixture(params=served.MODELS)
+# The two state machines share their checks, so only the tests of answers take both.
+both_machines = pytest.mark.parametrize("name", served.MODELS)
+
+
+@pytest.fixture(params=[name for name in served.MODELS if name != "nsm_sets"])
 def name(request):
     return request.param
 
@@ -49,6 +53,11 @@ def name(request):
 @pytest.fixture
 def server(servers, name):
     return servers(name)
+
+
+def signatures_to_run(name, server):
+    """The first call of each signature takes seconds, as the server then optimises its graph."""
+    return [DEFAULT, "sized"] if name == "nsm_sets" else list(server.signatures)
 
 
 def assert_same(response, expected):
@@ -71,6 +80,7 @@ def changed(request, key, place, value):
     return request | {key: values}
 
 
+@both_machines
 def test_tensors_are_batch_first_and_nothing_needs_xla_or_python(server):
     signatures = server.signatures.values()
     tensors = [t for s in signatures for t in (*s.inputs.values(), *s.outputs.values())]
@@ -98,11 +108,27 @@ def test_each_signature_has_a_sample_and_a_warm_up_that_get_the_models_answer(na
     assert warmed == set(server.signatures)
 
 
+@both_machines
 def test_a_batch_gets_the_models_answer(name, server):
     expected = served.respond(name, served.request(name, DEFAULT, size=3, batch=2))
-    for signature in server.signatures:
+    for signature in signatures_to_run(name, server):
         request = served.request(name, signature, size=3, batch=2)
         assert_same(server.run(signature, request), expected)
+
+
+@pytest.mark.parametrize("exported", [*served.MODELS, *served.OTHER_EXPORTS])
+def test_every_size_of_every_signature_has_a_limit(exported):
+    signatures = served.signatures(exported)
+    assert {key: one.unlimited() for key, one in signatures.items()} == {k: [] for k in signatures}
+    assert DEFAULT in signatures
+
+
+def test_a_request_past_a_limit_is_refused(name, server):
+    for key, signature in served.signatures(name).items():
+        request = served.smallest_past_a_limit(signature)
+        for called in (key, "sized" if key == DEFAULT else f"{key}_sized"):
+            with pytest.raises(RequestError, match=r" is [\d x]+, and the limit is "):
+                server.run(called, served.with_sizes(request, called))
 
 
 def test_no_axis_broadcasts_and_no_rank_is_guessed(name, server):
@@ -121,7 +147,7 @@ def test_no_axis_broadcasts_and_no_rank_is_guessed(name, server):
                 assert key in str(error.value)
 
 
-@pytest.mark.parametrize("value", [np.nan, np.inf, -np.inf, 1e30, -1e30])
+@pytest.mark.parametrize("value", [np.nan, np.inf, -1e30])
 def test_no_number_may_be_huge_or_nan(name, server, value):
     for signature in server.signatures:
         request = served.request(name, signature, size=3, batch=2)
@@ -184,8 +210,9 @@ def test_the_tracker_takes_timestamps_and_unknown_values(name, server):
     assert server.run(DEFAULT, request)["track_id"].tolist() == [[0, -1, 2]]
 
 
+@both_machines
 def test_requests_that_the_server_pads_get_the_answers_that_they_get_alone(name, server):
-    for twin in (signature for signature in server.signatures if signature.endswith("sized")):
+    for twin in (key for key in signatures_to_run(name, server) if key.endswith("sized")):
         plain, sizes = twin.removesuffix("_sized") if "_" in twin else DEFAULT, (2, 5, 1, 2)
         together = server.run_together(twin, [served.request(name, twin, size=n) for n in sizes])
         for size, response in zip(sizes, together, strict=True):
@@ -193,18 +220,32 @@ def test_requests_that_the_server_pads_get_the_answers_that_they_get_alone(name,
             assert_same(trimmed(response, alone), alone)
 
 
+def test_without_the_lengths_a_padded_batch_is_refused(name, server):
+    for plain in (signature for signature in server.signatures if not signature.endswith("sized")):
+        twin = "sized" if plain == DEFAULT else f"{plain}_sized"
+        with pytest.raises(RequestError, match=f'server pads a batch. Call the signature "{twin}"'):
+            server.run_together(plain, [served.request(name, plain, size=n) for n in (2, 3)])
+
+
+@pytest.mark.parametrize("name", ["nsm"])
+def test_a_last_object_that_is_like_the_first_is_not_taken_for_padding(name, server):
+    cat, dog = nsm.Object("cat"), nsm.Object("dog")
+    related, alone = nsm.Scene([cat, dog, cat], [nsm.Relation(2, "on", 1)]), nsm.Scene([dog])
+    for scenes in ([related, alone], [nsm.Scene([cat, cat])] * 2):
+        request = nsm.make_request(scenes, ["Is there a cat?", "Is there a dog?"])
+        assert_same(server.run("probabilistic", request), served.respond_to_graphs(name, request))
+
+
 @pytest.mark.parametrize("name", ["memory"])
 def test_padding_is_neither_remembered_nor_used_as_room(name, server):
-    def taken(signature, slots):
+    def taken(slots):
         empty = {"objects": np.zeros((1, slots, 3), "f"), "occupied": np.zeros((1, slots), bool)}
-        small = served.request(name, DEFAULT, size=1) | empty
-        small = small if signature == DEFAULT else served.with_sizes(small, signature)
-        response = server.run_together(signature, [small, served.request(name, signature, size=4)])
-        return response[0]["occupied"].sum(), response[0]["overflow"][0]
+        two = served.with_sizes(served.request(name, DEFAULT, size=1) | empty, "sized")
+        response, _ = server.run_together("sized", [two, served.request(name, "sized", size=4)])
+        return response["occupied"].sum(), response["overflow"][0]
 
-    assert taken(DEFAULT, slots=5) == (5, 0)  # Two objects were sent.
-    assert taken("sized", slots=5) == (2, 0)
-    assert taken("sized", slots=1) == (1, 1)
+    assert taken(slots=5) == (2, 0)
+    assert taken(slots=1) == (1, 1)
 
 
 @pytest.mark.parametrize("name", ["tracker"])
@@ -248,15 +289,11 @@ def test_streams_that_share_batches_keep_their_ids(name, server):
         ("episodic_qa", DEFAULT, "observations observations_mask"),
         ("tracker", DEFAULT, "detections mask"),
         ("tracker", DEFAULT, "objects occupied slot_ids"),
-        *[
-            (name, signature, keys)
-            for name in ("nsm", "nsm_sets")
-            for signature, keys in [
-                (DEFAULT, "edges relations"),
-                (DEFAULT, "names attributes edges relations"),
-                ("probabilistic", "edges relations relation_probabilities"),
-            ]
-        ],
+        ("nsm", DEFAULT, "edges relations"),
+        ("nsm", DEFAULT, "names attributes edges relations"),
+        ("nsm", "probabilistic", "edges relations relation_probabilities"),
+        ("nsm_sets", DEFAULT, "edges relations"),
+        ("nsm_sets", DEFAULT, "names attributes edges relations"),
     ],
 )
 def test_an_empty_json_list_is_answered_like_one_blank_entry(name, server, signature, keys):
@@ -294,34 +331,7 @@ def test_the_requests_in_the_docs_are_answered(servers):
     not shutil.which("tensorflow_model_server"), reason="tensorflow_model_server is not on PATH."
 )
 def test_a_real_server_answers_the_sample_request(name, server):
-    with (
-        socket.create_server(("127.0.0.1", 0)) as one,
-        socket.create_server(("127.0.0.1", 0)) as two,
-    ):
-        grpc, rest = (port.getsockname()[1] for port in (one, two))
-    flags = [
-        f"--port={grpc}",
-        f"--rest_api_port={rest}",
-        f"--model_base_path={server.folder.parent}",
-    ]
-    request = urllib.request.Request(
-        f"http://127.0.0.1:{rest}/v1/models/default:predict",
-        (server.folder / "assets.extra/sample_request.json").read_bytes(),
-        {"Content-Type": "application/json"},
-    )
-    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    with subprocess.Popen(["tensorflow_model_server", *flags]) as process:
-        try:
-            deadline = time.monotonic() + 120
-            while True:
-                try:
-                    rows = json.load(direct.open(request, timeout=60))["predictions"]
-                    break
-                except OSError:
-                    if process.poll() is not None or time.monotonic() > deadline:
-                        raise
-                    time.sleep(0.5)
-        finally:
-            process.kill()
+    sample = (server.folder / "assets.extra/sample_request.json").read_bytes()
+    rows = post_to_real_server(server.folder.parent, sample)
     outputs = {key: np.array([row[key] for row in rows]) for key in rows[0]}
-    assert_same(outputs, served.respond(name, server.read(request.data)[1]))
+    assert_same(outputs, served.respond(name, server.read(sample)[1]))

@@ -19,7 +19,7 @@ from alignnet_io.tables.text.delimited import Row
 _SUFFIXES = (".csv", ".tsv", ".txt", ".tab", ".xlsx", ".ods")
 _LAST_HEADER_ROW = 20
 _FIRST_ROWS = 1000  # These are checked at once, and show how ids are written.
-_CHUNK_CHARACTERS = 2**22
+_CHUNK_BYTES = 2**22
 _FRACTION = re.compile(r"\d+\.\d*[1-9]\d*")
 
 
@@ -36,10 +36,11 @@ def read(path: Path) -> Iterator[Question]:
 
 
 def _check_length(path: Path) -> None:
-    count = 0
-    with compression.open_text(path, limit=limits.TABLE_BYTES) as stream:
-        while chunk := stream.read(_CHUNK_CHARACTERS):
-            if (count := count + chunk.count("\n")) > limits.TABLE_LINES:
+    lines = 0
+    with compression.open_bytes(path, limit=limits.TABLE_BYTES) as stream:
+        while chunk := stream.read(_CHUNK_BYTES):
+            lines += chunk.count(b"\n") or chunk.count(b"\r")
+            if lines > limits.TABLE_LINES:
                 raise ValueError(
                     f"{path} is past the limit of {limits.TABLE_LINES:,} lines. Split it."
                 )

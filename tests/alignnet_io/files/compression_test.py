@@ -1,4 +1,6 @@
 import bz2
+import gzip
+import random
 import zipfile
 
 import pytest
@@ -39,10 +41,18 @@ def test_a_file_that_is_cut_short_is_refused(tmp_path, suffix):
 
 
 def test_a_bomb_is_refused_long_before_the_limit(tmp_path, monkeypatch):
-    monkeypatch.setattr(compression, "_RATIO_FLOOR", 0)
+    monkeypatch.setattr(compression, "_SAMPLE_BYTES", 0)
     (tmp_path / "bomb").write_bytes(bz2.compress(b" " * 2**20))
-    with pytest.raises(ValueError, match="2,000 times its size"):
+    with pytest.raises(ValueError, match="200 times its size"):
         compression.read_text(tmp_path / "bomb", limit=2**40)
+
+
+def test_a_large_file_is_judged_by_its_start(tmp_path, monkeypatch):
+    monkeypatch.setattr(compression, "_SAMPLE_BYTES", 0)
+    part = gzip.compress(random.Random(0).randbytes(2**20), 1)
+    (tmp_path / "large").write_bytes(part * 3 + b"damage that is never reached" * 2**18)
+    with pytest.raises(ValueError, match="past the limit of 4,194,304 bytes"):
+        compression.read_text(tmp_path / "large", limit=2**22)
 
 
 def test_what_is_not_one_file_is_refused(tmp_path):

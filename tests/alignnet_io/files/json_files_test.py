@@ -90,3 +90,10 @@ def test_a_record_is_limited_and_a_larger_file_is_streamed(tmp_path, monkeypatch
     path.write_text(json.dumps([["a" * 300_000]]))
     with pytest.raises(ValueError, match="one record passes the limit of 200,000 characters"):
         list(JsonFile(path).records())
+
+
+def test_a_record_of_many_small_parts_is_refused_and_a_list_of_them_is_not(monkeypatch):
+    monkeypatch.setattr(json_files, "RECORD_BRACKETS", 20)
+    assert streamed(json.dumps([{}] * 50), chunk=8) == [{}] * 50
+    with pytest.raises(ValueError, match="or 20 brackets"):
+        streamed(json.dumps([[{}] * 50]), chunk=8)
