@@ -37,6 +37,8 @@ def plain(value):
         return {name: plain(part) for name, part in value.items()}
     if isinstance(value, list | tuple):
         return [plain(part) for part in value]
+    if isinstance(value, tf.RaggedTensor):
+        return plain(value.to_list())
     if isinstance(value, tf.Tensor | np.ndarray | np.generic | pd.Series):
         return plain(np.asarray(value).tolist())
     return value.decode() if isinstance(value, bytes) else value
@@ -178,7 +180,7 @@ def of_dataset(builder):
         dataset = builder.as_dataset(split)
         examples[split] = {
             "count": len(dataset),
-            "dtypes": {name: spec.dtype.name for name, spec in dataset.element_spec.items()},
-            **dict(enumerate(map(plain, dataset.as_numpy_iterator()))),
+            "dtypes": tf.nest.map_structure(lambda spec: spec.dtype.name, dataset.element_spec),
+            **dict(enumerate(map(plain, dataset))),
         }
     return examples
