@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import linear_sum_assignment
 
+from tf_alignnet.tracking.maths.boxes import overlap
 from tf_alignnet.tracking.scores import score_tracks
 
 BOX = ["bb_left", "bb_top", "bb_width", "bb_height"]
@@ -120,9 +121,8 @@ def sequences(part: Path) -> list[Sequence]:
 
 def _overlaps(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """The intersection over union of boxes [..., 4], as left, top, width and height."""
-    high = np.minimum(a[..., :2] + a[..., 2:], b[..., :2] + b[..., 2:])
-    shared = np.maximum(high - np.maximum(a[..., :2], b[..., :2]), 0).prod(axis=-1)
-    return shared / np.maximum(a[..., 2:].prod(axis=-1) + b[..., 2:].prod(axis=-1) - shared, 1e-12)
+    sides = (np.concatenate([x[..., :2], x[..., :2] + x[..., 2:]], axis=-1) for x in (a, b))
+    return overlap(*sides)[..., 0]
 
 
 def _pairs(overlaps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

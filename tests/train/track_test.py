@@ -1,6 +1,9 @@
+from unittest import mock
+
 import pandas as pd
 import pytest
 
+from alignnet_io.detections.columns import finding, times
 from tf_alignnet import tracking
 from train import cli
 
@@ -14,7 +17,7 @@ def table(tmp_path, monkeypatch):
 
 
 def test_a_tracker_is_fitted_scored_drawn_saved_and_used_again(table, tmp_path, capsys):
-    flags = ["--truth=who", "--picture=tracks.png", "--save_model=tracker"]
+    flags = ["--truth=who", "--steps=0", "--picture=tracks.png", "--save_model=tracker"]
     assert cli.main(["track", "in.csv", *flags]) == 0
     printed = capsys.readouterr().out
     for text in ("position     'x', 'y'", "'who': as asked", "4 tracks", "IDF1 100.0"):
@@ -26,7 +29,7 @@ def test_a_tracker_is_fitted_scored_drawn_saved_and_used_again(table, tmp_path, 
     again = ["track", "other.parquet", "--model=tracker", "--max_objects=3", "--output=o.tsv"]
     assert cli.main(again) == 0
     assert set(pd.read_csv("o.tsv", sep="\t")["track_id"]) == {-1, 0, 1, 2}
-    assert "no room within --max_objects" in capsys.readouterr().out
+    assert " for no room within --max_objects" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(
@@ -73,3 +76,26 @@ def test_hindsight_keeps_ten_columns_and_writes_the_lineage_beside_them(table, t
     lasts = longer.groupby("true_id", sort=False)["frame"].max()
     assert lines == [f"{label} 0 {last} 0" for label, last in enumerate(lasts, 1)]
     assert (tmp_path / "out_graph.json").read_text() == "{}\n"
+
+
+def test_roles_and_times_are_read_once_and_names_are_printed_as_text(table, capsys):
+    table["time_min"] = table.pop("frame") * 2.5
+    table.assign(e0=table["who"] % 2, e1=table["who"] // 2).to_csv("in\x1b[2J.csv", index=False)
+    flags = ["--truth=who", "--embedding=e", "--max_age=10min", "--steps=0", "--picture=p.png"]
+    with (
+        mock.patch.object(finding, "find_columns", wraps=finding.find_columns) as roles,
+        mock.patch.object(times, "read", wraps=times.read) as parses,
+    ):
+        assert cli.main(["track", "in\x1b[2J.csv", "--refine", "--divisions", *flags]) == 0
+    assert (roles.call_count, parses.call_count) == (1, 1)
+    printed = capsys.readouterr().out
+    assert "max_age      4 frames" in printed and "embedding    'e0', 'e1'" in printed
+    assert r"Tracks: in\x1b[2J_tracks.csv" in printed and "\x1b" not in printed
+
+
+def test_an_output_in_the_input_folder_is_not_read_the_next_time(table, tmp_path, capsys):
+    command = ["track", ".", "--output=out.csv", "--steps=0", "--overwrite"]
+    for _ in range(2):
+        assert cli.main(command) == 0
+        assert len(pd.read_csv("out.csv")) == len(table)
+    assert "out.csv" in capsys.readouterr().out.split("Tracks:")[1]

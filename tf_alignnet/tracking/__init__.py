@@ -1,18 +1,20 @@
 """Lasting ids for the rows of a table of detections, learned from that table alone.
 
-`alignnet_io.tables` reads a table and finds its columns' roles. `calibration` measures it,
-`learning` trains on it, `online` links its rows frame by frame, `offline` revises the links
-with later frames, and `tables` writes it again.
+`Detections` go in, and `Tracks` come out. Each of these folders uses only those before it:
+`maths`, `features`, `cues` (what speaks for a link), `step` (one frame), `training`, and
+`hindsight` (what later frames say).
 """
 
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from alignnet_io.tables import Columns, TableFile, lineage_table, napari_graph, read_table
+from alignnet_io.detections import Columns, Detections, Tracks, lineage_table, napari_graph
+from alignnet_io.tables import TableFile, read_table
 from tf_alignnet.tracking.detector_output import boxes_table
 from tf_alignnet.tracking.example import example_colony, example_table
-from tf_alignnet.tracking.online.model import TrackerState, TrackingModel
 from tf_alignnet.tracking.scores import IdentityErrors, TrackScores, count_errors, score_tracks
+from tf_alignnet.tracking.step.memory import TrackerState
+from tf_alignnet.tracking.step.model import TrackingModel
 from tf_alignnet.tracking.tracker import Tracker, track
 
 if TYPE_CHECKING:
@@ -20,12 +22,14 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Columns",
+    "Detections",
     "IdentityErrors",
     "TableFile",
     "TrackScores",
     "Tracker",
     "TrackerState",
     "TrackingModel",
+    "Tracks",
     "boxes_table",
     "count_errors",
     "example_colony",

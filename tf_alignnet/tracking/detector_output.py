@@ -7,8 +7,9 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 import pandas as pd
 
-from alignnet_io.tables import Columns, cells
-from alignnet_io.tables.roles.positions import TO_CENTRE
+from alignnet_io.detections import Columns
+from alignnet_io.detections.columns import cells
+from alignnet_io.detections.columns.positions import TO_CENTRE
 
 _CORNERS = ("x1", "y1", "x2", "y2")
 

@@ -5,16 +5,15 @@ import itertools
 import matplotlib
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
+from alignnet_io.detections import Columns, Detections, Tracks
 from alignnet_io.files.text import printable
-from alignnet_io.tables import Columns, cells, find_columns
-from alignnet_io.tables.dataframes import FILLED, PARENT
-from tf_alignnet.tracking.offline.divisions.tree import draw_tree
-from tf_alignnet.tracking.online.features import geometry
+from tf_alignnet.tracking.lineage_tree import draw_tree
 
 # The most tracks that are drawn, and the most whose paths are marked with their ids.
 MOST_TRACKS, _MOST_MARKED = 200, 30
@@ -22,72 +21,87 @@ MOST_TRACKS, _MOST_MARKED = 200, 30
 _COLOURS = np.array(matplotlib.colormaps["tab10"](np.arange(10)))
 
 
-def plot_tracks(tracks: pd.DataFrame, columns: Columns | None = None) -> Figure:
+def plot_tracks(tracks: pd.DataFrame | Tracks, columns: Columns | None = None) -> Figure:
     """Draws the 200 longest tracks of what `track` returns, and the lineage tree if they divide.
 
     Args:
-        tracks: A table with `track_id`.
-        columns: `Tracker.columns`, if they were not all found by their names.
+        tracks: `Tracks`, or a table with `track_id`.
+        columns: For a table: `Tracker.columns`, if they were not all found by their names.
     """
-    columns = columns or find_columns(tracks)
-    frames, ids = columns.frames(tracks), cells.numbers(tracks, "track_id")
-    points, labels = _plane(tracks, columns, frames)
+    tracks = Tracks.of(tracks, columns)
+    detections, ids = tracks.detections, tracks.ids
     numbers, counts = np.unique(ids[ids >= 0], return_counts=True)
-    drawn = np.sort(numbers[np.argsort(-counts, kind="stable")[:MOST_TRACKS]]).astype(int)
-    gaps = np.diff(np.unique(frames))
-    stride = np.median(gaps) if len(gaps) else 1.0
+    drawn = np.sort(numbers[np.argsort(-counts, kind="stable")[:MOST_TRACKS]])
+    runs = {int(number): _runs(tracks, number) for number in drawn}
 
-    parents = cells.numbers(tracks, PARENT) if PARENT in tracks.columns else -np.ones(len(ids))
-    panels = 2 + bool((parents >= 0).any())
+    panels = 2 + bool(tracks.parents is not None and (tracks.parents >= 0).any())
     figure = Figure(figsize=(6 * panels, 5), layout="constrained")
     paths, timeline, *more = figure.subplots(1, panels)
-    for tree in more:
-        draw_tree(tree, frames, ids, parents, _COLOURS)
-        tree.set_xlabel(printable(columns.frame), parse_math=False)
-    seen = ~tracks[FILLED].to_numpy() if tracks.dtypes.get(FILLED) == np.dtype(bool) else True
-    thickness = float(np.clip(170 / max(len(drawn), 1), 0.8, 8))
-    for level, number in enumerate(drawn):
-        rows = np.flatnonzero((ids == number) & seen)
-        rows, colour = rows[np.argsort(frames[rows])], _COLOURS[level % len(_COLOURS)]
-        runs = np.split(rows, np.flatnonzero(np.diff(frames[rows]) > 1.5 * stride) + 1)
-        leaps = [points[[a[-1], b[0]]] for a, b in itertools.pairwise(runs)]
-        paths.add_collection(LineCollection([points[r] for r in runs], colors=colour, lw=1.2))
-        paths.add_collection(LineCollection(leaps, colors=colour, lw=0.9, linestyles=":"))
-        paths.plot(*points[rows[-1]], "o", color=colour, markersize=3)
-        if len(drawn) <= _MOST_MARKED:
-            paths.annotate(str(number), points[rows[-1]], (3, 3), textcoords="offset points")
-        spans = np.array([frames[run[[0, -1]]] for run in runs]) + np.array([-stride, stride]) / 2
-        timeline.hlines(level, spans[0, 0], spans[-1, 1], colour, ":", linewidth=0.9)
-        timeline.hlines([level] * len(spans), *spans.T, colour, linewidth=thickness)
-
-    paths.autoscale()
-    if columns.size or columns.anchor == "corners":
-        paths.invert_yaxis()  # Boxes are in an image, whose rows count downwards.
-    # Names of columns are the user's text, and a dollar sign in one is no formula.
-    paths.set_xlabel(printable(labels[0]), parse_math=False)
-    paths.set_ylabel(printable(labels[1]), parse_math=False)
-    timeline.set_xlabel(printable(columns.frame), parse_math=False)
-    levels = np.array(MaxNLocator(25, integer=True).tick_values(0, max(len(drawn) - 1, 1)), int)
-    levels = levels[(levels >= 0) & (levels < len(drawn))]
-    timeline.set_yticks(levels, map(str, drawn[levels]))
-    timeline.set(ylabel="track_id", ylim=(len(drawn), -1), title="When each id is seen")
+    _draw_paths(paths, detections, runs)
     some = f"the {len(drawn)} longest of " if len(drawn) < len(numbers) else ""
     paths.set_title(f"Paths of {some}{len(numbers):,} tracks")
+    _draw_timeline(timeline, detections, runs)
+    if more and tracks.parents is not None:
+        draw_tree(more[0], detections.frames, ids, tracks.parents, _COLOURS)
+    # Names of columns are the user's text, and a dollar sign in one is no formula.
+    for axes in (timeline, *more):
+        axes.set_xlabel(printable(detections.columns.frame), parse_math=False)
     keys = [Line2D([], [], color="0.3", ls=s, label=t) for s, t in (("-", "seen"), (":", "absent"))]
     figure.legend(handles=keys, loc="outside lower center", ncols=2, frameon=False)
     return figure
 
 
-def _plane(
-    tracks: pd.DataFrame, columns: Columns, frames: np.ndarray
-) -> tuple[np.ndarray, list[str]]:
+def _runs(tracks: Tracks, number: int) -> list[np.ndarray]:
+    """The rows in which a track is seen, in stretches of successive frames."""
+    frames, seen = tracks.detections.frames, True if tracks.filled is None else ~tracks.filled
+    rows = np.flatnonzero((tracks.ids == number) & seen)
+    rows = rows[np.argsort(frames[rows])]
+    return np.split(
+        rows, np.flatnonzero(np.diff(frames[rows]) > 1.5 * tracks.detections.interval) + 1
+    )
+
+
+def _draw_paths(axes: Axes, detections: Detections, runs: dict[int, list[np.ndarray]]) -> None:
+    points, labels = _plane(detections)
+    for colour, (number, own) in zip(itertools.cycle(_COLOURS), runs.items(), strict=False):
+        leaps, end = (
+            [points[[a[-1], b[0]]] for a, b in itertools.pairwise(own)],
+            points[own[-1][-1]],
+        )
+        axes.add_collection(LineCollection([points[run] for run in own], colors=colour, lw=1.2))
+        axes.add_collection(LineCollection(leaps, colors=colour, lw=0.9, linestyles=":"))
+        axes.plot(*end, "o", color=colour, markersize=3)
+        if len(runs) <= _MOST_MARKED:
+            axes.annotate(str(number), end, (3, 3), textcoords="offset points")
+    axes.autoscale()
+    if detections.columns.y_down and detections.centres.shape[1] > 1:
+        axes.invert_yaxis()
+        axes.set_aspect("equal", "datalim")
+    axes.set_xlabel(printable(labels[0]), parse_math=False)
+    axes.set_ylabel(printable(labels[1]), parse_math=False)
+
+
+def _draw_timeline(axes: Axes, detections: Detections, runs: dict[int, list[np.ndarray]]) -> None:
+    thickness = float(np.clip(170 / max(len(runs), 1), 0.8, 8))
+    margins = np.array([-0.5, 0.5]) * detections.interval
+    for level, own in enumerate(runs.values()):
+        colour = _COLOURS[level % len(_COLOURS)]
+        spans = np.array([detections.frames[run[[0, -1]]] for run in own]) + margins
+        axes.hlines(level, spans[0, 0], spans[-1, 1], colour, ":", linewidth=0.9)
+        axes.hlines([level] * len(spans), *spans.T, colour, linewidth=thickness)
+    levels = np.array(MaxNLocator(25, integer=True).tick_values(0, max(len(runs) - 1, 1)), int)
+    levels = levels[(levels >= 0) & (levels < len(runs))]
+    axes.set_yticks(levels, map(str, np.array(list(runs))[levels]))
+    axes.set(ylabel="track_id", ylim=(len(runs), -1), title="When each id is seen")
+
+
+def _plane(detections: Detections) -> tuple[np.ndarray, list[str]]:
     """Two coordinates a row and their names: the position, or else the first features."""
-    inputs = columns.read(tracks)
-    values, names = inputs, columns.inputs
-    if columns.position and columns.anchor != "sphere":
-        values, names = geometry(columns, inputs)[0].numpy(), list(columns.position)
-        if columns.anchor != "point":
+    columns, values, names = detections.columns, detections.values, detections.columns.inputs
+    if columns.position:
+        values, names = detections.centres, list(columns.position)
+        if columns.anchor not in ("point", "sphere"):
             names = ["centre x", "centre y"]
     if values.shape[1] == 1:
-        return np.c_[frames, values], [columns.frame, names[0]]
+        return np.c_[detections.frames, values], [columns.frame, names[0]]
     return values[:, :2], names[:2]

@@ -1,20 +1,21 @@
 """Turns a tracker and its state into what the store keeps, and back."""
 
-import dataclasses
+import hashlib
+import json
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 import numpy as np
 import tensorflow as tf
 
+from alignnet_io.detections import Columns
 from alignnet_io.files import store
 from alignnet_io.files.paths import PathLike
 from alignnet_io.files.stored import Stored
 from alignnet_io.keras import saving
-from alignnet_io.tables import Columns
-from tf_alignnet.tracking.fitting import Findings, Fitted
-from tf_alignnet.tracking.online.linker import Linker
-from tf_alignnet.tracking.online.model import TrackerState, TrackingModel
+from tf_alignnet.tracking.step.memory import TrackerState
+from tf_alignnet.tracking.step.model import TrackingModel
+from tf_alignnet.tracking.training.fitting import Findings, Fitted
 
 T = TypeVar("T")
 
@@ -23,9 +24,9 @@ def save_tracker(
     folder: PathLike, options: Mapping[str, Any], fitted: Fitted, overwrite: bool
 ) -> None:
     """Writes a tracker's folder."""
-    columns, findings = dataclasses.asdict(fitted.columns), fitted.findings._asdict()
-    model = saving.to_stored(fitted.linker.model)
-    header = {"options": options, "columns": columns, "findings": findings, "model": model.header}
+    model = saving.to_stored(fitted.model)
+    header = {"options": options, "columns": fitted.columns.get_config(), "model": model.header}
+    header |= {"findings": fitted.findings._asdict(), "units": fitted.units}
     store.TRACKER.write(folder, Stored(header, model.weights), overwrite=overwrite)
 
 
@@ -35,25 +36,27 @@ def load_tracker(folder: PathLike, make: Callable[..., T]) -> tuple[T, Fitted]:
     with store.reading(folder, "tracker"):
         model = saving.from_stored(Stored(header["model"], weights), "tf_alignnet")
         columns, findings = Columns.from_config(header["columns"]), Findings(**header["findings"])
-        if not isinstance(model, TrackingModel) or model.scaling.columns.inputs != columns.inputs:
+        if (
+            not isinstance(model, TrackingModel)
+            or model.step.scaling.columns.inputs != columns.inputs
+        ):
             raise ValueError("it describes another model than the one beside it")
-        return make(**header["options"]), Fitted(columns, findings, Linker(model), None)
+        return make(**header["options"]), Fitted(columns, findings, model, header["units"])
 
 
 def save_state(
-    path: PathLike, state: TrackerState, frame: float | None, tracker: str, overwrite: bool
+    path: PathLike, state: TrackerState, frame: float | None, fitted: Fitted, overwrite: bool
 ) -> None:
     """Writes a state, the latest frame, and the fingerprint of the tracker that they belong to."""
-    values = state._asdict() | {"tracker": tracker, "frame": np.nan if frame is None else frame}
+    values = {"tracker": _fingerprint(fitted), "frame": np.nan if frame is None else frame}
+    values |= state._asdict()
     store.write_state(path, {k: np.asarray(v) for k, v in values.items()}, overwrite=overwrite)
 
 
-def load_state(
-    path: PathLike, specs: TrackerState, tracker: str
-) -> tuple[TrackerState, float | None]:
-    """Reads what `save_state` wrote, if the tracker with this fingerprint wrote it."""
-    arrays = store.read_state(path)
-    if str(arrays.get("tracker")) != tracker:
+def load_state(path: PathLike, fitted: Fitted) -> tuple[TrackerState, float | None]:
+    """Reads what `save_state` wrote, if this tracker wrote it."""
+    arrays, specs = store.read_state(path), fitted.model.state_signature()
+    if str(arrays.get("tracker")) != _fingerprint(fitted):
         raise ValueError(
             f"{path} is the state of another tracker, or of another max_objects. Load the tracker "
             "that wrote it."
@@ -64,3 +67,9 @@ def load_state(
             raise ValueError("its arrays have the wrong shapes")
         frame = float(arrays["frame"])
     return state, None if np.isnan(frame) else frame
+
+
+def _fingerprint(fitted: Fitted) -> str:
+    """Differs between two trackers if one's state would mislead the other."""
+    population = json.dumps(fitted.model.step.constraints.max_objects).encode()
+    return hashlib.sha256(bytes.fromhex(fitted.units) + population).hexdigest()

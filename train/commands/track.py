@@ -6,19 +6,24 @@ Several tables, or a folder of them, are recordings that share one fit and are t
 Columns are found by their usual names; the flags are for other names.
 """
 
-import re
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from absl import flags as absl_flags
 
-from alignnet_io.files import outputs, store
+from alignnet_io.files import compression, outputs, store
+from alignnet_io.files.paths import local
 
 from . import common
 
+if TYPE_CHECKING:
+    from ..track.program import Outputs
+
 ARGUMENTS = "TABLE..."
-_ROLES = ("frame", "position", "size", "features", "confidence", "category", "ignore")
-_GEOMETRY = ("box", "min_keypoint_score")
+_ROLES = (
+    *("frame", "position", "size", "features", "embedding", "confidence", "category", "ignore"),
+    *("box", "y_down", "min_keypoint_score"),
+)
 _TRAINING = ("min_confidence", "steps", "seed")
 _LINEAGE_FILES = ("_lineage.txt", "_graph.json")
 
@@ -35,9 +40,9 @@ def define(flags: absl_flags.FlagValues) -> None:
     for name, text in (
         (
             "output",
-            "The table with track_id and track_confidence: .csv, .tsv, .xlsx, .parquet, .txt for "
-            "MOTChallenge, .h5 for DeepLabCut, or .slp, .json or .npy if the input is one. "
-            "Default: NAME_tracks.csv in this folder.",
+            "The table with track_id and track_confidence: .csv, .tsv, .xlsx, .parquet, .json, "
+            ".jsonl, .txt for MOTChallenge, .h5 for DeepLabCut, or .slp or .npy if the input is "
+            "one. Default: NAME_tracks.csv in this folder.",
         ),
         ("format", "Another layout for a .csv output: deeplabcut, sleap or wide."),
         ("picture", "Draws the tracks and a timeline of the ids into this .png, .pdf or .svg."),
@@ -58,6 +63,11 @@ def define(flags: absl_flags.FlagValues) -> None:
         ("position", "Up to three columns of coordinates, as a,b."),
         ("size", "Columns of lengths, such as a box's width and height."),
         ("features", "Other columns that describe an object. Default: all numeric ones but ids."),
+        ("embedding", "The columns of one vector of any width, or their prefix, as emb for emb_0."),
+        (
+            "image_size",
+            "W,H in pixels, to write coordinates that are shares of an image as pixels.",
+        ),
         ("ignore", "Columns to leave out."),
         ("by", "Columns that tell recordings apart, such as well. Each is tracked on its own."),
     ):
@@ -67,6 +77,12 @@ def define(flags: absl_flags.FlagValues) -> None:
         ("min_length", 1, "A track with fewer rows gets the id -1."),
         ("steps", 0, "Gradient steps in the last round of training; 0 for none. Default: 300."),
         ("seed", 0, "Seeds the training. Default: 0."),
+        (
+            "first_frame",
+            0,
+            "The number that the table gives a video's first frame, for MOTChallenge, DeepLabCut "
+            "and SLEAP outputs. Default: the input format's, or 0.",
+        ),
     ):
         absl_flags.DEFINE_integer(name, None, text, lower_bound=least, flag_values=flags)
     absl_flags.DEFINE(
@@ -98,66 +114,84 @@ def define(flags: absl_flags.FlagValues) -> None:
         ),
     ):
         absl_flags.DEFINE_bool(name, False, text, flag_values=flags)
+    text = "y grows downwards, as in an image; --noy_down if not. Default: by the columns."
+    absl_flags.DEFINE_bool("y_down", None, text, flag_values=flags)
     common.define_reading_flags(flags)
-    text = "Replace the files that these flags name. An input never is."
-    absl_flags.DEFINE_bool("overwrite", False, text, flag_values=flags)
+    common.define_overwrite_flag(flags)
 
 
 def run(flags: absl_flags.FlagValues, arguments: list[str]) -> None:
     """Runs the command."""
     if not arguments:
         raise ValueError("Name one table or more, as in `alignnet track detections.csv`.")
-    sources = [Path(argument).expanduser() for argument in arguments]
+    sources = [local(argument) for argument in arguments]
     if missing := [source for source in sources if not source.exists()]:
         raise FileNotFoundError(f"{missing[0]} does not exist.")
-
-    def given(*names: str) -> dict[str, Any]:
-        return {name: flags[name].value for name in names if flags[name].value is not None}
-
-    def target(name: str, flag: str) -> Path:
-        inputs = [*sources, flags.model]
-        return outputs.reserve_file(name, overwrite=flags.overwrite, inputs=inputs, flag=flag)
-
-    if flags.model is not None and (extra := list(given(*_ROLES, *_GEOMETRY, *_TRAINING))):
+    if flags.model is not None and (extra := list(_given(flags, *_ROLES, *_TRAINING))):
         raise ValueError(f"--{extra[0]} is for training, and --model is trained already.")
-    output, picture = target(flags.output or _default_output(sources), "--output"), None
-    stem = re.sub(r"(?i)\.\w+(\.(gz|bz2|xz))?$", "", str(output))
-    lineage = [target(f"{stem}{end}", "--output") for end in _LINEAGE_FILES if flags.divisions]
-    if flags.fill_gaps and output.suffix.lower() == ".npy":
-        raise ValueError(f"{output} has no room for the rows that --fill_gaps adds. Choose .csv.")
-    if flags.picture is not None:
-        picture = target(flags.picture, "--picture")
-        if picture.suffix.lower() not in common.PICTURE_FORMATS:
-            formats = ", ".join(common.PICTURE_FORMATS)
-            raise ValueError(f"--picture={picture} must end in {formats}.")
-    if flags.save_model is not None:
-        folder = Path(flags.save_model).expanduser().resolve()
-        if any(path and path.resolve().is_relative_to(folder) for path in (output, picture)):
-            raise ValueError(f"--save_model={flags.save_model} needs a folder of its own.")
-        store.TRACKER.reserve(flags.save_model, overwrite=flags.overwrite, flag="--save_model")
+    out = _reserved_outputs(flags, sources)
 
     from ..track import program
 
     program.run(
         sources,
-        output,
-        reading=given(*common.READING_FLAGS),
-        layout=flags.format,
-        options=given(*_ROLES, *_GEOMETRY, *_TRAINING, "by"),
-        limits=given("max_age", "max_objects", "max_distance", "min_length"),
-        hindsight=given("refine", "fill_gaps", "divisions"),
-        lineage=lineage,
+        out,
+        reading=_given(flags, *common.READING_FLAGS),
+        roles=_given(flags, *_ROLES, "by"),
+        training=_given(flags, *_TRAINING),
+        limits=_given(flags, "max_age", "max_objects", "max_distance", "min_length"),
+        hindsight=_given(flags, "refine", "fill_gaps", "divisions"),
         model=flags.model,
-        save_model=flags.save_model,
         truth=flags.truth,
-        picture=picture,
-        overwrite=flags.overwrite,
     )
+
+
+def _given(flags: absl_flags.FlagValues, *names: str) -> dict[str, Any]:
+    return {name: flags[name].value for name in names if flags[name].value is not None}
+
+
+def _reserved_outputs(flags: absl_flags.FlagValues, sources: list[Path]) -> "Outputs":
+    """Each output, locked until the command ends."""
+    inputs = [*sources, *common.model_files(flags.model)]
+
+    def reserved(name: str | Path, flag: str) -> Path:
+        return outputs.reserve_file(name, overwrite=flags.overwrite, inputs=inputs, flag=flag)
+
+    tracks, picture, folder = (
+        reserved(flags.output or _default_output(sources), "--output"),
+        None,
+        None,
+    )
+    stem = compression.plain_name(tracks).stem
+    lineage = [
+        reserved(tracks.with_name(stem + end), "--output")
+        for end in _LINEAGE_FILES
+        if flags.divisions
+    ]
+    if flags.fill_gaps and tracks.suffix.lower() == ".npy":
+        raise ValueError(f"{tracks} has no room for the rows that --fill_gaps adds. Choose .csv.")
+    if flags.picture is not None:
+        picture = reserved(flags.picture, "--picture")
+        if picture.suffix.lower() not in common.PICTURE_FORMATS:
+            formats = ", ".join(common.PICTURE_FORMATS)
+            raise ValueError(f"--picture={picture} must end in {formats}.")
+    if flags.save_model is not None:
+        folder = local(flags.save_model)
+        if any(
+            path and path.resolve().is_relative_to(folder.resolve()) for path in (tracks, picture)
+        ):
+            raise ValueError(f"--save_model={flags.save_model} needs a folder of its own.")
+        store.TRACKER.reserve(folder, overwrite=flags.overwrite, flag="--save_model")
+
+    from ..track.program import Outputs
+
+    writing = _given(flags, "format", "first_frame", "image_size")
+    return Outputs(tracks, writing, lineage, picture, folder, flags.overwrite)
 
 
 def _default_output(sources: list[Path]) -> str:
     if len(sources) > 1:
         return "tracks.csv"
-    source = sources[0].resolve() if sources[0].is_dir() else sources[0]
-    name = source.name if source.is_dir() else source.stem
-    return re.sub(r"(?i)\.(csv|tsv|txt|json)$", "", name) + "_tracks.csv"  # As in a.csv.gz.
+    [source] = sources
+    name = source.resolve().name if source.is_dir() else compression.plain_name(source).stem
+    return f"{name}_tracks.csv"

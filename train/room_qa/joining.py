@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from tf_alignnet.tracking.online.features import geometry
 
 import nsm_keras as nsm
 from alignnet_io.tables import cells
 from tf_alignnet.tracking import Tracker
-from tf_alignnet.tracking.online.features import geometry
 
 NAME_COLUMNS = ("class", "name", "shape", "category", "type", "label")
 

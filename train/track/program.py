@@ -4,106 +4,129 @@ import sys
 import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
-
-import pandas as pd
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from alignnet_io import tables
+from alignnet_io.detections import Detections, Tracks, lineage_table, napari_graph
+from alignnet_io.detections.columns import cells, times
 from alignnet_io.files import outputs
-from alignnet_io.tables import cells, times
+from alignnet_io.files.text import printable
 
-_TRAINING = ("min_confidence", "steps", "seed")
+if TYPE_CHECKING:
+    from tf_alignnet.tracking import Tracker
+
+
+class Outputs(NamedTuple):
+    """What the command writes.
+
+    Attributes:
+        tracks: The table.
+        writing: Arguments of `TableFile.write`, such as its `format`.
+        lineage: With divisions, the challenge's table and napari's graph.
+        picture: The picture, if any.
+        tracker: The folder for the fitted tracker, if any.
+        overwrite: Whether these may replace what exists.
+    """
+
+    tracks: Path
+    writing: Mapping[str, Any]
+    lineage: Sequence[Path]
+    picture: Path | None
+    tracker: Path | None
+    overwrite: bool
 
 
 def run(
-    source: Path | Sequence[Path],
-    output: Path,
+    sources: Sequence[Path],
+    out: Outputs,
     *,
-    options: Mapping[str, Any],
+    reading: Mapping[str, Any],
+    roles: Mapping[str, Any],
+    training: Mapping[str, Any],
     limits: Mapping[str, Any],
+    hindsight: Mapping[str, bool],
     model: str | None,
-    save_model: str | None,
     truth: str | None,
-    picture: Path | None,
-    overwrite: bool,
-    reading: Mapping[str, Any] = {},
-    layout: str | None = None,
-    hindsight: Mapping[str, bool] = {},
-    lineage: Sequence[Path] = (),
 ) -> None:
     """Runs the command with its flags. Every mistake that can be found before training is.
 
-    `options` and `limits` hold arguments of `Tracker`. Only `limits` and the option `by` apply to
-    one that is loaded from `model`. `reading` holds those of `TableFile.read`, and `hindsight`
-    those of `Tracker.track`. With divisions, `lineage` names the files for the table and the graph.
+    `reading` holds arguments of `TableFile.read`, `hindsight` those of `Tracker.track`, and the
+    three between them those of `Tracker`. Only `limits` and the role `by` apply to a `model`.
     """
-    training = {name: options[name] for name in _TRAINING if name in options}
-    roles = {name: value for name, value in options.items() if name not in training}
     max_age = times.checked_age(limits.get("max_age"))
-    file = tables.TableFile.read(source, **reading)
-    table = file.table
-    if truth is not None:
-        truth = cells.find(table, truth)
-        ignored = [cells.find(table, name) for name in roles.get("ignore", ())]
-        roles = {**roles, "ignore": list(dict.fromkeys([*ignored, truth]))}
-
+    file = tables.TableFile.read(sources, skip=[out.tracks, *out.lineage], **reading)
+    truth = None if truth is None else cells.find(file.table, truth)
     if model is None:
-        columns = tables.read_detections(table, **roles).columns
-        columns.in_frames(max_age, 1.0)
-        file.require_writable_as(output, columns, layout)
-
-    from tf_alignnet import tracking
-    from tf_alignnet.tracking.offline.hindsight import require_possible
-
-    if model is None:
-        require_possible(columns, closed="max_objects" in limits, **hindsight)
-        print(f"Learning from {len(table):,} rows.", file=sys.stderr)
-        tracker = tracking.Tracker(**roles, **training, **limits).fit(table)
+        ignored = [cells.find(file.table, name) for name in roles.get("ignore", ())]
+        roles = {**roles, "ignore": list(dict.fromkeys(filter(None, [*ignored, truth])))}
+        detections = Detections.find(file.table, **roles)
+        detections.in_frames(max_age)
     else:
-        tracker = tracking.Tracker.load(model)
-        tracker.set_limits(**{**tracker.limits, **limits})
-        columns = tracker.columns.with_by(table, roles.get("by"))
-        file.require_writable_as(output, columns, layout)
-        if truth in tracker.columns.inputs:
-            raise ValueError(f"--truth={truth} is a column that the tracker in {model} uses.")
+        tracker = _loaded(model, limits, truth)
+        detections = Detections.of(file.table, tracker.columns.with_by(file.table, roles.get("by")))
+    file.require_writable_as(
+        out.tracks, detections, fill_gaps=hindsight["fill_gaps"], **out.writing
+    )
+    if model is None:
+        tracker = _fitted(detections, {**roles, **training, **limits}, hindsight)
 
     with warnings.catch_warnings(record=True) as doubts:
         warnings.simplefilter("always", tables.DoubtfulTracksWarning)
-        tracks = tracker.track(table, by=roles.get("by"), **hindsight)
-    file.write(tracks, output, columns, format=layout, overwrite=overwrite)
-    print(
-        file.describe() + tracker.describe(),
-        "",
-        tracker.summarise(tracks, by=roles.get("by")),
-        sep="\n",
-    )
+        tracks = tracker.track(detections, by=detections.columns.by, **hindsight)
+    notes = file.write(tracks, out.tracks, overwrite=out.overwrite, **out.writing)
+    print(file.describe() + notes + tracker.describe(), "", tracker.summarise(tracks), sep="\n")
     if truth is not None:
-        frames, true_ids = columns.frame_numbers(table), _true_ids(table, truth, columns)
-        ids = tracks["track_id"].iloc[: len(table)]
-        for measure in (tracking.score_tracks, tracking.count_errors):
-            print(measure(frames, true_ids, ids).describe())
-    print(f"\nTracks: {output}")
-    if lineage:
-        with outputs.file(lineage[0], overwrite=overwrite) as partial:
-            tables.lineage_table(tracks, columns).to_csv(
-                partial, sep=" ", header=False, index=False
-            )
-        outputs.write_json(lineage[1], tables.napari_graph(tracks), overwrite=overwrite)
-        print(f"Lineage: {lineage[0]} and {lineage[1]}")
-    if save_model is not None:
-        tracker.save(save_model, overwrite=overwrite)
-        print(f"Tracker: {save_model}")
-    if picture is not None:
-        with outputs.file(picture, overwrite=overwrite) as partial:
-            tracking.plot_tracks(tracks, columns).savefig(partial, dpi=110)
-        print(f"Picture: {picture}")
+        _print_scores(detections, tracks, truth)
+    print(f"\nTracks: {printable(str(out.tracks))}")
+    _write_others(tracker, tracks, out)
     sys.stdout.flush()
     for doubt in doubts:  # They come last, where they are seen.
         warnings.warn(doubt.message, stacklevel=1)
 
 
-def _true_ids(table: pd.DataFrame, truth: str, columns: tables.Columns) -> pd.Series:
-    """The true ids, such that two recordings share none, and NaN for a row without one."""
-    ids = cells.column(table, truth)
-    known = ~(cells.blank(ids) | (cells.parse(ids)[0] < 0))
-    return (ids.astype(str) + " in " + columns.recordings(table).astype(str)).where(known)
+def _loaded(model: str, limits: Mapping[str, Any], truth: str | None) -> "Tracker":
+    from tf_alignnet.tracking import Tracker
+
+    tracker = Tracker.load(model)
+    tracker.set_limits(**{**tracker.limits, **limits})
+    if truth in tracker.columns.inputs:
+        raise ValueError(f"--truth={truth} is a column that the tracker in {model} uses.")
+    return tracker
+
+
+def _fitted(
+    detections: Detections, options: Mapping[str, Any], hindsight: Mapping[str, bool]
+) -> "Tracker":
+    from tf_alignnet.tracking import Tracker
+    from tf_alignnet.tracking.hindsight.stages import require_possible
+
+    stages = {name: hindsight[name] for name in ("fill_gaps", "divisions")}
+    require_possible(detections.columns, closed="max_objects" in options, **stages)
+    tracker = Tracker(**options)
+    print(f"Learning from {len(detections):,} rows.", file=sys.stderr)
+    return tracker.fit(detections)
+
+
+def _print_scores(detections: Detections, tracks: Tracks, truth: str) -> None:
+    from tf_alignnet.tracking import count_errors, score_tracks
+
+    rows = detections.frame_numbers, detections.true_ids(truth), tracks.ids[: len(detections)]
+    print(score_tracks(*rows).describe(), count_errors(*rows).describe(), sep="\n")
+
+
+def _write_others(tracker: "Tracker", tracks: Tracks, out: Outputs) -> None:
+    if out.lineage:
+        table, graph = out.lineage
+        with outputs.file(table, overwrite=out.overwrite) as partial:
+            lineage_table(tracks).to_csv(partial, sep=" ", header=False, index=False)
+        outputs.write_json(graph, napari_graph(tracks), overwrite=out.overwrite)
+        print(printable(f"Lineage: {table} and {graph}"))
+    if out.tracker is not None:
+        tracker.save(out.tracker, overwrite=out.overwrite)
+        print(printable(f"Tracker: {out.tracker}"))
+    if out.picture is not None:
+        from tf_alignnet.tracking import plot_tracks
+
+        with outputs.file(out.picture, overwrite=out.overwrite) as partial:
+            plot_tracks(tracks).savefig(partial, dpi=110)
+        print(printable(f"Picture: {out.picture}"))

@@ -7,8 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from alignnet_io import tables
-from alignnet_io.tables import files, text_tables
-from alignnet_io.tables import find_columns
+from alignnet_io.tables import files, find_columns, text_tables
 from tests.alignnet_io.detections.walkers import with_ids
 
 CLEAN = "frame,x,y,note\n0,1.5,1200.25,µ\n1,2.5,,b\n"

@@ -9,7 +9,7 @@ from tf_alignnet import tracking
 
 @pytest.fixture(scope="session")
 def _trained():
-    return tracking.Tracker(steps=80, jit_compile=False).fit(scenes.table(scenes.walkers(250, 9)))
+    return tracking.Tracker(steps=80).fit(scenes.table(scenes.walkers(250, 9)))
 
 
 @pytest.fixture
@@ -29,4 +29,4 @@ def crowd():
 @pytest.fixture(scope="session")
 def untrained():
     """A tracker that only measures scales. Each test fits it anew."""
-    return tracking.Tracker(steps=0, jit_compile=False)
+    return tracking.Tracker(steps=0)

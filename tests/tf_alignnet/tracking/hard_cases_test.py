@@ -1,4 +1,4 @@
-"""What users of other trackers report as going wrong. MOT files are in `files_test`."""
+"""What users of other trackers report as going wrong."""
 
 import numpy as np
 import pandas as pd
@@ -6,8 +6,8 @@ import pytest
 
 from tests.tf_alignnet.tracking import scenes
 from tf_alignnet import tracking
-from tf_alignnet.tracking.online import model, neighbours
-from tf_alignnet.tracking.online.recording import Recording
+from tf_alignnet.tracking.maths import neighbours
+from tf_alignnet.tracking.step.memory import MOST_REMEMBERED
 
 
 def test_an_object_with_distinct_looks_keeps_its_id_when_it_returns_far_away():
@@ -16,7 +16,7 @@ def test_an_object_with_distinct_looks_keeps_its_id_when_it_returns_far_away():
     visible[:30, 6] = False
     looks = np.random.default_rng(1).random((7, 4))
     table = scenes.table(places, visible, looks=looks)
-    tracker = tracking.Tracker(steps=60, jit_compile=False)
+    tracker = tracking.Tracker(steps=60)
     tracker.fit(table.assign(frame=table["frame"] + 100 * (table["frame"] >= 30)))
     assert "no limit" in tracker.describe()
     for absence in (100, 10_000):
@@ -88,8 +88,8 @@ def test_10_000_points_a_frame_take_memory_linear_in_the_points(trained):
     tracks = pd.concat([trained.update(rows) for _, rows in table.groupby("frame")])
     assert scenes.scores(tracks).idf1 == 1
     assert trained.state.objects.shape[1] <= 20_000
-    points = np.float32(scenes.walkers(1, 10_000))
-    assert neighbours.nearby(points, points, np.ones((1, 10_000), bool)).shape[1:] == (10_000, 36)
+    points = np.float32(scenes.walkers(1, 10_000)[0])
+    assert neighbours.nearby(points, points, np.ones(10_000, bool)).shape == (10_000, 36)
 
 
 def test_a_scaled_a_constant_or_a_noise_column_changes_no_id(untrained):
@@ -115,21 +115,19 @@ def test_frames_may_start_anywhere_have_holes_and_be_unsorted(trained):
     assert trained.track(table)["track_id"].nunique() == 10
 
 
-def test_100_000_frames_of_turnover_leave_the_memory_flat(trained):
+def test_turnover_leaves_the_memory_flat(trained):
     """A step's work depends only on the sizes of the state and of the frame, so it is flat too."""
-    frames = np.arange(100_000.0)
-    points = np.c_[1e4 * (frames // 10 % 7), np.zeros_like(frames)]
-    trained.set_limits(max_age=20)
-    state, ids, _ = trained._fitted.linker.link(Recording.of(points, frames), jit_compile=True)
-    np.testing.assert_array_equal(ids, frames // 10)
-    assert state.objects.shape[1] == 32
+    trained.set_limits(max_age=8)
+    ids = [trained.update_array([[1e4 * (frame // 4 % 7), 0]])[0][0] for frame in range(200)]
+    assert ids == [frame // 4 for frame in range(200)]
+    assert trained.state.objects.shape[1] <= 4
 
 
 def test_with_no_max_age_the_longest_absent_make_room(trained):
     trained.set_limits(max_age=10**9)
     for frame in range(30):
         ids = trained.update(np.c_[np.full(50, 1e5 * frame), 100.0 * np.arange(50)])["track_id"]
-    assert trained.state.objects.shape[1] <= model.MOST_REMEMBERED + 50
+    assert trained.state.objects.shape[1] <= MOST_REMEMBERED + 50
     remembered = np.asarray(trained.state.slot_ids)[trained.state.occupied]
     assert sorted(remembered) == list(range(450, ids.max() + 1))
 

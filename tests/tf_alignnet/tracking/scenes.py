@@ -1,5 +1,8 @@
 """Small tables with known identities."""
 
+import collections
+import functools
+
 import numpy as np
 import pandas as pd
 import tensorflow as tf
@@ -36,15 +39,34 @@ def ids_of(tracks, identity):
 
 
 def assert_served_alike(tracker, table):
-    """TensorFlow's step gives the ids and confidences that NumPy's does."""
-    state, ids, confidence = tracker.model.initial_state()._asdict(), [], []
+    """TensorFlow's step gives the ids, confidences and state that a stream in NumPy does."""
+    state = tracker.model.initial_state()._asdict()
+    tracker.reset()
     for frame, rows in table.groupby("frame"):
-        inputs = tf.constant(tracker.columns.read(rows)[None])
-        mask = tf.ones(inputs.shape[:2], tf.bool)
-        result = tracker.model.serve(tf.constant([frame], tf.float64), inputs, mask, **state)
+        inputs = rows[tracker.columns.inputs].to_numpy(float)
+        mask = tf.ones([1, len(rows)], tf.bool)
+        result = tracker.model.serve(
+            tf.constant([frame], tf.float64), tf.constant(inputs[None]), mask, **state
+        )
         state = {name: result[name] for name in state}
-        ids += list(result["track_id"][0].numpy())
-        confidence += list(result["track_confidence"][0].numpy())
-    tracks = tracker.track(table).sort_values("frame", kind="stable")
-    assert ids == list(tracks["track_id"])
-    np.testing.assert_allclose(confidence, tracks["track_confidence"], atol=2e-3)
+        ids, confidence = tracker.update_array(inputs, frame)
+        np.testing.assert_array_equal(result["track_id"][0], ids)
+        np.testing.assert_allclose(result["track_confidence"][0], confidence, atol=2e-3)
+    served, own = (
+        np.asarray(s["objects"])[s["occupied"]] for s in (state, tracker.state._asdict())
+    )
+    np.testing.assert_allclose(served, own, rtol=1e-3, atol=1e-3)
+    tracker.reset()
+
+
+def count_calls(monkeypatch, *functions):
+    """From now on, counts the calls of each function, which is given as a module and a name."""
+    calls = collections.Counter()
+
+    def counted(name, function, *args, **kwargs):
+        calls[name] += 1
+        return function(*args, **kwargs)
+
+    for module, name in functions:
+        monkeypatch.setattr(module, name, functools.partial(counted, name, getattr(module, name)))
+    return calls

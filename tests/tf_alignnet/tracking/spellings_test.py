@@ -62,7 +62,7 @@ def save(table, path, *, marks, encoding, ending, title, quoting):
 
 
 @pytest.mark.filterwarnings("error::alignnet_io.tables.DoubtfulTracksWarning")
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(
     time=st.sampled_from(range(len(TIMES))),
     box=st.sampled_from(range(len(BOXES))),

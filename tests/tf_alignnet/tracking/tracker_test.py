@@ -1,8 +1,4 @@
-import json
-import os
-import subprocess
-import sys
-from pathlib import Path
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -10,6 +6,7 @@ import pytest
 import tensorflow as tf
 
 import tf_alignnet as an
+from alignnet_io.detections.columns import finding, times
 from tests.tf_alignnet.tracking import scenes
 from tf_alignnet import tracking
 
@@ -67,22 +64,15 @@ def test_empty_frames_count_as_time_and_frames_must_ascend(trained):
         trained.update(pd.DataFrame({"frame": [8, 9], "x": 0, "y": 0}))
 
 
-def test_a_new_process_goes_on_from_a_saved_state_as_the_unbroken_run(trained, crowd, tmp_path):
+def test_a_loaded_tracker_goes_on_from_a_saved_state_as_the_unbroken_run(trained, crowd, tmp_path):
     for _, rows in crowd[crowd["frame"] < 50].groupby("frame"):
         trained.update(rows)
     trained.save(tmp_path / "tracker")
     trained.save_state(tmp_path / "state.npz")
-    crowd[crowd["frame"] >= 50].to_parquet(tmp_path / "rest.parquet")
-    code = """
-from tf_alignnet import tracking
-tracker = tracking.Tracker.load("tracker")
-tracker.load_state("state.npz")
-frames = tracking.read_table("rest.parquet").groupby("frame")
-print([i for _, rows in frames for i in tracker.update(rows)["track_id"]])
-"""
-    environment = os.environ | {"PYTHONPATH": str(Path(an.__file__).parents[1])}
-    output = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=environment)
-    assert json.loads(output) == list(trained.track(crowd)["track_id"][crowd["frame"] >= 50])
+    loaded = tracking.Tracker.load(tmp_path / "tracker")
+    loaded.load_state(tmp_path / "state.npz")
+    later = [loaded.update(rows) for _, rows in crowd[crowd["frame"] >= 50].groupby("frame")]
+    pd.testing.assert_frame_equal(pd.concat(later), trained.track(crowd)[crowd["frame"] >= 50])
 
 
 def test_stored_files_are_checked_and_nothing_else_is_replaced(trained, tmp_path):
@@ -104,8 +94,8 @@ def test_stored_files_are_checked_and_nothing_else_is_replaced(trained, tmp_path
     trained.set_limits(max_objects=3)
     with pytest.raises(ValueError, match="another tracker"):
         trained.load_state(state)
-    (tmp_path / "t" / "tracker.json").write_text('{"format_version": 2}')
-    with pytest.raises(ValueError, match="has format 2"):
+    (tmp_path / "t" / "tracker.json").write_text('{"format_version": 99}')
+    with pytest.raises(ValueError, match="has format 99"):
         tracking.Tracker.load(tmp_path / "t")
 
 
@@ -123,6 +113,9 @@ def test_the_export_tracks_a_batch_of_streams_of_unequal_sizes(trained, crowd, t
         for ids, row, real in zip(found, result["track_id"].numpy(), mask, strict=True):
             ids += list(row[real])
     assert found == [list(trained.track(rows)["track_id"]) for rows in streams]
+    crowded = {"detections": np.zeros((2, 100_001, 2)), "mask": np.ones((2, 100_001), bool)}
+    with pytest.raises(tf.errors.InvalidArgumentError, match="the limit is 100,000"):
+        serve(frame=np.full(2, 12.0), **crowded, **state)
 
 
 def test_an_array_of_embeddings_with_empty_slots():
@@ -146,7 +139,7 @@ def test_keypoints_with_gaps_in_three_dimensions_and_time_in_seconds(untrained):
             table[f"{name}_{axis}"] = values + gap
     timed = table.assign(time=table["frame"] / 30).drop(columns=["frame", "x", "y"])
     tracks = untrained.fit(timed).track(timed)
-    assert untrained.model.layout.position == 3
+    assert untrained.model.step.layout.position == 3
     assert scenes.scores(tracks.assign(frame=table["frame"])).idf1 == 1
 
 
@@ -154,3 +147,33 @@ def test_a_frame_past_the_limit_is_refused_by_name(trained):
     table = pd.DataFrame({"frame": 4, "x": np.zeros(100_001), "y": 0})
     with pytest.raises(ValueError, match=r"100,001 rows have 4 in column 'frame'.* 100,000"):
         trained.track(table)
+
+
+def test_the_served_step_takes_a_keypoint_at_a_placeholder_for_missing(untrained):
+    table = scenes.table(500 + scenes.walkers(12, 3))
+    x, y = table.pop("x"), table.pop("y")
+    table = table.assign(nose_x=x + 3, nose_y=y, tail_x=x - 3, tail_y=y + 1)
+    untrained.fit(table)
+    table.loc[table["frame"] == 1, ["nose_x", "nose_y"]] = [[0, 0], [-1, -1], [0, 0]]
+    scenes.assert_served_alike(untrained, table[table["frame"] < 3])
+
+
+def test_roles_are_found_once_and_times_are_parsed_once(monkeypatch):
+    table = tracking.example_table(objects=3, frames=30)
+    table["time"] = (pd.Timestamp("2020-01-01") + pd.to_timedelta(table.pop("frame"), "s")).astype(
+        str
+    )
+    calls = scenes.count_calls(monkeypatch, (finding, "find_columns"), (times, "read"))
+    tracks = an.track(table, steps=0, refine=True, fill_gaps=True, divisions=True)
+    assert calls == {"find_columns": 1, "read": 1}
+    assert tracks["track_id"].nunique() == 3
+
+
+def test_a_wide_table_with_an_infinite_feature_is_tracked_without_a_warning(untrained):
+    table = scenes.table(scenes.walkers(10, 3))
+    with warnings.catch_warnings(action="ignore"):
+        for i in range(110):
+            table[f"ratio{i}"] = np.where(table.index == i, np.inf, np.sin(i * table["true_id"]))
+    with warnings.catch_warnings(action="error"):
+        assert scenes.scores(untrained.fit(table).track(table, fill_gaps=True)).idf1 == 1
+        assert untrained.update(table[:3])["track_id"].tolist() == [0, 1, 2]

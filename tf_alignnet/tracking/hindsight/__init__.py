@@ -1,0 +1,1 @@
+"""What later frames say about the online tracks: refinement, gaps and divisions."""

@@ -1,1 +1,0 @@
-"""Self-supervised training on the table that is to be tracked."""

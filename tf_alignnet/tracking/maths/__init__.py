@@ -1,0 +1,1 @@
+"""Mathematics that knows nothing of tables: array backends, densities, boxes and matching."""

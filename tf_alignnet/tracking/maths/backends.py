@@ -1,0 +1,182 @@
+"""The tracker's array operations, in TensorFlow and in NumPy.
+
+Each formula, and the step's control flow, is written once, and asks `backend` for the operations
+that suit its arrays. TensorFlow trains and serves it. NumPy runs it on tables and streams, where
+nothing has to be traced and a small array costs little. Formulas count axes from the end, so
+training may put a batch axis in front.
+"""
+
+import functools
+import itertools
+from collections.abc import Callable, Sequence
+from types import SimpleNamespace
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+import tensorflow as tf
+from scipy.special import expit, softmax
+
+from tf_alignnet import alignment
+
+# A tensor under TENSORFLOW, and an array under NUMPY.
+Array: TypeAlias = Any
+T = TypeVar("T")
+
+# What has one name, and one meaning, in both.
+_ALIKE = (
+    *("abs", "cos", "exp", "maximum", "minimum", "ones_like", "sign", "sin", "sqrt", "square"),
+    *("reshape", "tanh", "where", "zeros_like"),
+)
+
+
+@functools.cache
+def _slices(widths: tuple[int, ...]) -> list[tuple[Any, slice]]:
+    ends = list(itertools.accumulate(widths, initial=0))
+    return [(..., slice(start, stop)) for start, stop in itertools.pairwise(ends)]
+
+
+@functools.lru_cache(maxsize=256)
+def _grid(shape: tuple[int, ...], rank: int) -> tuple[np.ndarray, ...]:
+    return tuple(np.arange(n).reshape(-1, *[1] * (rank - axis - 1)) for axis, n in enumerate(shape))
+
+
+def _gather(values: np.ndarray, indices: np.ndarray, batch_dims: int) -> np.ndarray:
+    if not batch_dims:
+        return values.take(indices, 0)
+    return values[*_grid(indices.shape[:batch_dims], indices.ndim), indices]
+
+
+def _split(values: np.ndarray, widths: Sequence[int]) -> list[np.ndarray]:
+    return [values[part] for part in _slices(tuple(widths))]
+
+
+def _updated(values: np.ndarray, indices: np.ndarray, new: np.ndarray) -> np.ndarray:
+    values = values.copy()
+    values[indices] = new
+    return values
+
+
+def _greedy_matching(sources: np.ndarray, targets: np.ndarray, gains: np.ndarray) -> np.ndarray:
+    order = (-gains).argsort(kind="stable")[: np.count_nonzero(gains > alignment.IMPOSSIBLE)]
+    won, taken_sources, taken_targets = np.zeros(len(gains), bool), set(), set()
+    ends = zip(order.tolist(), sources[order].tolist(), targets[order].tolist(), strict=True)
+    for edge, source, target in ends:
+        if source not in taken_sources and target not in taken_targets:
+            won[edge] = True
+            taken_sources.add(source)
+            taken_targets.add(target)
+    return won
+
+
+# Where no axis is given, an operation acts on the last. `top_k` returns the indices of the k
+# greatest values, or of all if there are fewer; of equal values the earlier comes first.
+# `take`, `updated` and `padded` act on the first axis, and change nothing in place.
+NUMPY = SimpleNamespace(
+    **{name: getattr(np, name) for name in _ALIKE},
+    log=np.log,
+    ceil=np.ceil,
+    is_finite=np.isfinite,
+    sum=lambda x, axis, keepdims=False: np.add.reduce(x, axis, keepdims=keepdims),
+    max=lambda x, axis, keepdims=False: np.maximum.reduce(x, axis, keepdims=keepdims),
+    min=lambda x, axis, keepdims=False: np.minimum.reduce(x, axis, keepdims=keepdims),
+    cast=lambda x, dtype: x.astype(dtype),
+    concat=lambda parts: np.concatenate(parts, -1),
+    split=_split,
+    expand=lambda x, axis: x[..., None] if axis == -1 else x[(..., None) + (np.s_[:],) * ~axis],
+    transpose=lambda x: x.mT,
+    merge=lambda x, axis: x.reshape(*x.shape[: axis - 1], -1, *x.shape[x.ndim + axis + 1 :]),
+    length=lambda x: x.shape[-1],
+    gather=_gather,
+    columns=lambda x, indices: x.take(indices, -1),
+    top_k=lambda x, k: (-x).argsort(-1, "stable")[..., :k],
+    argmax=lambda x: x.argmax(-1, keepdims=True),
+    sort=np.sort,
+    argsort=lambda x: x.argsort(-1, "stable"),
+    searchsorted=np.searchsorted,
+    positions=lambda x: np.arange(x.shape[-1], dtype=np.int32),
+    prod=lambda x: np.multiply.reduce(x, -1, keepdims=True),
+    sigmoid=expit,
+    softmax=softmax,
+    any=lambda x: x.any(),
+    nonzero=lambda x: x.nonzero(),
+    take=lambda x, indices: x.take(indices, 0),
+    updated=_updated,
+    padded=lambda x, more: np.concatenate([x, np.zeros((more, *x.shape[1:]), x.dtype)]),
+    segment_sum=lambda x, segments, count: np.bincount(segments, x, count),
+    greedy_matching=_greedy_matching,
+    cond=lambda chosen, first, second: first() if chosen else second(),
+)
+
+
+def _merge(values: tf.Tensor, axis: int) -> tf.Tensor:
+    """Makes one axis of the negative `axis` and the one before it."""
+    sizes = [tf.shape(values)[i] if n is None else n for i, n in enumerate(values.shape)]
+    axis += len(sizes)
+    return tf.reshape(
+        values, [*sizes[: axis - 1], sizes[axis - 1] * sizes[axis], *sizes[axis + 1 :]]
+    )
+
+
+def _cond(chosen: tf.Tensor, first: Callable[[], Array], second: Callable[[], Array]) -> Array:
+    """Traces only one branch if the choice is known."""
+    known = tf.get_static_value(chosen)
+    return tf.cond(chosen, first, second) if known is None else first() if known else second()
+
+
+TENSORFLOW = SimpleNamespace(
+    **{name: getattr(tf, name) for name in _ALIKE},
+    log=tf.math.log,
+    ceil=tf.math.ceil,
+    is_finite=tf.math.is_finite,
+    sum=tf.reduce_sum,
+    max=tf.reduce_max,
+    min=tf.reduce_min,
+    cast=tf.cast,
+    concat=lambda parts: tf.concat(parts, -1),
+    split=lambda x, widths: tf.split(x, list(widths), -1),
+    expand=tf.expand_dims,
+    transpose=tf.linalg.matrix_transpose,
+    merge=_merge,
+    length=lambda x: x.shape[-1] or tf.shape(x)[-1],
+    gather=lambda x, indices, batch_dims: tf.gather(x, indices, batch_dims=batch_dims),
+    columns=lambda x, indices: tf.gather(x, indices, axis=-1),
+    top_k=lambda x, k: tf.math.top_k(x, tf.minimum(k, tf.shape(x)[-1])).indices,
+    argmax=lambda x: tf.argmax(x, -1, tf.int32)[..., None],
+    sort=tf.sort,
+    argsort=lambda x: tf.argsort(x, stable=True),
+    searchsorted=lambda ordered, x: tf.searchsorted(ordered, x, out_type=tf.int64),
+    positions=lambda x: tf.range(tf.shape(x)[-1]) + tf.zeros_like(x, tf.int32),
+    prod=lambda x: tf.reduce_prod(x, -1, keepdims=True),
+    sigmoid=tf.sigmoid,
+    softmax=tf.nn.softmax,
+    any=tf.reduce_any,
+    nonzero=lambda x: tf.unstack(tf.cast(tf.where(x), tf.int32), axis=1),
+    take=tf.gather,
+    updated=lambda x, indices, new: tf.tensor_scatter_nd_update(x, indices[:, None], new),
+    padded=lambda x, more: tf.pad(x, [[0, more]] + [[0, 0]] * (x.shape.rank - 1)),
+    segment_sum=tf.math.unsorted_segment_sum,
+    greedy_matching=alignment.greedy_matching,
+    cond=_cond,
+)
+
+
+def backend(array: Array) -> SimpleNamespace:
+    """The operations on arrays of this kind."""
+    return NUMPY if isinstance(array, np.ndarray) else TENSORFLOW
+
+
+def snapshot(layer: T) -> T:
+    """A copy of a layer whose own methods run in NumPy: it has arrays in place of variables."""
+    return _frozen(layer)
+
+
+def _frozen(part: Any) -> Any:
+    if isinstance(part, tf.Variable):
+        return part.numpy()
+    if isinstance(part, tf.Module):
+        copy = object.__new__(type(part))
+        vars(copy).update(_frozen({k: v for k, v in vars(part).items() if not k.startswith("_")}))
+        return copy
+    if isinstance(part, dict):
+        return {name: _frozen(value) for name, value in part.items()}
+    return [_frozen(value) for value in part] if isinstance(part, list) else part

@@ -1,0 +1,99 @@
+"""Chooses among events, such as links and divisions, of which no two may share a row's end."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.optimize import linprog
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from tf_alignnet.tracking.maths.backends import Array, backend
+
+# Independent groups of events are solved together up to about this many, which keeps time linear.
+_EVENTS_A_PROGRAM = 4000
+# With gains up to this many nats, float64 survives taking an event's own term out of a sum.
+_GREATEST_GAIN = 30.0
+# The rounds of belief propagation within a frame, and over a whole recording.
+_FRAME_ROUNDS, _RECORDING_ROUNDS = 3, 8
+
+
+def exclusive_log_odds(
+    sources: Array,
+    targets: Sequence[Array],
+    gains: Array,
+    count: Array,
+    rounds: int = _RECORDING_ROUNDS,
+) -> Array:
+    """float64 [events]: the log-odds of each event, given that no source or target is used twice.
+
+    A set of events is as likely as the exponential of the sum of its gains. The marginals come from
+    belief propagation, which is exact where the events form no loop and `rounds` spans them.
+
+    Args:
+        sources: int [events].
+        targets: For each target that an event has, int [events].
+        gains: [events], in nats.
+        count: A number above all sources and targets.
+        rounds: How many times rivals are heard.
+    """
+    xp = backend(gains)
+    bounded = xp.minimum(xp.maximum(gains, -_GREATEST_GAIN), _GREATEST_GAIN)
+    odds = weights = xp.exp(xp.cast(bounded, np.float64))
+    contests = [1.0] * len(targets)
+    for _ in range(rounds):
+        claims = weights / (xp.take(xp.segment_sum(odds, sources, count), sources) - odds + 1)
+        bids = [claims / math.prod(contests[:k] + contests[k + 1 :]) for k in range(len(targets))]
+        ends = list(zip(bids, targets, strict=True))
+        totals = sum(xp.segment_sum(bid, end, count) for bid, end in ends)
+        contests = [xp.take(totals, end) - bid + 1 for bid, end in ends]
+        contest = math.prod(contests)
+        odds = weights / contest
+    return xp.log(claims / contest)
+
+
+def link_log_odds(slots: Array, detections: Array, gains: Array, count: Array) -> Array:
+    """float32 [links]: `exclusive_log_odds` of a frame's links, with a gradient for any gain."""
+    xp = backend(gains)
+    squashed = _GREATEST_GAIN * xp.tanh(gains / _GREATEST_GAIN)
+    odds = exclusive_log_odds(slots, [detections], squashed, count, _FRAME_ROUNDS)
+    return xp.cast(odds, np.float32)
+
+
+def best_events(needs: np.ndarray, gains: np.ndarray) -> np.ndarray:
+    """bool [events]: the events of greatest total gain, of which no two need the same thing.
+
+    It solves the linear relaxation, which is exact for events with two needs, and rounds it.
+
+    Args:
+        needs: int [events, k]: what each event uses up, padded with -1.
+        gains: [events]. One of zero or less is never chosen.
+    """
+    chosen, useful = np.zeros(len(gains), bool), np.flatnonzero(gains > 0)
+    if not len(useful):
+        return chosen
+    events, places = np.nonzero(needs[useful] >= 0)
+    uses = coo_array((np.ones(len(events)), (needs[useful][events, places], events))).tocsc()
+    groups = connected_components(uses @ uses.T, directed=False)[1][needs[useful, 0]]
+    sizes = np.bincount(groups)
+    chosen[useful[sizes[groups] == 1]] = True
+    programs = np.where(sizes > 1, np.cumsum(sizes * (sizes > 1)) // _EVENTS_A_PROGRAM, -1)[groups]
+    for program in np.unique(programs[programs >= 0]):
+        part = np.flatnonzero(programs == program)
+        limits = uses[:, part].tocsr()
+        limits = limits[np.flatnonzero(np.diff(limits.indptr))]
+        shares = linprog(-gains[useful[part]], limits, np.ones(limits.shape[0]), bounds=(0, 1)).x
+        order = useful[part[np.lexsort((-gains[useful[part]], -shares.round(3)))]]
+        chosen[order] = _first_come(needs[order])
+    return chosen
+
+
+def _first_come(needs: np.ndarray) -> list[bool]:
+    """For each event in turn, whether all that it needs is still free, so that it takes it."""
+    taken: set[int] = set()
+    served = []
+    for needed in needs.tolist():
+        served.append(taken.isdisjoint(needed))
+        if served[-1]:
+            taken.update(need for need in needed if need >= 0)
+    return served

@@ -1,1 +1,0 @@
-"""Hindsight: what later frames say about the online tracks. Refinement, gaps and divisions."""

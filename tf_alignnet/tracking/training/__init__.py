@@ -1,0 +1,1 @@
+"""Fits a model to the table that is to be tracked: calibration, then self-supervised training."""
