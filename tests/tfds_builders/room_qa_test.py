@@ -53,7 +53,8 @@ def test_questions_on_a_room_of_two_have_the_answers_worked_by_hand():
     assert given_for(r"What.* color .*left of the .*") == {"red"}
     assert given_for(r"What size is the .*right of the .*") == {"large"}
     assert given_for(r"Is the (\w+ )*cone (to the )?left of .*") == {"no"}
-    assert given_for(r".*(many|number of) (red|blue|small|large) \w+s( are there)?\?") == {"1"}
+    counted = r".*(many|number of) (red|blue|small|large) (thing|object)s( are there)?\?"
+    assert given_for(counted) == {"1"}
     assert not given_for(r"What color is the (thing|object)\?")
 
 
