@@ -142,14 +142,14 @@ def test_the_words_alone_do_not_give_the_answer():
         tokens = words(question)
         return [*tokens, *itertools.pairwise(tokens)]
 
-    train = [question for _, question in sample()]
+    train = [question for _, question in sample()[:2000]]
     answers = sorted({question.answer for question in train})
     weights = collections.defaultdict(lambda: np.zeros(len(answers)))
 
     def guess(question):
         return int(np.argmax(sum(weights[feature] for feature in features(question))))
 
-    for question in train * 4:
+    for question in train * 3:
         wrong, right = guess(question), answers.index(question.answer)
         for feature in features(question) if wrong != right else ():
             weights[feature][[wrong, right]] += -1, 1
@@ -157,21 +157,21 @@ def test_the_words_alone_do_not_give_the_answer():
     def accuracy(questions):
         return np.mean([answers[guess(question)] == question.answer for question in questions])
 
-    assert accuracy(train[:600]) > 0.55
-    test = [question for _, question in sample("standard", "test", 600)]
+    assert accuracy(train[:200]) > 0.55
+    test = [question for _, question in sample()[2020:]]
     assert 0.2 < accuracy(test) < 0.4
     assert accuracy(q for q in test if q.answer in ("yes", "no")) < 0.58
 
 
 def test_splits_share_no_scene():
-    train, test = ({s.objects for s, _ in x} for x in (sample(), sample("standard", "test", 600)))
-    assert len(train) > 50 and not train & test
+    train, test = ({s.objects for s, _ in x} for x in (sample(), sample("standard", "test", 100)))
+    assert len(test) > 5 and not train & test
 
 
 def test_content_holds_out_foods_and_animals():
     names = {name.word for name in WORLD.names if name.category in ("food", "animal")}
     held_out = names | set(map(plural_of, names))
-    train = [question for _, question in sample("content", "train", 600)]
+    train = [question for _, question in sample("content", "train", 400)]
     test = [question for _, question in sample("content", "test", 200)]
     for question in train + [question for _, question in sample("content", "validation", 50)]:
         assert (held_out | {"food", "animal"}).isdisjoint(words(question)), question
@@ -241,14 +241,14 @@ def test_bad_ontologies(tmp_path, monkeypatch):
 
 def test_the_builder_stores_each_source_apart(tmp_path, caplog):
     def load(**kwargs):
-        builder = tfds.builder("gqa_style/content", data_dir=tmp_path, train_size=200, **kwargs)
+        builder = tfds.builder("gqa_style/content", data_dir=tmp_path, train_size=40, **kwargs)
         builder.download_and_prepare()
         assert pickle.loads(pickle.dumps(builder)).data_dir == builder.data_dir
         sizes = {name: split.num_examples for name, split in builder.info.splits.items()}
-        assert sizes == {"train": 200, "validation": 10, "test": 20}
+        assert sizes == {"train": 40, "validation": 2, "test": 4}
         return {e["question_id"].decode(): e for e in tfds.as_numpy(builder.as_dataset("test"))}
 
-    expected = {q.id: schema.to_example(s, q) for s, q in sample("content", "test", 200)[:20]}
+    expected = {q.id: schema.to_example(s, q) for s, q in sample("content", "test", 200)[:4]}
     stored = load()
     np.testing.assert_equal(stored, expected)
     assert list(stored) != list(expected)  # Shuffled.

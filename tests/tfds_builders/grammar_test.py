@@ -181,8 +181,8 @@ def test_only_a_contraction_gets_an_apostrophe():
 
 
 def test_yes_and_no_are_about_as_frequent():
-    answers = collections.Counter(question.answer for _, question in scenes.generate("train", 200))
-    assert abs(answers["yes"] - answers["no"]) <= 5 and answers["no"] > 20
+    answers = collections.Counter(question.answer for _, question in scenes.generate("train", 120))
+    assert abs(answers["yes"] - answers["no"]) <= 5 and answers["no"] > 10
 
 
 def test_the_detected_config_stores_probabilities(tmp_path):

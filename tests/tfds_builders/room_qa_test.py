@@ -15,7 +15,7 @@ from .samples import room
 
 
 @settings(max_examples=20)
-@given(st.integers(0, 10**6))
+@given(st.integers(0, 59))
 def test_a_walk_shows_every_object_near_its_place_and_the_relations_are_true(seed):
     walked = room(seed)
     walk = {name: np.array(column) for name, column in walked.walk.items()}

@@ -52,10 +52,7 @@ class Witness(PlainSpeaker):
             self._pair_by_relation()
         elif self.topic == "common":
             self._pair_by_attribute()
-        if facts.names[self.subject].category == "person":
-            self.forms -= {"what", "kind", "which"} if "who" in self.forms else set()
-        else:
-            self.forms -= {"who"} if self._category(self.subject) else {"who", "kind", "which"}
+        self.forms -= self._unfit_ways_to_ask()
 
     def pick(self, options: Sequence[_T]) -> _T:
         if not options:
@@ -138,12 +135,19 @@ class Witness(PlainSpeaker):
                 after += self._in_half(Slot(node).node("attribute"), half)
         return noun._replace(words=before + noun.words + after)
 
+    def _unfit_ways_to_ask(self) -> set[str]:
+        """Of "what", "who", "what kind of toy" and "which toy", those that the subject is not."""
+        if self._facts.names[self.subject].category == "person" and "who" in self.forms:
+            return {"what", "kind", "which"}
+        return {"who"} if self._category(self.subject) else {"who", "kind", "which"}
+
     def _telling(self, node: Node, may_locate: bool) -> list[Attribute]:
         """The attributes that rule out whatever else fits a node's name and clause."""
         facts, place = self._facts, self._referent(node)
         rivals = facts.executor.everything
         for relation, link in self._links.items():
-            rivals &= facts.follow(link) if relation.parent is node else rivals
+            if relation.parent is node:
+                rivals &= facts.follow(link)
         rivals = facts.executor.filter(rivals, node.label) if node.label else rivals
         attributes = self._unsaid(place)
         self.rng.shuffle(attributes)
