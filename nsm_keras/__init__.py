@@ -2,12 +2,11 @@
 
 from alignnet_io.scenes import Object, Ontology, Relation, Scene, read_scene
 from nsm_keras import keras2  # noqa: F401  (first: it refuses Keras 3)
-from nsm_keras.data.batches import Batches
-from nsm_keras.data.encoding import make_request
+from nsm_keras.batches import Batches
 from nsm_keras.data.examples import Example
 from nsm_keras.data.graph import SceneGraphs
 from nsm_keras.data.plans import OPERATIONS, Plan, StepTarget
-from nsm_keras.data.sightings import scene_from_sightings
+from nsm_keras.data.requests import make_request
 from nsm_keras.evaluation import evaluate
 from nsm_keras.language.concepts import ConceptTagger
 from nsm_keras.language.instructions import PhraseDecoder, PublishedDecoder
@@ -21,11 +20,14 @@ from nsm_keras.photos.detector import detect
 from nsm_keras.photos.serving import export_for_photos
 from nsm_keras.saving import load, pretrained, save
 from nsm_keras.serving import export
+from nsm_keras.sightings import Sightings, scene_from_sightings, scene_from_tracks
+from nsm_keras.state_machine import StateMachine
 from nsm_keras.trace import Answer, Step
+from nsm_keras.training import Trainer
 from nsm_keras.tree.batches import TreeBatches
 from nsm_keras.tree.model import TreeStateMachine
 
-Program = Plan  # Its name in release 0.1.0.
+Program = Plan  # What `Example.program` takes, when it is written out by hand.
 
 __all__ = [
     "OPERATIONS",
@@ -47,8 +49,11 @@ __all__ = [
     "SceneGraphs",
     "Scorer",
     "SetMachine",
+    "Sightings",
+    "StateMachine",
     "Step",
     "StepTarget",
+    "Trainer",
     "TreeBatches",
     "TreeStateMachine",
     "Vocabulary",
@@ -63,4 +68,5 @@ __all__ = [
     "read_word_vectors",
     "save",
     "scene_from_sightings",
+    "scene_from_tracks",
 ]

@@ -6,7 +6,7 @@ from typing import Any
 
 from alignnet_io.scenes import Choices, Question, Scene
 from nsm_keras.metrics import Gold, Scorer
-from nsm_keras.saving import Model
+from nsm_keras.state_machine import StateMachine
 
 BASELINE = "question_only"  # Its machine, its folder within a run, and its key in the metrics.
 _BATCH = 256
@@ -15,11 +15,11 @@ _COMMON = Choices(*[("color", "material", "shape")] * 2)
 
 
 def evaluate(
-    model: Model,
+    model: StateMachine,
     pairs: Iterable[tuple[Scene, Question]],
     *,
     choices: Mapping[str, Choices] | None = None,
-    baseline: Model | None = None,
+    baseline: StateMachine | None = None,
     on_answer: Callable[[Question, str], object] = lambda question, answer: None,
 ) -> dict[str, Any]:
     """The figures of `Scorer.result`, and "without_answer": the questions that could not be scored.

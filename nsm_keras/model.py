@@ -6,20 +6,24 @@ from typing import Any, Self
 import numpy as np
 import tensorflow as tf
 
-from alignnet_io.scenes import Scene, limits
-from alignnet_io.scenes.readers import parse_scene
-from nsm_keras.data.encoding import REQUEST_SPEC, Encoder, Tensors, make_request
+from alignnet_io.scenes import Scene
+from alignnet_io.scenes.parses import Parse
+from nsm_keras.batches import Batches
+from nsm_keras.data.examples import Example
 from nsm_keras.data.graph import SceneGraphs
-from nsm_keras.keras2 import Model, keras
+from nsm_keras.data.requests import Tensors, make_request
+from nsm_keras.data.text import normalize_all
+from nsm_keras.keras2 import keras
 from nsm_keras.language.concepts import ConceptTagger
+from nsm_keras.language.encoder import Encoder
 from nsm_keras.language.instructions import PhraseDecoder, PublishedDecoder
-from nsm_keras.language.text import normalize_all
 from nsm_keras.language.vocabulary import Vocabulary
 from nsm_keras.machines import losses
 from nsm_keras.machines.machine import Walk
 from nsm_keras.machines.published import PublishedMachine
 from nsm_keras.machines.sets import SetMachine
-from nsm_keras.trace import Answer, Step, read_trace
+from nsm_keras.state_machine import StateMachine
+from nsm_keras.trace import Move
 
 MACHINES = {"published": PublishedMachine, "sets": SetMachine, "question_only": None}
 DECODERS = {"phrases": PhraseDecoder, "published": PublishedDecoder}
@@ -28,17 +32,14 @@ PRESETS: dict[str, dict[str, Any]] = {
     "paper": {"decoder": "published", "width": 300, "steps": 8, "dropout": 0.15},
 }
 _TINY = 1e-9
-# Nothing here branches on a tensor, and converting it would only slow the first step.
-_no_autograph = tf.autograph.experimental.do_not_convert
 
 
 @keras.utils.register_keras_serializable("nsm_keras")
-class NeuralStateMachine(Model):
+class NeuralStateMachine(StateMachine):
     """Answers questions about scene graphs (Hudson and Manning, 2019).
 
-    Calling it maps `INPUT_SPEC` to the log-probabilities [batch, answers]. `compile` needs only
-    an optimiser, and `fit` and `evaluate` take what `Batches` serves. `ask` and `predict_answers`
-    take text and scenes.
+    Calling it maps `encoder.INPUT_SPEC` to the log-probabilities [batch, answers]. `fit` and
+    `evaluate` take what `Batches` serves.
     """
 
     def __init__(
@@ -88,10 +89,6 @@ class NeuralStateMachine(Model):
         self.dropout = keras.layers.Dropout(dropout)
         self.hidden = keras.layers.Dense(2 * width, "elu", name="hidden")
         self.classifier = keras.layers.Dense(len(vocabulary.answers), name="classifier")
-        self._mean_loss = keras.metrics.Mean("loss")
-        self._accuracy = keras.metrics.Mean("accuracy")
-        self._keep_metrics_to_itself()
-        self._respond = tf.function(self.respond, input_signature=[REQUEST_SPEC], autograph=False)
         self(self.encoder(make_request([Scene()], [""])))
         self.start_from({})
 
@@ -143,10 +140,18 @@ class NeuralStateMachine(Model):
             "vocabulary": self.vocabulary.to_dict(),
         }
 
+    @property
+    def tables(self) -> list[tf.Module]:
+        return [self.encoder]
+
+    def batches(
+        self, examples: Sequence[Example], programs: bool, rehearsal: Sequence[Parse] = ()
+    ) -> Batches:
+        return Batches(examples, self.vocabulary, program_steps=self.steps if programs else 0)
+
     def call(self, inputs: Mapping[str, tf.Tensor], training: bool = False) -> tf.Tensor:
         return self.reason(inputs, training)[0]
 
-    @_no_autograph
     def reason(
         self, inputs: Mapping[str, tf.Tensor], training: bool = False
     ) -> tuple[tf.Tensor, Walk | None]:
@@ -165,80 +170,39 @@ class NeuralStateMachine(Model):
         rest = tf.maximum(1 - tf.reduce_sum(named, axis=1, keepdims=True), 0.0)
         return tf.math.log(named + rest * tf.nn.softmax(logits) + _TINY), walk
 
-    def respond(self, request: Mapping[str, tf.Tensor]) -> Tensors:
-        """Answers `REQUEST_SPEC`, in TensorFlow ops alone.
-
-        Returns:
-            "answer" and "confidence" [batch], and "attention" [batch, steps, objects]: each
-            object's weight after each step.
-        """
+    def explain(self, request: Mapping[str, tf.Tensor]) -> tuple[Tensors, Any]:
+        """The "attention" has a row for each step. The "guess" is always the "answer"."""
         inputs = self.encoder(request)
         scores, walk = self.reason(inputs)
+        answer = tf.gather(tf.constant(self.vocabulary.answers), tf.argmax(scores, axis=1))
         objects = tf.zeros_like(inputs["object_mask"], tf.float32)[:, None]
-        return {
-            "answer": tf.gather(tf.constant(self.vocabulary.answers), tf.argmax(scores, axis=1)),
+        response = {
+            "answer": answer,
             "confidence": tf.minimum(tf.exp(tf.reduce_max(scores, axis=1)), 1.0),
+            "guess": answer,
+            "unknown_words": self.encoder.unknown_words(request["question"]),
             "attention": tf.tile(objects, [1, self.steps, 1]) if walk is None else walk.objects,
         }
+        return response, (walk, inputs["words"])
 
-    def predict_answers(
-        self, scenes: Sequence[Scene], questions: Sequence[str], *, batch_size: int = 256
-    ) -> list[str]:
-        """The answer to each question about its scene."""
-        if len(scenes) != len(questions):
-            raise ValueError(f"There are {len(scenes)} scenes but {len(questions)} questions.")
-        answers: list[str] = []
-        for start in range(0, len(scenes), batch_size):
-            part = slice(start, start + batch_size)
-            response = self._respond(make_request(scenes[part], questions[part]))
-            answers += [answer.decode() for answer in response["answer"].numpy()]
-        return answers
+    def moves(self, explanation: Any, scene: Scene) -> list[Move]:
+        if self.transition is None:
+            return []
+        walk, ids = tf.nest.map_structure(lambda batch: batch[0].numpy(), explanation)
+        return self.transition.moves(walk, [self.vocabulary.words[i] for i in ids[:-1]])
 
-    def ask(self, scene: Scene | Mapping[str, Any], question: str) -> Answer:
-        """Answers one question, with the trace. A mapping is a scene as parsed from JSON."""
-        limits.check_question(question)
-        scene = scene if isinstance(scene, Scene) else parse_scene(scene)
-        scores, walk = self.reason(self.encoder(make_request([scene], [question])))
-        best = int(tf.argmax(scores[0]))
-        words, known = normalize_all([question])[0].split(), set(self.vocabulary.words)
-        trace: tuple[Step, ...] = ()
-        if walk is not None:
-            arrays = {"objects": walk.objects, "edges": walk.edges, "words": walk.words}
-            arrays |= {"types": walk.types, **walk.details}
-            arrays = {name: values[0].numpy() for name, values in arrays.items()}
-            read = [word for word in words if word in known]
-            trace = read_trace(arrays, scene, read, self.vocabulary)
-        return Answer(
-            question=question,
-            text=self.vocabulary.answers[best],
-            confidence=min(1.0, float(tf.exp(scores[0, best]))),
-            trace=trace,
-            unknown_words=tuple(dict.fromkeys(word for word in words if word not in known)),
-            unknown_labels=tuple(self.vocabulary.unknown_labels(scene)),
-        )
+    def _unknown_labels(self, scene: Scene) -> Sequence[str]:
+        return self.vocabulary.unknown_labels(scene)
 
-    @_no_autograph
-    def train_step(self, data: tuple[Tensors, Tensors]) -> Tensors:
-        with tf.GradientTape() as tape:
-            loss = losses.global_mean(self._score(*data, training=True))
-        variables = self.trainable_variables
-        gradients = tape.gradient(loss, variables, unconnected_gradients="zero")
-        self.optimizer.apply_gradients(zip(gradients, variables, strict=True))
-        return self.get_metrics_result()
-
-    @_no_autograph
-    def test_step(self, data: tuple[Tensors, Tensors]) -> Tensors:
-        self._score(*data, training=False)
-        return self.get_metrics_result()
-
-    def _score(self, inputs: Tensors, targets: Tensors, training: bool) -> tf.Tensor:
-        """Updates the metrics, and returns each example's loss."""
+    def _score(
+        self, inputs: Tensors, targets: Tensors, training: bool
+    ) -> tuple[tf.Tensor, tf.Tensor]:
         scores, walk = self.reason(inputs, training)
-        loss = losses.choice_loss(scores, targets["answer"])
-        if walk is not None and self.machine == "published":
-            loss += losses.relating_loss(walk)
-        elif walk is not None and "members" not in targets:
-            loss += losses.coverage_loss(walk)
+        loss = losses.choice_loss(scores, targets["answer"]) + self._walk_loss(walk, targets)
+        return loss, tf.equal(tf.argmax(scores, 1, tf.int32), targets["answer"])
+
+    def _walk_loss(self, walk: Walk | None, targets: Tensors) -> tf.Tensor | float:
+        """[batch] the price of a walk that strays from its program, or that shirks without one."""
         if "members" in targets:
             steps = targets["operations"].shape[1]
             if walk is None or self.machine != "sets" or steps != self.steps:
@@ -246,7 +210,7 @@ class NeuralStateMachine(Model):
                     f'Batches with program_steps={steps} need machine="sets" and steps={steps}; '
                     f'this model has machine="{self.machine}" and steps={self.steps}.'
                 )
-            loss += losses.program_loss(walk, targets)
-        self._mean_loss.update_state(loss)
-        self._accuracy.update_state(tf.equal(tf.argmax(scores, 1, tf.int32), targets["answer"]))
-        return loss
+            return losses.program_loss(walk, targets)
+        if walk is None:
+            return 0.0
+        return losses.coverage_loss(walk) if self.machine == "sets" else losses.relating_loss(walk)

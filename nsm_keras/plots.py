@@ -1,63 +1,159 @@
-"""Draws a machine's walk over a scene graph."""
+"""Draws a machine's walk, one panel a step: over the scene graph, or on the photo."""
 
+import functools
 import math
 import textwrap
 import warnings
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure, SubFigure
+from matplotlib.patches import Rectangle
+from PIL import Image
 
 from alignnet_io.files import outputs
 from alignnet_io.files.paths import PathLike
 from alignnet_io.files.text import printable
+from alignnet_io.media.photos import Photo, read_photo
 from alignnet_io.scenes import Scene, likeliest
+from nsm_keras.sightings import Sightings
 from nsm_keras.trace import Answer, Step
 
 _COLUMNS = 4
-_PANEL_INCHES = 3.6
+_PANEL_INCHES, _TITLE_INCHES, _LINE_INCHES, _DOTS_PER_INCH = 3.2, 0.55, 0.2, 110
 _ALL_LABELLED = 16  # In a larger scene, only the objects that a step ends on are named.
 _MOST_ARROWS = 12
 _MOST_NUDGED = 300  # Nudging objects apart takes time and memory in the square of their number.
+_MOST_BOXES = 3  # Those that are outlined and named in one panel of a photo.
+_DIMMED = 0.3  # The brightness of what a step does not attend to.
+_HIGHLIGHT = "#ffb000"
 _AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}
 
 
-def draw_walk(scene: Scene, answer: Answer) -> Figure:
-    """One panel a step: objects shaded by their weight, and the relations that it followed."""
-    steps = answer.trace
-    rows = max(1, math.ceil(len(steps) / _COLUMNS))
-    columns = max(1, math.ceil(len(steps) / rows))
-    figure = Figure((_PANEL_INCHES * columns, _PANEL_INCHES * rows + 0.9), layout="constrained")
-    question = textwrap.fill(printable(answer.question), 38 * columns, max_lines=3)
-    said = f"{printable(answer.text)} (confidence {answer.confidence:.2f})"
-    figure.suptitle(f"{question}\n{said}", **_AS_TEXT)
-    places = _layout(scene)
-    for i, step in enumerate(steps):
-        axes = figure.add_subplot(rows, columns, i + 1)
-        words = textwrap.shorten(printable(" ".join(step.words)), 42)
-        title = f"{i + 1}. {printable(step.describe())}\n" + (f"“{words}”" if words else "")
-        axes.set_title(title, fontsize=10, **_AS_TEXT)
-        draw_step(axes, scene, step, places)
+def draw_walk(
+    scene: Scene,
+    answer: Answer | Sequence[Answer],
+    *,
+    photo: Photo | None = None,
+    sightings: Sightings | None = None,
+) -> Figure:
+    """One panel a step, with the objects that it ends on.
+
+    Args:
+        scene: What was asked about.
+        answer: One, or several to draw one below the other.
+        photo: The scene's. The steps then light up its boxes, in place of the graph's nodes.
+        sightings: Those that the scene was made of. When each id was seen is drawn above.
+    """
+    answers = [answer] if isinstance(answer, Answer) else answer
+    draw, aspect = _panels(scene, photo)
+    longest = max(1, *(len(each.trace) for each in answers))
+    columns = math.ceil(longest / math.ceil(longest / _COLUMNS))
+    rows = [max(1, math.ceil(len(each.trace) / columns)) for each in answers]
+    heights = [count * (_PANEL_INCHES * aspect + _TITLE_INCHES) + _TITLE_INCHES for count in rows]
+    if sightings is not None:
+        heights.insert(0, 2 * _TITLE_INCHES + _LINE_INCHES * min(len(scene.objects), _ALL_LABELLED))
+    figure = Figure((_PANEL_INCHES * columns, sum(heights)), layout="constrained")
+    parts = list(figure.subfigures(len(heights), squeeze=False, height_ratios=heights)[:, 0])
+    if sightings is not None:
+        _draw_sightings(parts.pop(0), scene, sightings)
+    for part, each, count in zip(parts, answers, rows, strict=True):
+        _draw_answer(part, each, (count, columns), draw)
     return figure
 
 
-def save_walk(scene: Scene, answer: Answer, path: PathLike, *, overwrite: bool = False) -> None:
-    """Draws the walk into a file, whose suffix gives the format."""
+def save_walk(
+    scene: Scene,
+    answer: Answer | Sequence[Answer],
+    path: PathLike,
+    *,
+    photo: Photo | None = None,
+    sightings: Sightings | None = None,
+    overwrite: bool = False,
+) -> None:
+    """Writes what `draw_walk` draws into a file, whose suffix gives the format."""
     with outputs.file(path, overwrite=overwrite) as partial, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        draw_walk(scene, answer).savefig(partial, dpi=110)
+        figure = draw_walk(scene, answer, photo=photo, sightings=sightings)
+        figure.savefig(partial, dpi=_DOTS_PER_INCH)
 
 
-def draw_step(axes: Axes, scene: Scene, step: Step, places: np.ndarray) -> None:
-    """Draws one step, with the objects at `places` [objects, 2] in the unit square."""
+def _panels(scene: Scene, photo: Photo | None) -> tuple[Callable[[Axes, Step], None], float]:
+    """What draws a step, and the ratio of a panel's height to its width."""
+    if photo is None:
+        return functools.partial(_draw_on_graph, scene, _layout(scene)), 1.0
+    image = Image.fromarray(read_photo(photo))
+    image.thumbnail((int(2 * _PANEL_INCHES * _DOTS_PER_INCH),) * 2)
+    draw = functools.partial(_draw_on_photo, scene, np.asarray(image))
+    return draw, min(image.height / image.width, 1.5)
+
+
+def _draw_answer(
+    part: SubFigure, answer: Answer, grid: tuple[int, int], draw: Callable[[Axes, Step], None]
+) -> None:
+    question = textwrap.fill(printable(answer.question), 32 * grid[1], max_lines=3)
+    said = f"{printable(answer.text)} (confidence {answer.confidence:.2f})"
+    part.suptitle(f"{question}\n{said}", fontweight="bold", **_AS_TEXT)
+    for number, step in enumerate(answer.trace, 1):
+        axes = part.add_subplot(*grid, number)
+        words = _shortened(" ".join(step.words), 36)
+        title = f"{number}. {printable(step.describe())}\n" + (f"“{words}”" if words else "")
+        axes.set_title(title, fontsize=10, **_AS_TEXT)
+        draw(axes, step)
+
+
+def _draw_sightings(part: SubFigure, scene: Scene, sightings: Sightings) -> None:
+    """A line for each object, from when it was first seen, with a dot for each sighting."""
+    part.suptitle("When each object was seen", fontweight="bold")
+    axes, names = part.subplots(), []
+    for row, (item, identity) in enumerate(zip(scene.objects, scene.ids, strict=True)):
+        seen = sightings.frames[sightings.ids == int(identity)]
+        axes.plot([seen[0], sightings.frames[-1]], [row, row], color="0.85", linewidth=2)
+        axes.plot(seen, np.full(len(seen), row), ".", color="tab:orange")
+        words = [*(attribute.name for attribute in item.typed_attributes), likeliest(item.name)]
+        names.append(f"{_shortened(' '.join(words), 28)} #{identity}")
+    rows = range(0, len(names), max(1, math.ceil(len(names) / _ALL_LABELLED)))
+    axes.set_yticks(rows, [names[row] for row in rows], fontsize=8, **_AS_TEXT)
+    axes.set_xlabel("frame (grey: remembered while out of view)")
+    axes.invert_yaxis()
+    axes.spines[["top", "right"]].set_visible(False)
+
+
+def _draw_on_photo(scene: Scene, pixels: np.ndarray, axes: Axes, step: Step) -> None:
+    """The photo, lit where the step's objects are."""
+    height, width = pixels.shape[:2]
+    light, shown = np.zeros([height, width, 1]), step.objects[:_MOST_BOXES]
+    for item in reversed(shown):
+        box = np.clip(scene.objects[scene.ids.index(item.id)].box or (0, 0, 1, 1), 0, 1)
+        left, top, right, bottom = (box * [width, height, width, height]).round().astype(int)
+        share = item.weight / shown[0].weight
+        light[top:bottom, left:right] = np.maximum(light[top:bottom, left:right], share)
+        outline = Rectangle((left, top), right - left, bottom - top, fill=False)
+        outline.set(edgecolor=_HIGHLIGHT, linewidth=0.5 + 1.5 * share)
+        axes.add_patch(outline)
+        name = f"{_shortened(item.name, 24)} {item.weight:.2f}"
+        tag = {"facecolor": _HIGHLIGHT, "edgecolor": "none", "pad": 1}
+        axes.text(left, top, name, fontsize=8, va="top", clip_on=True, bbox=tag, **_AS_TEXT)
+    axes.imshow(pixels / 255 * (_DIMMED + (1 - _DIMMED) * light))
+    axes.set_axis_off()
+
+
+def _draw_on_graph(scene: Scene, places: np.ndarray, axes: Axes, step: Step) -> None:
+    """The objects at `places` [objects, 2], shaded by their weight, and the relations crossed."""
     axes.set(xlim=(-0.15, 1.15), ylim=(1.15, -0.1), xticks=[], yticks=[])
     axes.spines[:].set_color("0.8")
     pairs = sorted({tuple(sorted((edge.source, edge.target))) for edge in scene.relations})
     lines = [places[list(pair)] for pair in pairs]
     axes.add_collection(LineCollection(lines, colors="0.9", linewidths=0.7, zorder=1))
+    _draw_arrows(axes, step, places)
+    _draw_nodes(axes, scene, step, places)
+
+
+def _draw_arrows(axes: Axes, step: Step, places: np.ndarray) -> None:
     # An edge and its converse would print over each other, so each pair is drawn once.
     arrows = {frozenset((edge.source, edge.target)): edge for edge in reversed(step.edges)}
     for edge in list(arrows.values())[-_MOST_ARROWS:]:
@@ -68,6 +164,9 @@ def draw_step(axes: Axes, scene: Scene, step: Step, places: np.ndarray) -> None:
         _label(
             axes, middle, likeliest(edge.name), color="tab:blue", offset=0, va="center", zorder=5
         )
+
+
+def _draw_nodes(axes: Axes, scene: Scene, step: Step, places: np.ndarray) -> None:
     few = len(places) <= _ALL_LABELLED
     colors = colormaps["Oranges"](0.8 * np.array(step.weights))
     x, y = places.T
@@ -86,9 +185,8 @@ def draw_step(axes: Axes, scene: Scene, step: Step, places: np.ndarray) -> None:
 def _label(
     axes: Axes, place: np.ndarray, text: str, *, color: str, offset: int, **style: Any
 ) -> None:
-    text = printable(text)
     axes.annotate(
-        text if len(text) <= 24 else text[:23] + "…",
+        _shortened(text, 24),
         (place[0], place[1]),
         (0, offset),
         textcoords="offset points",
@@ -99,6 +197,11 @@ def _label(
         **style,
         **_AS_TEXT,
     )
+
+
+def _shortened(text: str, most: int) -> str:
+    text = printable(text)
+    return text if len(text) <= most else text[: most - 1] + "…"
 
 
 def _layout(scene: Scene) -> np.ndarray:

@@ -1,30 +1,35 @@
 """Saves and loads state machines."""
 
 from pathlib import Path
+from typing import Literal, overload
 
 from alignnet_io.files import store
 from alignnet_io.files.paths import PathLike
 from alignnet_io.keras import saving
-from nsm_keras.model import NeuralStateMachine
+from nsm_keras.state_machine import StateMachine
 from nsm_keras.tree.model import TreeStateMachine
 
-Model = NeuralStateMachine | TreeStateMachine
-
-_PRETRAINED = Path(__file__).parent / "tree" / "pretrained"
+_PRETRAINED = {"tree": Path(__file__).parent / "tree" / "pretrained"}
 
 
-def save(model: Model, folder: PathLike, *, overwrite: bool = False) -> None:
+def save(model: StateMachine, folder: PathLike, *, overwrite: bool = False) -> None:
     """Writes a new folder for `load`, whole or not at all. `overwrite` lets it replace a model."""
     store.NSM.write(folder, saving.to_stored(model), overwrite=overwrite)
 
 
-def load(folder: PathLike) -> Model:
+def load(folder: PathLike) -> StateMachine:
     """Reads what `save` wrote, or the model of a training run's folder."""
     stored = store.NSM.read(folder)
     with store.reading(folder, store.NSM.kind):
         return saving.from_stored(stored, "nsm_keras")
 
 
-def pretrained() -> TreeStateMachine:
-    """A new copy of the shipped model, which reads everyday English. Nothing is downloaded."""
-    return load(_PRETRAINED)
+@overload
+def pretrained(machine: Literal["tree"] = ...) -> TreeStateMachine: ...
+@overload
+def pretrained(machine: str) -> StateMachine: ...
+def pretrained(machine: str = "tree") -> StateMachine:
+    """A new copy of a machine with its shipped weights. Nothing is downloaded."""
+    if machine not in _PRETRAINED:
+        raise ValueError(f"Weights are shipped for {', '.join(_PRETRAINED)}, not for {machine!r}.")
+    return load(_PRETRAINED[machine])

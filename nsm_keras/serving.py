@@ -1,108 +1,104 @@
 """Exports a SavedModel that takes raw text, and needs TensorFlow alone."""
 
-import functools
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import numpy as np
 import tensorflow as tf
 
 from alignnet_io.export import signatures
-from alignnet_io.export.checks import PROBABILITY, WORDS, Input, between
-from alignnet_io.export.saved_model import DEFAULT, Sample
+from alignnet_io.export.checks import Input
+from alignnet_io.export.limits import Limit
+from alignnet_io.export.saved_model import DEFAULT
 from alignnet_io.export.signatures import Signature
 from alignnet_io.files.paths import PathLike
 from alignnet_io.scenes import Object, Relation, Scene
-from nsm_keras.data.encoding import BOXES_SPEC, REQUEST_SPEC, Tensors, make_request
+from nsm_keras.data.requests import REQUEST_SPEC, Tensors, make_request
 from nsm_keras.language.vocabulary import NAME, RELATION
-from nsm_keras.saving import Model
-from nsm_keras.tree.model import TreeStateMachine
+from nsm_keras.model import NeuralStateMachine
+from nsm_keras.state_machine import StateMachine
 
+_KINDS = ("name", "attribute", "relation")
+_CHOSEN = ("names", "relations")  # A certain graph has one of each, and so no axis of choices.
 _CERTAIN_SPEC = {
-    "question": REQUEST_SPEC["question"],
-    "names": tf.TensorSpec([None, None], tf.string, "names"),
-    "attributes": REQUEST_SPEC["attributes"],
-    "edges": REQUEST_SPEC["edges"],
-    "relations": tf.TensorSpec([None, None], tf.string, "relations"),
+    name: tf.TensorSpec([None, None], tf.string, name) if name in _CHOSEN else REQUEST_SPEC[name]
+    for name in ("question", "names", "attributes", "edges", "relations")
 }
-_CERTAIN_INPUTS = {
-    "question": Input(rules=[WORDS]),
-    "names": Input(["objects"]),
-    "attributes": Input(["objects", "attributes"]),
-    "edges": Input(["edges"]),  # The encoder refuses an edge to a missing object.
-    "relations": Input(["edges"]),
-}
-_LABELS = {
-    "names": Input(["objects", "name_choices"]),
-    "name_probabilities": Input(["objects", "name_choices"], [PROBABILITY]),
-    "attributes": Input(["objects", "attributes"]),
-    "attribute_probabilities": Input(["objects", "attributes"], [PROBABILITY]),
-    "relations": Input(["edges", "relation_choices"]),
-    "relation_probabilities": Input(["edges", "relation_choices"], [PROBABILITY]),
-}
-_INPUTS = _CERTAIN_INPUTS | _LABELS
-_BOXES = {"boxes": Input(["objects"], [between(-1, 2)])}  # A box may pass the border.
 
 
-def export(model: Model, base: PathLike) -> Path:
+def export(model: StateMachine, base: PathLike) -> Path:
     """Writes a SavedModel as the next version in `base` ("1", "2", ...), and returns its folder.
 
     The signature "probabilistic" takes what `make_request` gives. "serving_default" takes a
     certain graph: the same without probabilities, and with one name an object and one relation
-    an edge. A `TreeStateMachine` also has "with_boxes", which is "probabilistic" with boxes. All
+    an edge. A model that reads boxes also has "with_boxes", which is "probabilistic" with them. All
     return what the model's `respond` does, and check their inputs. "sized" and the others that end
     so are the same for a server that pads requests. `assets.extra` holds a warm-up file, and a
     sample REST request for each.
     """
-    is_tree = isinstance(model, TreeStateMachine)
-    spec = REQUEST_SPEC | BOXES_SPEC if is_tree else REQUEST_SPEC
-    traced = tf.function(model.respond, input_signature=[spec], autograph=False)
+    traced = tf.function(model.respond, input_signature=[model.request_spec], autograph=False)
+    inputs, sample = model.request_inputs(), _sample_request(model)
 
-    def probabilistic(request: Tensors) -> Tensors:
-        # The machines read each label's first choice, and a label sent as [] has none.
-        labels = {name: _with_a_choice(v) for name, v in request.items() if name in _LABELS}
-        if is_tree and "boxes" not in request:
-            labels["boxes"] = tf.zeros([*tf.unstack(tf.shape(request["names"]))[:2], 4])
-        return traced(request | labels)
+    def respond(request: Tensors) -> Tensors:
+        completed = _completed(request)
+        return traced({name: completed[name] for name in model.request_spec})
 
-    def certain(request: Tensors) -> Tensors:
-        request = request | {key: request[key][:, :, None] for key in ("names", "relations")}
-        for kind in ("name", "attribute", "relation"):
-            request[f"{kind}_probabilities"] = tf.ones(tf.shape(request[f"{kind}s"]))
-        return probabilistic(request)
+    def signature(spec: Mapping[str, tf.TensorSpec], serve: Callable = respond) -> Signature:
+        declared = {name: _fitted(inputs[name], spec[name]) for name in spec}
+        values = {name: _without_choices(sample[name], spec[name]) for name in spec}
+        limits = [_of_sizes(declared, limit) for limit in model.limits]
+        specs = list(spec.values())
+        return Signature(serve, specs, declared, values, ignores_blanks=True, limits=limits)
 
-    sure, unsure = _sample_requests(model)
-    signature = functools.partial(Signature, ignores_blanks=True)
     served = {
-        DEFAULT: signature(certain, [*_CERTAIN_SPEC.values()], _CERTAIN_INPUTS, sure),
-        "probabilistic": signature(probabilistic, [*REQUEST_SPEC.values()], _INPUTS, unsure),
+        DEFAULT: signature(_CERTAIN_SPEC, lambda request: respond(_with_certainty(request))),
+        "probabilistic": signature(REQUEST_SPEC),
     }
-    if not isinstance(model, TreeStateMachine):
-        return signatures.export(served, base, tables=[model.encoder])
-    boxed = {
-        **unsure,
-        "boxes": np.array([[(0.3, 0.2, 0.6, 0.5), (0.2, 0.4, 0.7, 0.9)]], np.float32),
-    }
-    served["with_boxes"] = signature(probabilistic, [*spec.values()], _INPUTS | _BOXES, boxed)
+    if "boxes" in model.request_spec:
+        served["with_boxes"] = signature(model.request_spec)
     return signatures.export(served, base, tables=model.tables)
 
 
-def _with_a_choice(labels: tf.Tensor) -> tf.Tensor:
-    """[batch, places, choices], with one blank choice if there was none."""
-    batch, places, choices = tf.unstack(tf.shape(labels))
-    blank = tf.zeros([batch, places, tf.maximum(1 - choices, 0)], labels.dtype)
-    return tf.concat([labels, blank], axis=2)
+def _fitted(declared: Input, spec: tf.TensorSpec) -> Input:
+    """An input's declaration, without the axis of choices if `spec` has none."""
+    return declared._replace(axes=declared.axes[: spec.shape.rank - 1])
 
 
-def _sample_requests(model: Model) -> tuple[Sample, Sample]:
-    """A question about two related objects, in known words, without and with probabilities."""
-    if isinstance(model, TreeStateMachine):
-        names, relation, attributes = ["cat", "chair"], "on", ["black"]
-    else:
+def _of_sizes(inputs: Mapping[str, Input], limit: Limit) -> Limit:
+    """A limit without the axes that these inputs lack, each of which stands for a length of one."""
+    sizes = {"batch"}.union(*((*x.axes, *x.measures) for x in inputs.values()))
+    return limit._replace(sizes=[size for size in limit.sizes if size in sizes])
+
+
+def _without_choices(values: np.ndarray, spec: tf.TensorSpec) -> np.ndarray:
+    return values if values.ndim == spec.shape.rank else values[..., 0]
+
+
+def _with_certainty(request: Tensors) -> Tensors:
+    request = request | {name: request[name][:, :, None] for name in _CHOSEN}
+    return request | {f"{x}_probabilities": tf.ones(tf.shape(request[f"{x}s"])) for x in _KINDS}
+
+
+def _completed(request: Tensors) -> Tensors:
+    """A request with blank boxes if it has none, and a blank choice for a label sent as []."""
+    completed = {"boxes": tf.zeros([*tf.unstack(tf.shape(request["names"]))[:2], 4])} | request
+    for name in (f"{kind}{ending}" for kind in _KINDS for ending in ("s", "_probabilities")):
+        batch, places, choices = tf.unstack(tf.shape(request[name]))
+        blank = tf.zeros([batch, places, tf.maximum(1 - choices, 0)], request[name].dtype)
+        completed[name] = tf.concat([request[name], blank], axis=2)
+    return completed
+
+
+def _sample_request(model: StateMachine) -> dict[str, np.ndarray]:
+    """A question about two related objects, in words that the model knows."""
+    names, relation, attributes = ["cat", "chair"], "on", ["black"]
+    if isinstance(model, NeuralStateMachine):
         groups = model.vocabulary.groups
-        names, relation = list(groups[NAME] or ["thing"]), (groups[RELATION] or ["near"])[0]
+        names, relation = list(groups[NAME]), groups[RELATION][0]
         attributes = [groups[kind][0] for kind in model.vocabulary.attribute_types[:1]]
-    scene = Scene([Object(names[0], attributes), Object(names[-1])], [Relation(0, relation, 1)])
-    request = make_request([scene], [f"What is {relation} the {names[-1]}?"])
-    certain = {name: request[name] for name in _CERTAIN_SPEC}
-    certain |= {name: request[name][:, :, 0] for name in ("names", "relations")}
-    return certain, request
+    objects = [
+        Object(names[0], attributes, box=(0.3, 0.2, 0.6, 0.5)),
+        Object(names[-1], box=(0.2, 0.4, 0.7, 0.9)),
+    ]
+    question = f"What is {relation} the {names[-1]}?"
+    return make_request([Scene(objects, [Relation(0, relation, 1)])], [question], boxes=True)

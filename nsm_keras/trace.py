@@ -1,20 +1,33 @@
 """An answer with the steps that led to it, in the scene's own words and ids."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from alignnet_io.files.text import printable
 from alignnet_io.scenes import Relation, Scene, likeliest
-from nsm_keras.data.plans import INPUTS, OPERATIONS
-from nsm_keras.language.vocabulary import RELATION, Vocabulary
 
 _SHOWN = 5  # The most objects that the text lists for one step.
-# The least weight worth showing. Where the answer names a value of an object, `sets` scales up
-# even a faint set.
-_FAINTEST, _FAINTEST_NAMED = 0.02, 1e-6
+
+
+class Move(NamedTuple):
+    """A step in numbers, as any machine gives it. The first four fields are those of `Step`.
+
+    Attributes:
+        weights: [objects], with any padding.
+        flows: [edges] how much of the weight came along each, if the step follows relations.
+        faintest: The least weight or flow worth showing.
+    """
+
+    operation: str
+    words: tuple[str, ...]
+    property: str
+    inputs: tuple[int, ...]
+    weights: np.ndarray
+    flows: np.ndarray | None = None
+    faintest: float = 0.02
 
 
 class Attended(NamedTuple):
@@ -31,7 +44,7 @@ class Step:
 
     Attributes:
         operation: For the published machine "relate" or "filter", whichever weighs more. For
-            `sets` the likeliest of `OPERATIONS`. The last step of a trace is "read".
+            the others, the likeliest of their operations. The last step of a trace is "read".
         words: The question's words that the step rests on.
         property: The property that it looks at, or the relation that it follows, or "".
         inputs: The places in the trace of the steps that it reads.
@@ -91,6 +104,8 @@ class Answer:
         rows = [tuple(map(printable, row)) for row in rows]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         lines = [f"{self.text} (confidence {self.confidence:.2f})"]
+        if self.text == "unknown" != self.guess:
+            lines.append(f"Best guess: {self.guess}")
         lines += ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
         for what, unknown in (("words", self.unknown_words), ("labels", self.unknown_labels)):
             if unknown:
@@ -102,61 +117,19 @@ def _figure(weight: float) -> str:
     return f"{weight:.2f}" if weight >= 0.005 else f"{weight:.0e}"
 
 
-def read_trace(
-    walk: Mapping[str, np.ndarray], scene: Scene, words: Sequence[str], vocabulary: Vocabulary
-) -> tuple[Step, ...]:
-    """Puts one example's `Walk` (its fields and its details together) into words."""
-    steps = len(walk["objects"])
-    groups = list(vocabulary.groups)
-    is_sets = "operation_logits" in walk
-    plan = _plan_of_sets(walk) if is_sets else _plan_of_published(walk)
-    faintest = _FAINTEST_NAMED if walk.get("is_named", 0) > 0.5 else _FAINTEST
-    trace = []
-    for t, (operation, inputs) in plan.items():
-        weights = walk["objects"][min(t, steps - 1), : len(scene.objects)].clip(0, 1)
-        objects = attended(weights, scene, faintest)
-        edges = crossed(walk["edges"][t], scene, faintest) if operation == "relate" else ()
-        about = ""
-        if operation == "relate":
-            about = likeliest(edges[0].name) if edges else RELATION
-        elif operation in ("filter", "same") or (
-            operation == "read" and walk.get("is_named", 1) > 0.5
-        ):
-            about = groups[walk["types"][t, :-1].argmax()]
-        reliance = walk["words"][t]
-        cut = 0.3 if is_sets else 0.5 * reliance.max()
-        used = tuple(word for word, weight in zip(words, reliance, strict=False) if weight >= cut)
-        reads = tuple(map(list(plan).index, inputs))
-        step = Step(operation, used, about, reads, tuple(weights.tolist()), objects, edges)
-        trace.append(step)
-    return tuple(trace)
+def read_trace(moves: Iterable[Move], scene: Scene) -> tuple[Step, ...]:
+    """Puts a machine's moves into words. The property "relation" becomes the one crossed."""
+    steps = []
+    for operation, words, about, inputs, weights, flows, faintest in moves:
+        weights = weights[: len(scene.objects)]
+        edges = () if flows is None else _crossed(flows, scene, faintest)
+        about = likeliest(edges[0].name) if edges and about == "relation" else about
+        objects = _attended(weights, scene, faintest)
+        steps.append(Step(operation, words, about, inputs, tuple(weights.tolist()), objects, edges))
+    return tuple(steps)
 
 
-def _plan_of_published(walk: Mapping[str, np.ndarray]) -> dict[int, tuple[str, list[int]]]:
-    steps = len(walk["objects"])
-    plan = {
-        t: ("relate", [t - 1] if t else []) if walk["types"][t, -1] > 0.5 else ("filter", [])
-        for t in range(steps)
-    }
-    return plan | {steps: ("read", [steps - 1])}
-
-
-def _plan_of_sets(walk: Mapping[str, np.ndarray]) -> dict[int, tuple[str, list[int]]]:
-    """The operation and inputs of each step that the answer depends on."""
-    steps = len(walk["objects"])
-    operations = walk["operation_logits"].argmax(axis=1)
-    pointers = walk["input_logits"].argmax(axis=2).tolist()
-    second = pointers[steps][1]
-    compares = second != steps - 1 and walk["words"][second].max() >= 0.5
-    plan = {steps: ("read", [steps - 1, second] if compares else [steps - 1])}
-    for t in reversed(range(steps)):
-        if any(t in inputs for _, inputs in plan.values()):
-            operation = OPERATIONS[operations[t]]
-            plan[t] = operation, pointers[t][: INPUTS[operation]]
-    return dict(sorted(plan.items()))
-
-
-def attended(weights: np.ndarray, scene: Scene, faintest: float) -> tuple[Attended, ...]:
+def _attended(weights: np.ndarray, scene: Scene, faintest: float) -> tuple[Attended, ...]:
     """The objects with a notable weight, the largest first."""
     floor = max(faintest, 0.25 * weights.max(initial=0))
     return tuple(
@@ -166,7 +139,7 @@ def attended(weights: np.ndarray, scene: Scene, faintest: float) -> tuple[Attend
     )
 
 
-def crossed(flows: np.ndarray, scene: Scene, faintest: float) -> tuple[Relation, ...]:
+def _crossed(flows: np.ndarray, scene: Scene, faintest: float) -> tuple[Relation, ...]:
     """The relations with a notable flow, the largest first."""
     flows = flows[: len(scene.relations)]
     floor = max(faintest, 0.5 * flows.max(initial=0))

@@ -10,7 +10,7 @@ constants of `nsm_keras.tree.machine.verdict.CALIBRATION` that fit the developme
 import argparse
 import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +19,7 @@ from scipy import optimize
 
 import nsm_keras as nsm
 from alignnet_io.scenes import Pairs, Question, Scene, read_questions, read_scenes
-from nsm_keras.tree.machine.verdict import CALIBRATION
+from nsm_keras.tree.machine.verdict import CALIBRATION, settle
 
 SETS = {
     "staged": ("staged/sceneGraphs.json", "staged/questions.json"),
@@ -52,9 +52,10 @@ def read_sets(folder: Path) -> Iterator[tuple[str, Split, Split]]:
 
 def calibrate(model: nsm.TreeStateMachine, pairs: Split) -> dict[str, float]:
     """A logistic regression of being right on the evidence, where the guess is the answer."""
+    judge = tf.function(lambda x: settle(*model.reason(x)), [model.request_spec], autograph=False)
     rows, signs = [], []
     for request, answers in _batches(pairs):
-        verdict = model.settle(model.reason(request))
+        verdict = judge(request)
         rows.append(verdict.evidence[verdict.text == verdict.guess].numpy())
         signs.append(np.where(verdict.guess == answers, 1, -1)[verdict.text == verdict.guess])
     signed = np.concatenate(rows) * np.concatenate(signs)[:, None]
@@ -64,14 +65,15 @@ def calibrate(model: nsm.TreeStateMachine, pairs: Split) -> dict[str, float]:
     return dict(zip(CALIBRATION, best.x.round(2).tolist(), strict=True))
 
 
-def tally(model: nsm.NeuralStateMachine | nsm.TreeStateMachine, pairs: Split) -> Counter[str]:
-    """How many questions, right guesses, confident answers and right confident answers."""
+def tally(respond: Callable, pairs: Split) -> Counter[str]:
+    """How many questions, right guesses, unknowns, confident answers and right ones of those."""
     counts = Counter(questions=len(pairs))
     counts["commonest"] = Counter(q.answer for _, q in pairs).most_common(1)[0][1]
     for request, answers in _batches(pairs):
-        response = model.respond(request)
+        response = respond(request)
         is_sure = response["confidence"].numpy() >= _SURE
-        counts["right"] += int(np.sum(response.get("guess", response["answer"]) == answers))
+        counts["right"] += int(np.sum(response["guess"] == answers))
+        counts["unknown"] += int(np.sum(response["answer"] == "unknown"))
         counts["sure"] += int(is_sure.sum())
         counts["sure and right"] += int(np.sum((response["answer"] == answers)[is_sure]))
     return counts
@@ -100,13 +102,19 @@ def main() -> None:
     if arguments.calibrate:
         print(calibrate(model, [pair for _, development, _ in sets for pair in development]))
         return
+    graph = tf.function(model.respond, [model.request_spec], autograph=False)
+
+    def respond(request: dict[str, tf.Tensor]) -> dict[str, tf.Tensor]:
+        return graph({name: request[name] for name in model.request_spec})
+
     for place, half in enumerate(("development", "rest")[: 1 + arguments.rest]):
-        rows = {name: tally(model, halves[place]) for name, *halves in sets}
+        rows = {name: tally(respond, halves[place]) for name, *halves in sets}
         rows["all"] = sum(rows.values(), Counter())
         for name, n in rows.items():
             print(
                 f"{half:12}{name:7}{n['questions']:6}  right {n['right'] / n['questions']:.1%}  "
                 f"commonest {n['commonest'] / n['questions']:.1%}  "
+                f"unknown {n['unknown'] / n['questions']:.1%}  "
                 f"sure {n['sure'] / n['questions']:.1%}, of which right "
                 f"{n['sure and right'] / max(n['sure'], 1):.1%}"
             )

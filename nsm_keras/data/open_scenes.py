@@ -7,14 +7,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from alignnet_io.scenes import Scene
-from nsm_keras.data.encoding import make_request
+from nsm_keras.data.requests import make_request
 
 
 class OpenScene(Scene, abc.ABC):
     """`TreeStateMachine` hands it each question's words before it answers."""
 
     @abc.abstractmethod
-    def knowing(self, names: Sequence[str], attributes: Sequence[str]) -> Scene:
+    def with_labels(self, names: Sequence[str], attributes: Sequence[str]) -> Scene:
         """The same objects, with a probability for each of these labels that was missing."""
 
     @functools.cached_property

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from alignnet_io.scenes import Ontology, Scene, probabilities
 from nsm_keras.data.examples import Example
-from nsm_keras.language.text import normalize_all
+from nsm_keras.data.text import normalize_all
 
 NAME, CATEGORY, OTHER, RELATION = "name", "category", "other", "relation"
 PADDING, END = "<padding>", "<end>"

@@ -1,13 +1,15 @@
 """Reads pretrained word vectors in GloVe's text format."""
 
 from collections.abc import Collection, Iterator
-from pathlib import Path
 
 import numpy as np
 
+from alignnet_io.files import compression, paths
 from alignnet_io.files.paths import PathLike
-from alignnet_io.scenes.formats.json_files import open_text
-from alignnet_io.tables import delimited
+from alignnet_io.tables.text import delimited
+
+MAX_BYTES = 16 * 2**30  # Unpacked. GloVe's largest file has 5.6 GB.
+MAX_LINE_CHARACTERS = 2**20
 
 
 def read_word_vectors(path: PathLike, words: Collection[str]) -> dict[str, np.ndarray]:
@@ -56,8 +58,11 @@ def read_word_vectors(path: PathLike, words: Collection[str]) -> dict[str, np.nd
 
 
 def _lines(path: PathLike) -> Iterator[str]:
-    with open_text(Path(path).expanduser()) as stream:
-        yield from (line.rstrip("\r\n") for line in stream)
+    with compression.open_text(paths.local(path), limit=MAX_BYTES) as stream:
+        while line := stream.readline(MAX_LINE_CHARACTERS + 1):
+            if len(line) > MAX_LINE_CHARACTERS:
+                raise ValueError(f"{path} has a line of over {MAX_LINE_CHARACTERS:,} characters.")
+            yield line.rstrip("\r\n")
 
 
 def _cells(line: str, separator: str | None) -> list[str]:

@@ -79,10 +79,3 @@ def filter_loss(walk: Walk, concepts: tf.Tensor, is_known: tf.Tensor) -> tf.Tens
     stray = tf.tensor_scatter_nd_sub(stray, wanted[:, :2], tf.exp(log_chances))
     stray = -tf.math.log(1 + _TINY - tf.clip_by_value(stray, _TINY, 1.0))
     return missing + tf.reduce_sum(stray * tf.cast(is_known, tf.float32)[:, :, None], axis=[1, 2])
-
-
-def global_mean(losses: tf.Tensor) -> tf.Tensor:
-    """This replica's share of the mean over all replicas, however unevenly the batch is split."""
-    count = tf.cast(tf.size(losses), tf.float32)
-    count = tf.distribute.get_replica_context().all_reduce("SUM", count)
-    return tf.math.divide_no_nan(tf.reduce_sum(losses), count)

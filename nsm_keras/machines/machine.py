@@ -1,15 +1,17 @@
 """What the two machines take and give."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 import tensorflow as tf
 
 from nsm_keras.data.graph import SceneGraphs
 from nsm_keras.keras2 import Layer
 from nsm_keras.language.concepts import Alphabet, TaggedWords
 from nsm_keras.language.instructions import Instructions
-from nsm_keras.language.vocabulary import Vocabulary
+from nsm_keras.language.vocabulary import RELATION, Vocabulary
+from nsm_keras.trace import Move
 
 MachineInputs = tuple[SceneGraphs, Instructions, TaggedWords, Alphabet]
 
@@ -43,9 +45,31 @@ class Machine(Layer):
         super().__init__(**kwargs)
         self.vocabulary, self.width, self.steps = Vocabulary.of(vocabulary), width, steps
 
+    def moves(self, walk: Walk, words: Sequence[str]) -> list[Move]:
+        """The steps that an answer rests on, from a `Walk` of one example in NumPy arrays."""
+        raise NotImplementedError
+
+    def _move(
+        self, walk: Walk, step: int, operation: str, inputs: Sequence[int], words: Sequence[str]
+    ) -> Move:
+        """One step, or the readout, with the objects that it ends on and what it looks at."""
+        about = ""
+        if operation == "relate":
+            about = RELATION
+        elif operation in ("filter", "same", "read"):
+            about = list(self.vocabulary.groups)[np.argmax(walk.types[step, :-1])]
+        weights = np.clip(walk.objects[min(step, len(walk.objects) - 1)], 0, 1)
+        flows = walk.edges[step] if operation == "relate" else None
+        return Move(operation, tuple(words), about, tuple(inputs), weights, flows)
+
     def get_config(self) -> dict[str, Any]:
         own = {"vocabulary": self.vocabulary.to_dict(), "width": self.width, "steps": self.steps}
         return super().get_config() | own
+
+
+def words_from(least: float, reliance: np.ndarray, words: Sequence[str]) -> list[str]:
+    """The words on which a step's `reliance` is at least that much."""
+    return [word for word, weight in zip(words, reliance, strict=False) if weight >= least]
 
 
 def identities(shape: tf.TensorShape, dtype: tf.DType = tf.float32) -> tf.Tensor:

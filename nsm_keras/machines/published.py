@@ -1,5 +1,6 @@
 """The state transition of Hudson and Manning (2019): one unit of attention walks the graph."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,8 @@ import tensorflow as tf
 from nsm_keras.data.graph import SceneGraphs
 from nsm_keras.keras2 import keras
 from nsm_keras.language.concepts import Alphabet
-from nsm_keras.machines.machine import Machine, MachineInputs, Walk, identities
+from nsm_keras.machines.machine import Machine, MachineInputs, Walk, identities, words_from
+from nsm_keras.trace import Move
 
 # Where an edge and its inverse start. "The cat on the table" is walked from the table, inversely.
 _DIRECTION_SCALES = (0.5, 2.5)
@@ -89,6 +91,16 @@ class PublishedMachine(Machine):
             types=types,
             details={},
         )
+
+    def moves(self, walk: Walk, words: Sequence[str]) -> list[Move]:
+        """A step is "relate" or "filter", whichever weighs more."""
+        operations = ["relate" if share > 0.5 else "filter" for share in walk.types[:-1, -1]]
+        moves = []
+        for step, operation in enumerate([*operations, "read"]):
+            inputs = [step - 1] if step and operation != "filter" else []
+            used = words_from(walk.words[step].max() / 2, walk.words[step], words)
+            moves.append(self._move(walk, step, operation, inputs, used))
+        return moves
 
     def _project(self, alphabet: Alphabet) -> tf.Tensor:
         """W_j c for each concept c of each property j. W_j s^j is a weighted sum of these."""

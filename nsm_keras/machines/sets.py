@@ -1,23 +1,27 @@
 """A second transition, whose state is a fuzzy set of objects instead of one unit of attention."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import tensorflow as tf
 
 from nsm_keras.data.graph import SceneGraphs
-from nsm_keras.data.plans import OPERATIONS
+from nsm_keras.data.plans import INPUTS, OPERATIONS
+from nsm_keras.data.text import normalize_all
 from nsm_keras.keras2 import keras
 from nsm_keras.language.concepts import LENGTH, Alphabet, TaggedWords, dense_gradient
 from nsm_keras.language.instructions import NEVER, Instructions
-from nsm_keras.language.text import normalize_all
 from nsm_keras.language.vocabulary import RELATION
 from nsm_keras.machines import set_readout
 from nsm_keras.machines.facts import Facts
-from nsm_keras.machines.machine import Machine, MachineInputs, Walk, identities
+from nsm_keras.machines.machine import Machine, MachineInputs, Walk, identities, words_from
+from nsm_keras.trace import Move
 
 _TINY = 1e-4
 _FACTS, _RELATIONS = 0, 1
+_RELIED_ON = 0.3  # A trace shows the words on which a step rests this much.
+_FAINTEST_NAMED = 1e-6  # To name an object's value, the machine scales up even a set this faint.
 _RELATE = OPERATIONS.index("relate")
 # Where training starts: the logit of each operation, and of following an edge or its inverse.
 _OPERATION_PRIOR = {"all": 1.0, "keep": -3.0, "relate": 0.0, "same": 0.0, "and": -2.0, "or": -2.0}
@@ -166,6 +170,16 @@ class SetMachine(Machine):
             },
         )
 
+    def moves(self, walk: Walk, words: Sequence[str]) -> list[Move]:
+        """A step is its likeliest operation. Those that the answer does not read are left out."""
+        route, moves = _route(walk), []
+        for step, (operation, inputs) in route.items():
+            used = words_from(_RELIED_ON, walk.words[step], words)
+            moves.append(self._move(walk, step, operation, [*map(list(route).index, inputs)], used))
+        if walk.details["is_named"] > 0.5:
+            return [move._replace(faintest=_FAINTEST_NAMED) for move in moves]
+        return [*moves[:-1], moves[-1]._replace(property="")]
+
     def _add_priors(
         self, operations: tf.Tensor, first: tf.Tensor, second: tf.Tensor
     ) -> tuple[tf.Tensor, tf.Tensor]:
@@ -262,6 +276,21 @@ class SetMachine(Machine):
         relation = tf.maximum(scenes.label_concepts - (len(self.vocabulary.concepts) - count), 0)
         chances = tf.exp(tf.gather(table, scenes.label_scenes[:, None] * count + relation))
         return tf.reduce_sum(chances * scenes.label_probabilities[:, :, None, None], axis=1)
+
+
+def _route(walk: Walk) -> dict[int, tuple[str, list[int]]]:
+    """The operation and inputs of the readout and of each step that it depends on, in order."""
+    steps = len(walk.objects)
+    operations = walk.details["operation_logits"].argmax(axis=1)
+    pointers = walk.details["input_logits"].argmax(axis=2).tolist()
+    second = pointers[steps][1]
+    compares = second != steps - 1 and walk.words[second].max() >= 0.5
+    route = {steps: ("read", [steps - 1, second] if compares else [steps - 1])}
+    for step in reversed(range(steps)):
+        if any(step in inputs for _, inputs in route.values()):
+            operation = OPERATIONS[operations[step]]
+            route[step] = operation, pointers[step][: INPUTS[operation]]
+    return dict(sorted(route.items()))
 
 
 def _read(pointers: tf.Tensor, sets: list[tf.Tensor]) -> list[tf.Tensor]:

@@ -116,8 +116,6 @@ class PhotoScene(OpenScene):
                 objects[i] = objects[i]._replace(attributes=more)
         return Scene(objects, self.relations, self.id)
 
-    knowing = with_labels
-
 
 def checked_names(names: Sequence[str]) -> tuple[str, ...]:
     """The user's names in lower case, each once."""

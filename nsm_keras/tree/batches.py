@@ -1,80 +1,92 @@
 """Batches for training a `TreeStateMachine` on a user's questions."""
 
-import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import tensorflow as tf
 
-from alignnet_io.scenes import Step
 from alignnet_io.scenes.parses import Parse
 from alignnet_io.scenes.programs import FILTER_OPERATIONS
-from nsm_keras.data.encoding import make_request
+from nsm_keras.data import batcher
 from nsm_keras.data.examples import Example
-from nsm_keras.tree.pretraining import reading
+from nsm_keras.data.plans import Plan
+from nsm_keras.data.requests import Tensors, as_bytes
+from nsm_keras.tree.language import supervision
 
-_LIKE_LENGTH = 8  # A batch is drawn from this fraction of the questions, sorted by length.
 
+class TreeBatches(batcher.Batcher):
+    """Serves examples to the `fit` and `evaluate` of a `TreeStateMachine`.
 
-class TreeBatches:
-    """Serves examples to the `fit` and `evaluate` of a `TreeStateMachine`."""
+    The inputs are a request with boxes. The targets hold the "answer" as text, and as "members"
+    the set at the end of each noun phrase of an example's program, if it has one.
+    """
 
     def __init__(self, examples: Sequence[Example], rehearsal: Sequence[Parse] = ()) -> None:
-        """Sorts the examples. Those with a program are also trained on the sets of its steps.
+        """Lays out `examples`.
 
         Args:
             examples: Each needs an answer.
-            rehearsal: Parsed questions, as many of which join each batch. Without them the reader
-                forgets the constructions that the examples lack.
+            rehearsal: Parsed questions, as many of which join each shuffled batch. Without them
+                the reader forgets the constructions that the examples lack.
         """
-        if not examples or any(example.answer is None for example in examples):
-            raise ValueError("Give at least one example, and an answer for each.")
-        self._examples = sorted(examples, key=lambda example: len(example.question.split()))
-        self._rehearsal = sorted(rehearsal, key=lambda parse: len(parse.words))
+        if any(example.answer is None for example in examples):
+            raise ValueError("Give an answer for each example.")
+        lengths = np.array([len(example.question.split()) for example in examples])
+        answers = {"answer": as_bytes(str(example.answer) for example in examples)}
+        super().__init__(examples, lengths, _without_question, answers, _members(examples))
+        self._questions = tf.constant(as_bytes(example.question for example in examples))
+        self._rehearsal = _Rehearsal(rehearsal) if rehearsal else None
 
-    def shuffled(self, batch_size: int, *, seed: int = 0, start: int = 0) -> tf.data.Dataset:
-        """Endless full batches, of which the first `start` are skipped at no cost."""
+    def shuffled(
+        self, batch_size: int, *, seed: int = 0, start: int = 0, shortest: float = 1.0
+    ) -> tf.data.Dataset:
+        """As for any `Batcher`, with the rehearsal's words and parses among the targets."""
+        batches = super().shuffled(batch_size, seed=seed, start=start, shortest=shortest)
+        if self._rehearsal is None:
+            return batches
+        pairs = tf.data.Dataset.zip(batches, self._rehearsal.shuffled(batch_size, seed, start))
+        return pairs.map(lambda batch, parsed: (batch[0], batch[1] | parsed))
 
-        def batches() -> Iterator[tuple[dict[str, np.ndarray], dict[str, np.ndarray]]]:
-            for step in itertools.count(start):
-                rng = np.random.default_rng([seed, step])
-                examples = _draw(self._examples, batch_size, rng)
-                scenes, questions = [e.scene for e in examples], [e.question for e in examples]
-                request = make_request(scenes, questions, boxes=True)
-                answers = [str(e.answer).encode(errors="replace") for e in examples]
-                targets = {"answer": np.array(answers, object)}
-                targets["sets"] = _sets(examples, request["names"].shape[1])
-                if self._rehearsal:
-                    targets |= reading.to_arrays(_draw(self._rehearsal, batch_size, rng))
-                yield request, targets
-
-        def spec(name: str, values: np.ndarray) -> tf.TensorSpec:
-            shape = [batch_size] + [None] * (values.ndim - 1)
-            if name in ("edges", "boxes", "flags"):
-                shape[-1] = values.shape[-1]
-            return tf.TensorSpec(shape, tf.constant(values).dtype)
-
-        specs = tuple({k: spec(k, v) for k, v in part.items()} for part in next(batches()))
-        return tf.data.Dataset.from_generator(batches, output_signature=specs).prefetch(2)
+    def _question_inputs(self, indices: tf.Tensor) -> Tensors:
+        return {"question": tf.gather(self._questions, indices)}
 
 
-def _draw(by_length: Sequence, count: int, rng: np.random.Generator) -> list:
-    """Some items of like length, to spare padding. All are equally likely."""
-    parts = min(_LIKE_LENGTH, max(1, len(by_length) // (4 * count)))
-    places = (rng.integers(parts) + rng.random(count)) * len(by_length) / parts
-    return [by_length[int(place)] for place in places]
+class _Rehearsal:
+    """Parsed questions, laid out by `supervision.to_arrays`."""
+
+    def __init__(self, parses: Sequence[Parse]) -> None:
+        arrays = supervision.to_arrays(parses)
+        self._whole = {name: tf.constant(x) for name, x in arrays.items() if x.ndim == 1}
+        lengths = np.array([len(parse.words) for parse in parses])
+        by_word = {name: x[arrays["words"] != ""] for name, x in arrays.items() if x.ndim > 1}
+        self._by_word = batcher.Rows(lengths, by_word, padding=-1)
+
+    def shuffled(self, batch_size: int, seed: int, start: int) -> tf.data.Dataset:
+        def gather(indices: tf.Tensor) -> Tensors:
+            whole = {name: tf.gather(values, indices) for name, values in self._whole.items()}
+            return whole | self._by_word.padded(indices)
+
+        return batcher.shuffled_indices(self._by_word.lengths, batch_size, seed, start).map(gather)
 
 
-def _sets(examples: Sequence[Example], objects: int) -> np.ndarray:
-    """[batch, sets, objects] the known set at the end of each noun phrase; -1 is padding."""
-    rows = []
-    for example in examples:
-        program = [step for step in example.program or () if isinstance(step, Step)]
-        narrowed = {i for s in program if s.operation in FILTER_OPERATIONS for i in s.inputs}
-        ends = (s.objects for i, s in enumerate(program) if i not in narrowed)
-        rows.append([[i in ids for i in example.scene.ids] for ids in ends if ids is not None])
-    sets = np.full([len(rows), max(1, *map(len, rows)), objects], -1, np.float32)
-    for of_example, row in zip(sets, rows, strict=True):
-        for members, found in zip(of_example, row, strict=False):
-            members[: len(found)] = found
-    return sets
+def _without_question(request: Tensors) -> Tensors:
+    return {name: values for name, values in request.items() if name != "question"}
+
+
+def _members(examples: Sequence[Example]) -> np.ndarray:
+    """[objects of all examples, sets] as `Batcher` takes them."""
+    sets = list(map(_sets_of_phrases, examples))
+    ends = np.cumsum([0, *(len(example.scene.objects) for example in examples)])
+    members = np.full([ends[-1], max([1, *map(len, sets)])], -1, np.int8)
+    for example, own, start, end in zip(examples, sets, ends[:-1], ends[1:], strict=True):
+        for place, ids in enumerate(own):
+            members[start:end, place] = [identity in ids for identity in example.scene.ids]
+    return members
+
+
+def _sets_of_phrases(example: Example) -> list[frozenset[str]]:
+    """The ids that each step of the program is known to yield, unless a filter goes on from it."""
+    program = () if isinstance(example.program, Plan | None) else example.program
+    narrowed = {i for step in program if step.operation in FILTER_OPERATIONS for i in step.inputs}
+    ends = (step.objects for i, step in enumerate(program) if i not in narrowed)
+    return [ids for ids in ends if ids is not None]

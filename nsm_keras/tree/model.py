@@ -1,55 +1,59 @@
 """The state machine that reads a question into a tree of instructions, over an open vocabulary."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, Self
+from types import MappingProxyType
+from typing import Any, Self
 
-import numpy as np
 import tensorflow as tf
 
-from alignnet_io.scenes import Ontology, Scene, limits
+from alignnet_io.export.limits import Limit
+from alignnet_io.files.migrations import machines as migrations
+from alignnet_io.scenes import Ontology, Scene
 from alignnet_io.scenes.ontology import normalize
-from alignnet_io.scenes.readers import parse_scene
+from alignnet_io.scenes.parses import Parse
 from alignnet_io.scenes.thesaurus import Thesaurus
-from nsm_keras.data.encoding import BOXES_SPEC, REQUEST_SPEC, Tensors, make_request
+from nsm_keras.data import limits, text
 from nsm_keras.data.examples import Example
 from nsm_keras.data.open_scenes import OpenScene
-from nsm_keras.keras2 import Model, keras
-from nsm_keras.language import text
-from nsm_keras.machines.losses import global_mean
-from nsm_keras.trace import Answer
-from nsm_keras.tree import losses, trace
-from nsm_keras.tree.language import spelling
+from nsm_keras.data.requests import BOXES_SPEC, REQUEST_SPEC, Tensors, as_bytes
+from nsm_keras.keras2 import keras
+from nsm_keras.state_machine import StateMachine
+from nsm_keras.trace import Move
+from nsm_keras.tree import losses
+from nsm_keras.tree.batches import TreeBatches
+from nsm_keras.tree.language import spelling, supervision
 from nsm_keras.tree.language.dialect import Dialect, commonest_words
-from nsm_keras.tree.language.lexicon import ATTRIBUTE, NAME, Lexicon, Meanings, Words
-from nsm_keras.tree.language.matcher import Matcher, broader
+from nsm_keras.tree.language.lexicon import ATTRIBUTE, NAME, Lexicon, Words
+from nsm_keras.tree.language.matcher import Matcher, Matches, broader
 from nsm_keras.tree.language.reader import Reader
-from nsm_keras.tree.language.trees import Trees, decode
-from nsm_keras.tree.machine import graphs as grounding
-from nsm_keras.tree.machine import readout, verdict
-from nsm_keras.tree.machine import walk as walking
-from nsm_keras.tree.pretraining import reading
+from nsm_keras.tree.language.trees import CANDIDATES, Trees, decode
+from nsm_keras.tree.machine import grounding, trace, verdict
+from nsm_keras.tree.machine.doubts import Wording
+from nsm_keras.tree.machine.reasoning import Reasoning, instruction_set, reason
 
-MAX_WORDS = 100  # A longer question is not read.
-_no_autograph = tf.autograph.experimental.do_not_convert
-
-
-class Reasoning(NamedTuple):
-    """Everything that a batch of questions goes through."""
-
-    words: Words
-    trees: Trees
-    graphs: grounding.Graphs
-    walk: walking.Walk
-    answers: readout.Answers
+MAX_WORDS = 100  # Of a question.
+_OTHER_SCRIPTS = r".*[^\p{Latin}\p{M}0-9 ].*"
 
 
 @keras.utils.register_keras_serializable("nsm_keras")
-class TreeStateMachine(Model):
+class TreeStateMachine(StateMachine):
     """Answers questions in everyday English about scene graphs with any labels.
 
     `pretrained` gives a trained one. Calling it is `respond`. To train it further, `compile` its
     `adapted` copy with an optimiser, and `fit` that on `TreeBatches`.
     """
+
+    machine = "tree"
+    request_spec = REQUEST_SPEC | BOXES_SPEC
+    prediction_batch = 32
+    limits = (
+        *limits.OF_ANY_REQUEST,
+        Limit(["question_words"], MAX_WORDS, "Ask a shorter question"),
+        *limits.OF_AN_OPEN_VOCABULARY,
+    )
+    question_measures = MappingProxyType(
+        {"question_words": lambda questions: spelling.split_question(questions).row_lengths()}
+    )
 
     def __init__(
         self,
@@ -60,6 +64,7 @@ class TreeStateMachine(Model):
         fillers: Sequence[str],
         dialect: Sequence[str] = (),
         answers: Sequence[str] = (),
+        instructions: Mapping[str, Sequence[str]] | None = None,
         vector_width: int = 128,
         units: int = 128,
         depth: int = 2,
@@ -75,6 +80,8 @@ class TreeStateMachine(Model):
             dialect: The words and labels whose meanings training may change.
             answers: The answers of the user's data. Asked "shiny or matte?", the model says
                 "metal" if only that label is among them.
+            instructions: The "operations", "readouts" and "arguments" that the reader chooses
+                among. By default, all that the machine has.
             vector_width: Of the word vectors.
             units: Of each direction of the reader's LSTM.
             depth: The layers of that LSTM.
@@ -87,25 +94,30 @@ class TreeStateMachine(Model):
         lists |= {"dialect": dialect, "answers": answers}
         config = {name: list(values) for name, values in lists.items()}
         sizes = {"vector_width": vector_width, "units": units, "depth": depth}
-        self._arguments = lambda: sizes | config  # Keras would wrap and track each list.
+        known = instruction_set(instructions)
+        # These are functions, as Keras would wrap and track each list of an attribute.
+        self._instructions = lambda: known
+        self._arguments = lambda: sizes | config | {"instructions": known.names()}
         listed = (word for _, entry in thesaurus.senses for word in entry.split())
         self.vectors = spelling.WordVectors(
             words=words, width=vector_width, common=[*reader_words, *listed], name="vectors"
         )
         self.lexicon = Lexicon(thesaurus, self.vectors)
-        self.reader = Reader(words=reader_words, name="reader", **sizes)
+        self.reader = Reader(instructions=known, words=reader_words, name="reader", **sizes)
         self.matcher = Matcher(name="matcher")
         self.dialect = Dialect(words=dialect, lexicon=self.lexicon, name="dialect")
-        self._fillers = spelling.table(dict.fromkeys(fillers, 0))
-        self._answers = spelling.table(dict.fromkeys(answers, 0))
-        self._mean_loss = keras.metrics.Mean("loss")
-        self._accuracy = keras.metrics.Mean("accuracy")
-        self._keep_metrics_to_itself()
+        self._fillers = text.table(dict.fromkeys(fillers, 0))
+        self._answers = text.table(dict.fromkeys(answers, 0))
         self.built = True
 
     def get_config(self) -> dict[str, Any]:
         thesaurus = self.lexicon.thesaurus.to_list()
         return {"name": self.name, **self._arguments(), "thesaurus": thesaurus}
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any], custom_objects: Any = None) -> Self:
+        """The config is upgraded here, as a `.keras` file does not pass through the store."""
+        return super().from_config(migrations.tree_config(config), custom_objects)
 
     @property
     def tables(self) -> list[tf.lookup.StaticHashTable]:
@@ -136,178 +148,114 @@ class TreeStateMachine(Model):
             copy.dialect.set_weights(self.dialect.get_weights())
         return copy
 
+    def batches(
+        self, examples: Sequence[Example], programs: bool, rehearsal: Sequence[Parse] = ()
+    ) -> TreeBatches:
+        if not programs:
+            examples = [example._replace(program=None) for example in examples]
+        return TreeBatches(examples, rehearsal)
+
     def call(self, inputs: Mapping[str, tf.Tensor]) -> Tensors:
         return self.respond(inputs)
-
-    @_no_autograph
-    def reason(self, request: Mapping[str, tf.Tensor], training: bool = False) -> Reasoning:
-        """Reads each question into a few trees, and runs them all on its scene."""
-        words, trees = self.read(request["question"], training)
-        graphs = grounding.ground(request, trees, self.match)
-        walk = walking.run(trees, graphs)
-        answers = readout.read_out(trees, graphs, walk, self._as_answers(trees, graphs))
-        return Reasoning(words, trees, graphs, walk, answers)
 
     def read(self, questions: tf.Tensor, training: bool = False) -> tuple[Words, Trees]:
         """The words of each of the questions [batch], and its likeliest trees."""
         split = spelling.split_question(questions)
-        typed = tf.where(
-            split.row_lengths()[:, None] > MAX_WORDS, "", split[:, :MAX_WORDS].to_tensor()
-        )
+        is_too_long = split.row_lengths()[:, None] > MAX_WORDS
+        typed = tf.where(is_too_long, "", split[:, :MAX_WORDS].to_tensor())
         typed = tf.pad(typed, [[0, 0], [0, 1]], constant_values="")  # Even no words have an axis.
         words = self.lexicon.look_up(typed)
+        reading = self.reader(words, training=training)
         # Phrases keep their spelling, since what looks like a slip may be a label.
-        return words, decode(self.reader(words, training=training), typed, training)
-
-    def _informed(self, scene: Scene, question: str) -> Scene:
-        """An open scene after it has heard the question's names and attributes."""
-        return scene.knowing(*self.labels_in(question)) if isinstance(scene, OpenScene) else scene
-
-    def labels_in(self, question: str) -> list[list[str]]:
-        """The question's names, and then its attributes, in the thesaurus's usual words."""
-
-        def read(questions: tf.Tensor) -> tuple[tf.Tensor, ...]:
-            trees = self.read(questions)[1]
-            is_wanted = trees.does("name", "attribute") & (trees.tree == 0)
-            kinds = tf.where(trees.does("name"), NAME, ATTRIBUTE)[is_wanted]
-            phrases = trees.phrase[is_wanted]
-            return phrases, kinds, self.lexicon(phrases, kinds, mend=True).synonyms
-
-        spec = [REQUEST_SPEC["question"]]
-        traced = self.traced("read", lambda: tf.function(read, spec, autograph=False))
-        found = (column.numpy() for column in traced([question.encode(errors="replace")]))
-        labels: dict[int, list[str]] = {NAME: [], ATTRIBUTE: []}
-        for phrase, kind, synonyms in zip(*found, strict=True):
-            is_listed = synonyms.startswith(b"#")  # The place of its concept follows.
-            concept = self.lexicon.thesaurus.concepts[int(synonyms[1:])] if is_listed else None
-            labels[kind].append(concept.words[0] if concept else phrase.decode())
-        return [list(dict.fromkeys(words)) for words in labels.values()]
-
-    def settle(self, reasoning: Reasoning) -> verdict.Verdict:
-        """One answer for each question."""
-        words, trees, _, walk, answers = reasoning
-        is_filler = self._fillers.lookup(words.words) >= 0
-        has_vector = tf.reduce_any(words.vectors != 0, axis=2)
-        return verdict.settle(trees, walk, answers, words.words, is_filler, has_vector)
-
-    def respond(self, request: Mapping[str, tf.Tensor]) -> Tensors:
-        """Answers what `make_request(..., boxes=True)` gives, in TensorFlow ops alone.
-
-        Returns:
-            "answer" and its "confidence" [batch], as `ask` gives them; the best "guess", also
-            where the answer is that there is none; "unknown_words", parted by spaces; and
-            "attention" [batch, words, objects], the set of the step that ends at each word.
-        """
-        reasoning = self.reason(request)
-        settled, trees, sets = self.settle(reasoning), reasoning.trees, reasoning.walk.sets
-        shape = tf.concat([tf.shape(trees.is_skipped), tf.shape(sets)[1:]], 0)
-        attention = tf.scatter_nd(tf.stack([trees.tree, trees.head], axis=1), sets, shape)
-        unknown = tf.where(settled.unplaced, reasoning.words.words + " ", "")
-        return {
-            "answer": settled.text,
-            "confidence": settled.confidence,
-            "guess": settled.guess,
-            "unknown_words": tf.strings.strip(tf.strings.reduce_join(unknown, axis=1)),
-            "attention": tf.gather(attention, settled.tree)[:, :-1, :-1],
-        }
-
-    def predict_answers(
-        self, scenes: Sequence[Scene], questions: Sequence[str], *, batch_size: int = 32
-    ) -> list[str]:
-        """The best guess for each question about its scene."""
-        if len(scenes) != len(questions):
-            raise ValueError(f"There are {len(scenes)} scenes but {len(questions)} questions.")
-        answers: list[str] = []
-        spec = [REQUEST_SPEC | BOXES_SPEC]
-        respond = self.traced("respond", lambda: tf.function(self.respond, spec, autograph=False))
-        for start in range(0, len(scenes), batch_size):
-            part = slice(start, start + batch_size)
-            informed = list(map(self._informed, scenes[part], questions[part]))
-            response = respond(make_request(informed, questions[part], boxes=True))
-            answers += [answer.decode() for answer in response["guess"].numpy()]
-        return answers
-
-    def ask(self, scene: Scene | Mapping[str, Any], question: str) -> Answer:
-        """Answers one question, with the trace. A mapping is a scene as parsed from JSON."""
-        limits.check_question(question)
-        scene = scene if isinstance(scene, Scene) else parse_scene(scene)
-        # Tracing takes seconds, and pays where many questions follow, as they do about a photo.
-        reason, spec = self._reason_and_settle, [REQUEST_SPEC | BOXES_SPEC]
-        if isinstance(scene, OpenScene):
-            reason = self.traced("ask", lambda: tf.function(reason, spec, autograph=False))
-        scene = self._informed(scene, question)
-        request = scene.request if isinstance(scene, OpenScene) else None
-        request = request or make_request([scene], [""], boxes=True)
-        request = request | {"question": np.array([question.encode(errors="replace")], object)}
-        is_long = len(question) > MAX_WORDS  # Counting the words takes longer than this test.
-        if is_long and (length := len(spelling.split_question(request["question"])[0])) > MAX_WORDS:
-            raise ValueError(f"The question has {length:,} words, and the limit is {MAX_WORDS}.")
-        (words, trees, graphs, walk, _), settled = reason(
-            tf.nest.map_structure(tf.constant, request)
-        )
-        unplaced = words.words[settled.unplaced].numpy()
-        return Answer(
-            question=question,
-            text=settled.text[0].numpy().decode(),
-            confidence=float(settled.confidence[0]),
-            trace=trace.read(scene, trees, graphs, walk, int(settled.tree[0])),
-            unknown_words=tuple(dict.fromkeys(word.decode() for word in unplaced)),
-            guess=settled.guess[0].numpy().decode(),
-        )
-
-    def _reason_and_settle(self, request: Tensors) -> tuple[Reasoning, verdict.Verdict]:
-        reasoning = self.reason(request)
-        return reasoning, self.settle(reasoning)
-
-    @_no_autograph
-    def train_step(self, data: tuple[Tensors, Tensors]) -> Tensors:
-        # The matcher stays as it is: one user's words are too few to learn matching from.
-        variables = self.reader.trainable_variables + self.dialect.trainable_variables
-        with tf.GradientTape(watch_accessed_variables=False) as tape:
-            tape.watch(variables)
-            loss = global_mean(self._score(*data, training=True))
-        gradients = tape.gradient(loss, variables, unconnected_gradients="zero")
-        self.optimizer.apply_gradients(zip(gradients, variables, strict=True))
-        return self.get_metrics_result()
-
-    @_no_autograph
-    def test_step(self, data: tuple[Tensors, Tensors]) -> Tensors:
-        self._score(*data, training=False)
-        return self.get_metrics_result()
-
-    def _score(self, request: Tensors, targets: Tensors, training: bool) -> tf.Tensor:
-        """Updates the metrics, and returns each example's loss."""
-        words, trees, graphs, walk, answers = reasoning = self.reason(request, training)
-        has_meaning = (words.words != "") & (self._fillers.lookup(words.words) < 0)
-        loss = losses.marginal_loss(trees, graphs, walk, answers, has_meaning, targets)
-        if "words" in targets:
-            rehearsed = self.reader(self.lexicon.look_up(targets["words"]), training=training)
-            loss += reading.score(rehearsed, targets)[0]
-        self._mean_loss.update_state(loss)
-        self._accuracy.update_state(self.settle(reasoning).guess == targets["answer"])
-        return loss
+        return words, decode(reading, typed, self._instructions(), training)
 
     def match(
         self, phrases: tf.Tensor, phrase_kinds: tf.Tensor, labels: tf.Tensor, kinds: tf.Tensor
-    ) -> tuple[Meanings, tf.Tensor]:
-        """How well each phrase describes each label: see `graphs.Match`."""
+    ) -> Matches:
+        """Compares each phrase with each label. Each comes with its place in `KINDS`."""
         pair = (
             self.lexicon(phrases, phrase_kinds, mend=True),
             self.lexicon(labels, kinds, mend=False),
         )
-        correction, types = self.dialect(pair)
+        correction, of_phrases, of_labels = self.dialect(pair)
         logits = self.matcher(pair) + correction[:, :, None] * [1, 0]
-        matches = tf.concat([tf.sigmoid(logits), broader(*pair)], axis=2)
-        return pair[1]._replace(types=types), matches
+        are_answers = (self._answers.lookup(text.normalize(x)) >= 0 for x in (phrases, labels))
+        return Matches(of_phrases, of_labels, tf.sigmoid(logits), broader(*pair), *are_answers)
 
-    def _as_answers(self, trees: Trees, graphs: grounding.Graphs) -> tf.Tensor:
-        """[steps] each phrase; or the label that it matches, if only that is a known answer."""
-        labels = text.normalize(graphs.labels)
-        # "Left" may be a known answer as a side, where a relation's is "to the left of".
-        is_longer = tf.strings.regex_replace(labels, "^to the | of$", "") == trees.phrase[:, None]
-        is_longer &= (labels != trees.phrase[:, None]) & trees.does("sources")[:, None]
-        may_replace = (self._answers.lookup(trees.phrase) < 0)[:, None] | is_longer
-        may_replace &= self._answers.lookup(labels) >= 0
-        matches = tf.where(may_replace, graphs.matches[:, :, 0], 0.0)
-        is_replaced = tf.reduce_max(matches, 1) > 0.5
-        return tf.where(is_replaced, tf.gather(graphs.labels, tf.argmax(matches, 1)), trees.phrase)
+    def reason(
+        self, request: Mapping[str, tf.Tensor], training: bool = False
+    ) -> tuple[Reasoning, Wording]:
+        """Reads each question into a few trees, and runs them all on its scene."""
+        words, trees = self.read(request["question"], training)
+        is_filler = self._fillers.lookup(words.words) >= 0
+        wording = Wording(words.words, is_filler, tf.reduce_any(words.vectors != 0, axis=2))
+        return reason(trees, grounding.ground(request, trees, self.match)), wording
+
+    def explain(self, request: Mapping[str, tf.Tensor]) -> tuple[Tensors, Any]:
+        """The "attention" has a row for each word: the set of the step that ends there."""
+        reasoning, wording = self.reason(request)
+        settled = verdict.settle(reasoning, wording)
+        attention = tf.gather(reasoning.trees.by_word(reasoning.execution.sets), settled.tree)
+        response = {
+            "answer": settled.text,
+            "confidence": settled.confidence,
+            "guess": settled.guess,
+            "unknown_words": text.join(tf.where(settled.unplaced, wording.words, "")),
+            "attention": attention[:, :-1, :-1],
+        }
+        return response, (reasoning, settled.tree)
+
+    def moves(self, explanation: Any, scene: Scene) -> list[Move]:
+        reasoning, tree = explanation
+        return trace.moves(reasoning, int(tree[0]), scene)
+
+    def labels(self, questions: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        """The names and the attributes of the questions [batch], for a detector to look for.
+
+        Each is [batch, any], padded with "", and in the thesaurus's usual words. Words in another
+        script are left out.
+        """
+        trees = self.read(questions)[1]
+        is_wanted = trees.does("name", "attribute") & (trees.tree % CANDIDATES == 0)
+        is_wanted &= ~tf.strings.regex_full_match(trees.phrase, _OTHER_SCRIPTS)
+        kinds = grounding.kinds_of(trees)[is_wanted]
+        words = self.lexicon.usual_words(trees.phrase[is_wanted], kinds)
+        owners = trees.tree[is_wanted] // CANDIDATES
+        names, attributes = (
+            tf.RaggedTensor.from_value_rowids(
+                words[kinds == kind], owners[kinds == kind], tf.size(questions), validate=False
+            ).to_tensor()
+            for kind in (NAME, ATTRIBUTE)
+        )
+        return names, attributes
+
+    def labels_in(self, question: str, *, traced: bool = True) -> list[list[str]]:
+        """`labels` for one question, each once. `traced` pays where many questions follow."""
+        labels = self.labels
+        if traced:
+            labels = self._as_graph(self.labels, REQUEST_SPEC["question"])
+        found = labels(tf.constant(as_bytes([question])))
+        return [list(dict.fromkeys(word.decode() for word in row[0].numpy())) for row in found]
+
+    def parsing_loss(self, parsed: Mapping[str, tf.Tensor], training: bool) -> tf.Tensor:
+        """[batch] the reader's loss on what `supervision.to_arrays` gives."""
+        reading = self.reader(self.lexicon.look_up(parsed["words"]), training=training)
+        return supervision.parsing_loss(reading, parsed, self._instructions())
+
+    def _informed(self, scene: Scene, question: str, traced: bool) -> Scene:
+        if not isinstance(scene, OpenScene):
+            return scene
+        return scene.with_labels(*self.labels_in(question, traced=traced))
+
+    def _trained_variables(self) -> list[tf.Variable]:
+        # The matcher stays as it is: one user's words are too few to learn matching from.
+        return self.reader.trainable_variables + self.dialect.trainable_variables
+
+    def _score(
+        self, inputs: Tensors, targets: Tensors, training: bool
+    ) -> tuple[tf.Tensor, tf.Tensor]:
+        reasoning, wording = self.reason(inputs, training)
+        loss = losses.marginal_loss(reasoning, (wording.words != "") & ~wording.is_filler, targets)
+        if "words" in targets:
+            loss += self.parsing_loss(targets, training)
+        return loss, verdict.vote(reasoning).guess == targets["answer"]

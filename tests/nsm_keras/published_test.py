@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import nsm_keras as nsm
-from nsm_keras.language.text import normalize_all
+from nsm_keras.data.text import normalize_all
 
 from . import oracle, world
 

@@ -1,9 +1,11 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import nsm_keras as nsm
+from alignnet_io.detections import Detections, Tracks
 
 
 def test_labels_are_pooled_by_id_and_relations_follow_the_last_known_places():
@@ -33,6 +35,42 @@ def test_a_blurred_relation_and_its_converse_agree(lead, blur):
     assert there.get("left of", 0) == pytest.approx(back.get("right of", 0))
     assert (there.get("left of", 0) - 0.5) * lead >= 0
     assert level == {"in front of": 0.5, "behind": 0.5}
+
+
+def tracked(**more):
+    """A detector's boxes of a bird above a dog. The dog's is the larger."""
+    corners = [(110, 20, 150, 60), (60, 300, 260, 420)] * 2
+    table = pd.DataFrame(corners, columns=["x1", "y1", "x2", "y2"])
+    table = table.assign(frame=[0, 0, 1, 1], label=["bird", "dog"] * 2, **more)
+    return table.assign(track_id=[5, 8, 5, 8])
+
+
+def test_a_detectors_boxes_are_kept_the_right_way_up():
+    scene = nsm.scene_from_tracks(tracked(coat=["blue", "brown"] * 2))
+    assert [(item.id, item.name, item.attributes) for item in scene.objects] == [
+        ("5", {"bird": 1}, {"blue": 1}),
+        ("8", {"dog": 1}, {"brown": 1}),
+    ]
+    expected = 0.02 + 0.96 * np.array([(0.25, 0, 0.45, 0.1), (0, 0.7, 1, 1)])
+    np.testing.assert_allclose([item.box for item in scene.objects], expected)
+    of_the_bird = [edge.name for edge in scene.relations if edge.source == 0]
+    assert of_the_bird == [{"left of": 1}, {"behind": 1}, {"above": 1}]
+
+
+def test_an_images_fractions_stay_and_a_rooms_points_are_turned_upright():
+    points = [(0.1, 0.2), (0.3, 0.2), (0.3, 0.4)]
+    image, room = (
+        nsm.scene_from_sightings(range(3), points, "abc", y_down=y_down) for y_down in (True, False)
+    )
+    np.testing.assert_allclose([item.box[:2] for item in image.objects], points)
+    upright = [(0.02, 0.98), (0.98, 0.98), (0.98, 0.02)]
+    np.testing.assert_allclose([item.box[:2] for item in room.objects], upright)
+
+
+def test_several_recordings_are_not_taken_for_one_scene():
+    table = tracked(video=["a", "a", "b", "b"]).drop(columns="track_id")
+    with pytest.raises(ValueError, match="holds 2 recordings"):
+        nsm.scene_from_tracks(Tracks(Detections.find(table, by="video"), np.arange(4), np.ones(4)))
 
 
 def test_nothing_seen_is_an_empty_scene():

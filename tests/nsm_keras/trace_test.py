@@ -8,9 +8,18 @@ import pytest
 
 import nsm_keras as nsm
 from nsm_keras import plots
+from nsm_keras.machines.machine import Walk
 from nsm_keras.trace import Attended, read_trace
 
 from . import world
+
+
+def trace_of(walk, words, is_named=0.9):
+    details = {name: walk[name] for name in ("operation_logits", "input_logits")}
+    fields = {name: values for name, values in walk.items() if name not in details}
+    machine = nsm.SetMachine(vocabulary=world.vocabulary(), width=2, steps=len(walk["objects"]))
+    walk = Walk(readout=None, details=details | {"is_named": is_named}, **fields)
+    return read_trace(machine.moves(walk, words), world.ROOM)
 
 
 def test_a_trace_keeps_the_steps_that_the_answer_depends_on():
@@ -23,7 +32,7 @@ def test_a_trace_keeps_the_steps_that_the_answer_depends_on():
         "operation_logits": np.eye(6)[[0, 0, 2, 0]],
         "input_logits": np.eye(3)[np.array([[0, 0], [0, 0], [1, 0], [0, 2]])],
     }
-    trace = read_trace(walk, world.ROOM, ["color", "cat", "on", "table"], world.vocabulary())
+    trace = trace_of(walk, ["color", "cat", "on", "table"])
     assert str(nsm.Answer("?", "red", 0.5, trace)).splitlines() == [
         "red (confidence 0.50)",
         "step  does                 words   objects",
@@ -48,6 +57,24 @@ def test_a_picture_has_a_panel_a_step_and_shows_text_as_text(count):
     assert len(np.unique(places.round(3), axis=0)) == count
 
 
+def test_on_a_photo_each_answer_lights_up_its_own_object():
+    boxes = (0, 0, 0.5, 1), (0.5, 0, 1, 1)
+    scene = nsm.Scene([nsm.Object("cup", box=box) for box in boxes])
+    steps = [nsm.Step("filter", (), "", (), (), (Attended(i, "cup", 1.0),)) for i in scene.ids]
+    answers = [nsm.Answer("?", "cup", 1.0, (step,)) for step in steps]
+    figure = plots.draw_walk(scene, answers, photo=np.full([2, 2, 3], 255, np.uint8))
+    brightness = [axes.images[0].get_array()[0, :, 0].tolist() for axes in figure.axes]
+    np.testing.assert_allclose(brightness, [[1, 0.3], [0.3, 1]])
+
+
+def test_sightings_are_drawn_above_the_steps():
+    labels = [np.array(["cup", "cup", "ball"]), np.array(["red", "red", ""])]
+    seen = nsm.Sightings(np.array([1, 2, 5]), np.array([4, 4, 9]), np.eye(3, 2), labels)
+    (axes,) = plots.draw_walk(seen.scene(), nsm.Answer("?", "no", 1.0, ()), sightings=seen).axes
+    assert [label.get_text() for label in axes.get_yticklabels()] == ["red cup #4", "ball #9"]
+    assert [list(line.get_xdata()) for line in axes.lines] == [[1, 5], [1, 2], [5, 5], [5]]
+
+
 def test_a_faint_set_is_shown_and_an_empty_one_is_not():
     walk = {
         "objects": np.array([[0.001, 0.002], [0.1, 0.01]]),
@@ -57,9 +84,9 @@ def test_a_faint_set_is_shown_and_an_empty_one_is_not():
         "operation_logits": np.eye(6)[[0, 1, 0]],
         "input_logits": np.zeros((3, 2, 2)),
     }
-    trace = read_trace(walk, world.ROOM, ["cat"], world.vocabulary())
+    trace = trace_of(walk, ["cat"], is_named=0.1)
     assert [[item.id for item in step.objects] for step in trace] == [[], ["c"], ["c"]]
-    trace = read_trace(walk | {"is_named": 0.9}, world.ROOM, ["cat"], world.vocabulary())
+    trace = trace_of(walk, ["cat"])
     assert "table #t 2e-03, cat #c 1e-03" in str(nsm.Answer("?", "red", 0.5, trace))
 
 

@@ -3,6 +3,7 @@ import pytest
 import tensorflow as tf
 
 import nsm_keras as nsm
+from nsm_keras import training
 from nsm_keras.keras2 import keras
 from nsm_keras.machines import losses
 from nsm_keras.machines.machine import Walk
@@ -131,3 +132,18 @@ def test_the_curriculum_starts_short_and_resumes_where_it_stopped():
     whole = lengths(0)
     assert [max(whole[:8]), max(whole[8:16]), max(whole[16:])] == [3, 7, 15]
     assert lengths(11) == whole[11:]
+
+
+def test_the_second_round_starts_again_from_zero_and_peaks_lower():
+    rate = training.TwoRounds(peak=1.0, first=100, steps=300)
+    steps = [0, 5, 100, 110, 205, 300]
+    assert [float(rate(step)) for step in steps] == pytest.approx([0, 1, 0, 0.6, 0.3, 0], abs=1e-6)
+
+
+def test_a_trainer_takes_its_steps_and_starts_on_the_shortest_questions():
+    data = [nsm.Example(world.ROOM, "cat " * length, "red") for length in range(1, 11)]
+    model = nsm.NeuralStateMachine(vocabulary=world.vocabulary(), width=2, steps=1)
+    trainer = nsm.Trainer(model, data, batch_size=2, steps=25)
+    lengths = [inputs["words"].shape[1] - 1 for inputs, _ in trainer.batches().take(25)]
+    assert (lengths[:2], max(lengths[2:4]) <= 4, max(lengths)) == ([1, 1], True, 10)
+    assert float(model.optimizer.learning_rate(1)) == pytest.approx(trainer.learning_rate)

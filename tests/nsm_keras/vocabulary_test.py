@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import nsm_keras as nsm
 from alignnet_io.scenes.ontology import normalize
-from nsm_keras.language.text import normalize_all
+from nsm_keras.data.text import normalize_all
 
 
 def test_concepts_fall_into_property_groups():
@@ -60,7 +60,7 @@ def test_word_vectors_read_however_they_were_saved(tmp_path, content):
         (b"the 0 0\ncat 1 nan\n", "line 2"),
         (b"the 0 0\n", "none of the 1 words"),
         (b"hello\n", "no rows"),
-        (b"PK\3\4", "Unpack it"),
+        (b"PK\3\4", "damaged or incomplete zip"),
         (gzip.compress(b"cat 1 2\n")[:-6], "damaged"),
     ],
 )

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 
 import pytest
 import tensorflow as tf
@@ -23,6 +24,17 @@ def files(tmp_path):
     (tmp_path / "scenes.jsonl").write_text("\n".join(map(json.dumps, scenes)))
     (tmp_path / "questions.csv").write_text("\n".join(rows))
     return [f"--scenes={tmp_path / 'scenes.jsonl'}", f"--questions={tmp_path / 'questions.csv'}"]
+
+
+def test_ask_sees_a_detectors_boxes_as_the_image_shows_them(tmp_path, capsys):
+    rows = [f"{t},{row}" for t in range(4) for row in ("bird,110,20,150,60", "dog,60,300,260,420")]
+    (tmp_path / "boxes.csv").write_text("\n".join(["frame,class,x1,y1,x2,y2", *rows]))
+    asked = {
+        "Is the dog at the top or at the bottom?": "bottom",
+        "Is the bird larger than the dog?": "no",
+    }
+    assert cli.main(["ask", f"--observations={tmp_path}/boxes.csv", *asked]) == 0
+    assert dict(re.findall(r"(.*)\n(.*) \(confidence", capsys.readouterr().out)) == asked
 
 
 def test_ask_needs_no_model(files, capsys):
@@ -60,7 +72,7 @@ def test_training_on_own_files_learns_their_words_and_keeps_its_english(
         (["--scenes=a.json"], "--scenes and --questions go together"),
         (["--scenes=a", "--questions=b", "--dataset=gqa_style"], "With --scenes, drop it"),
         (["--start_from=pretrained", "--machine=published"], "needs --start_from=scratch"),
-        (["--start_from=pretrained", "--notagger"], "does not go with --tagger=False"),
+        (["--machine=tree", "--notagger"], "does not go with --tagger=False"),
         (["--start_from=nowhere"], "nowhere holds no Neural State Machine"),
     ],
 )

@@ -5,8 +5,8 @@ import json
 import pytest
 
 import nsm_keras as nsm
+from alignnet_io.files.migrations import runs
 from train import cli
-from train.nsm import training
 
 GRAPHS = {
     "7": {
@@ -80,7 +80,12 @@ def test_ask_gives_one_answer_for_either_form_of_a_scene(run, tmp_path, capsys):
     assert "Unknown words, ignored: zzz" in expected
     for scene in (own, GRAPHS):
         path = write(tmp_path / "scene.json", scene)
-        flags = [f"--model={run}", f"--scene={path}", f"--picture={tmp_path}/walk.svg"]
+        flags = [
+            f"--model={run}",
+            f"--scene={path}",
+            f"--picture={tmp_path}/walk.svg",
+            "--overwrite",
+        ]
         assert cli.main(["ask", *flags, question]) == 0
         assert capsys.readouterr().out.strip() == expected
     assert "<svg" in (tmp_path / "walk.svg").read_text()
@@ -96,7 +101,7 @@ def test_ask_gives_one_answer_for_either_form_of_a_scene(run, tmp_path, capsys):
         (json.dumps(GRAPHS).replace('"object": "02"', '"object": "9"'), 'object "01": relation 0'),
         (
             {"objects": [{"name": "cat"}], "relations": [{"source": 0, "name": "on", "target": 4}]},
-            "scene.json: relations[0].target is 4",
+            'scene.json: relation 0: "on" leads to object "4"',
         ),
     ],
 )
@@ -104,6 +109,27 @@ def test_ask_names_the_place_of_a_mistake(run, tmp_path, capsys, scene, message)
     path = write(tmp_path / "scene.json", scene)
     assert cli.main(["ask", f"--model={run}", f"--scene={path}", QUESTION]) == 1
     assert message in capsys.readouterr().err
+
+
+def test_ask_answers_each_quoted_question(run, tmp_path, capsys):
+    flags = [f"--model={run}", f"--scene={write(tmp_path / 'scene.json', GRAPHS)}"]
+    questions = ["Is there a cat?", "Where?"]
+    assert cli.main(["ask", *flags, *questions]) == 0
+    answers = (nsm.load(run).ask(GRAPHS["7"], question) for question in questions)
+    assert capsys.readouterr().out == "\n".join(f"{x.question}\n{x}\n" for x in answers)
+
+
+@pytest.mark.parametrize(
+    ("stored", "machine", "version"),
+    [
+        ({"dataset": "gqa_style"}, "sets", "1.0.0"),
+        ({"dataset": "gqa_style", "start_from": "scratch"}, "sets", "1.0.0"),
+        ({"dataset": "gqa_style/everyday", "start_from": "pretrained"}, "tree", "2.0.0"),
+    ],
+)
+def test_an_old_run_is_told_which_machine_it_trained(stored, machine, version):
+    config = runs.upgrade({"run": "nsm", "settings": {"machine": "sets"} | stored})
+    assert (config["settings"]["machine"], config["dataset_version"]) == (machine, version)
 
 
 def test_ask_limits_the_length_of_a_question(run, tmp_path, capsys):
@@ -140,7 +166,7 @@ def test_evaluate_scores_and_writes_the_official_predictions(run, tmp_path, caps
     assert json.loads((tmp_path / "predictions").read_text()) == predictions
 
     write(tmp_path / "questions.json", {"004": questions["004"]})
-    assert cli.main(command + outputs) == 1
+    assert cli.main([*command, *outputs, "--overwrite"]) == 1
     assert "None of the 1 questions" in capsys.readouterr().err
     assert json.loads((tmp_path / "predictions").read_text()) == predictions
     assert cli.main([*command, f"--output={scenes}"]) == 1
@@ -151,6 +177,9 @@ def test_evaluate_scores_and_writes_the_official_predictions(run, tmp_path, caps
     ("flags", "message"),
     [
         (["--program_supervision"], "needs --machine=sets"),
+        (["--machine=sets", "--start_from=pretrained"], "shipped model, give --machine=tree"),
+        (["--machine=tree", "--start_from=scratch"], "give --machine=sets"),
+        (["--ontology=gs://bucket/types.csv"], "is a gs:// address"),
         (["--dataset=gqa"], "needs --source_dir"),
         (["--word_vectors=nowhere.txt"], "--word_vectors=nowhere.txt does not exist"),
     ],
@@ -161,9 +190,3 @@ def test_flags_that_cannot_work_stop_the_training_before_it_starts(
     assert cli.main(["train", "nsm", f"--output_dir={tmp_path}/run", *flags]) == 1
     assert message in capsys.readouterr().err
     assert not (tmp_path / "run").exists()
-
-
-def test_the_second_round_starts_again_from_zero_and_peaks_lower():
-    rate = training.TwoRounds(peak=1.0, first=100, steps=300)
-    steps = [0, 5, 100, 110, 205, 300]
-    assert [float(rate(step)) for step in steps] == pytest.approx([0, 1, 0, 0.6, 0.3, 0], abs=1e-6)

@@ -8,16 +8,18 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import tf_alignnet as an
 from tfds_builders import RoomQa
 from train import cli
-from train.room_qa import joining, walks
+from train.room_qa import observations, walks
 
 
 def train(folder, dataset):
     flags = [f"--output_dir={folder}/run", f"--data_dir={folder}/data", "--steps=2"]
     flags += [f"--dataset={dataset}", "--reasoning_steps=1", "--nobaseline"]
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(RoomQa, "SIZES", {"train": 120, "validation": 2, "test": 14})
+    with pytest.MonkeyPatch.context() as patch, mock.patch("nsm_keras.export"):  # Tested apart.
+        for config in RoomQa.BUILDER_CONFIGS:
+            patch.setattr(config, "sizes", (120, 2, 14))
         assert cli.main(["train", "nsm", *flags]) == 0
     return folder / "run"
 
@@ -41,8 +43,7 @@ def test_the_headline_is_the_joined_systems_and_the_baselines_stand_beside_it(ru
 
 
 def test_a_run_on_moving_walks_keeps_a_memory_that_ask_uses_where_it_suits(tmp_path, capsys):
-    with mock.patch("nsm_keras.export"):  # It is slow, and the still run covers it.
-        run = train(tmp_path, "room_qa/moving")
+    run = train(tmp_path, "room_qa/moving")
     table = pd.read_csv(run / "walk.csv").iloc[:40]
     table.iloc[::-1].rename(columns=str.upper).to_csv(tmp_path / "like.csv", index=False)
     table.iloc[:5].assign(x=table["x"] + 5).to_csv(tmp_path / "unlike.csv", index=False)
@@ -50,7 +51,7 @@ def test_a_run_on_moving_walks_keeps_a_memory_that_ask_uses_where_it_suits(tmp_p
     for name, by_memory in (("like", True), ("unlike", False)):
         capsys.readouterr()
         flags = [f"--model={run}", f"--observations={tmp_path}/{name}.csv"]
-        with mock.patch.object(joining, "track", return_value=tracked) as track:
+        with mock.patch.object(observations, "track", return_value=tracked) as track:
             assert cli.main(["ask", *flags, "Is there a cube?"]) == 0
         assert track.called != by_memory
         assert ("the tracker gives the ids" in capsys.readouterr().err) != by_memory
@@ -74,7 +75,7 @@ def test_the_trace_names_the_ids_that_track_gives(run, tmp_path, capsys):
 def test_the_scene_holds_what_is_out_of_view_whatever_the_order_of_the_rows(run):
     table = pd.read_csv(run / "walk.csv")
     table = table.sort_values("frame", ascending=False, kind="stable").rename(columns=str.upper)
-    sightings = joining.track(table)
+    sightings = observations.track(table, an.Tracker())
     in_view = np.sum(sightings.frames == sightings.frames.max())
     assert len(sightings.scene().objects) == len(set(sightings.ids)) > in_view
     assert np.all(np.diff(sightings.frames) >= 0)

@@ -1,19 +1,23 @@
 """Answer a question about a photo or a scene graph, and show the steps to the answer.
 
-With --image there may be several questions, each in quotes of its own.
+There may be several questions, each in quotes of its own.
 """
 
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from absl import flags as absl_flags
 
-from alignnet_io.files import outputs
+from alignnet_io.files import outputs, paths, store
+from alignnet_io.files.text import printable
 
 from . import common
 
+if TYPE_CHECKING:
+    from alignnet_io.scenes import Scene
+
 ARGUMENTS = '"QUESTION"'
-_WORTH_TRACING = 7  # Questions about one photo. Fewer are answered sooner op by op.
 _SOURCES = ("image", "scene", "observations")
 
 
@@ -42,85 +46,88 @@ def define(flags: absl_flags.FlagValues) -> None:
 
 
 def run(flags: absl_flags.FlagValues, arguments: list[str]) -> None:
-    """Runs the command."""
-    question = " ".join(arguments).strip()
-    if not question:
+    """Runs the command. Bad input fails before TensorFlow loads, and before any download."""
+    questions = _questions(arguments)
+    _check_inputs(flags)
+    picture = None if flags.picture is None else _reserve_picture(flags)
+    scene, backdrop = _read_scene(flags)
+
+    import nsm_keras as nsm
+
+    model = nsm.pretrained() if flags.model is None else nsm.load(flags.model)
+    answers: list[nsm.Answer] = []
+    for answer in model.ask_each(scene, questions):
+        if len(questions) > 1:
+            print("\n" * bool(answers) + printable(answer.question))
+        print(answer, flush=True)
+        answers.append(answer)
+    if picture is not None:
+        from nsm_keras import plots
+
+        plots.save_walk(scene, answers, picture, overwrite=flags.overwrite, **backdrop)
+        print(f"Picture: {printable(str(picture))}", file=sys.stderr)
+
+
+def _questions(arguments: list[str]) -> list[str]:
+    """Each argument that is a sentence; or else all of them, as the words of one question."""
+    from alignnet_io.scenes import limits
+
+    is_quoted = all(len(x.split()) > 1 or x.rstrip().endswith(("?", "\uff1f")) for x in arguments)
+    questions = [x.strip() for x in (arguments if is_quoted else [" ".join(arguments)])]
+    if not questions or not all(questions):
         raise ValueError('There is no question. Add one, such as "What color is the cat?".')
-    for name in ("names", "weights"):
-        if flags[name].value is not None and flags.image is None:
-            raise ValueError(f"--{name} is for photos. Give --image, or drop it.")
+    for question in questions:
+        limits.check_question(question)
+    return questions
+
+
+def _check_inputs(flags: absl_flags.FlagValues) -> None:
+    for name, source in (("names", "image"), ("weights", "image"), ("scene_id", "scene")):
+        if flags[name].value is not None and flags[source].value is None:
+            what = "photos" if source == "image" else "a file of scenes"
+            raise ValueError(f"--{name} is for {what}. Give --{source}, or drop it.")
     for name in ("model", *_SOURCES):
         if flags[name].value is None:
             continue
         # A scene may be an entry of a zip, so its own path need not exist.
-        path = Path(str(flags[name].value)).expanduser()
+        path = paths.local(str(flags[name].value))
         if not path.exists() and not any(parent.is_file() for parent in path.parents):
             raise FileNotFoundError(f"--{name}={flags[name].value} does not exist.")
-    picture = None if flags.picture is None else Path(flags.picture).expanduser()
-    if picture is not None:
-        if picture.suffix.lower() not in common.PICTURE_FORMATS:
-            formats = ", ".join(common.PICTURE_FORMATS)
-            raise ValueError(f"--picture={picture} must end in {formats}.")
-        inputs = (flags.model, flags.weights, *(flags[name].value for name in _SOURCES))
-        outputs.reserve_file(picture, overwrite=flags.overwrite, inputs=inputs, flag="--picture")
-
-    if flags.image is not None:
-        is_quoted = all(len(argument.split()) > 1 for argument in arguments)
-        return _ask_photo(flags, arguments if is_quoted else [question], picture)
-    if flags.scene is None:
-        from ..room_qa import asking as from_memory
-
-        return from_memory.run(
-            flags.model, flags.observations, question, picture, overwrite=flags.overwrite
-        )
-
-    from alignnet_io.scenes import read_scene
-
-    scene = read_scene(flags.scene, flags.scene_id)  # A bad file fails before TensorFlow loads.
-
-    import nsm_keras as nsm
-
-    model = nsm.pretrained() if flags.model is None else nsm.load(flags.model)
-    answer = model.ask(scene, question)
-    print(answer)
-    if picture is not None:
-        from nsm_keras import plots
-
-        plots.save_walk(scene, answer, picture, overwrite=flags.overwrite)
-        print(f"Picture: {picture}", file=sys.stderr)
-
-
-def _ask_photo(flags: absl_flags.FlagValues, questions: list[str], picture: Path | None) -> None:
-    from alignnet_io.files import store
-    from alignnet_io.files.text import printable
-    from alignnet_io.media import photos
-    from alignnet_io.scenes import limits
-
-    # Bad input fails before TensorFlow loads, and before any download.
-    pixels = photos.read_photo(flags.image)
-    for question in questions:
-        limits.check_question(question)
     if flags.model is not None:
         store.NSM.find(flags.model)
 
-    import tensorflow as tf
+
+def _reserve_picture(flags: absl_flags.FlagValues) -> Path:
+    picture = paths.local(flags.picture)
+    if picture.suffix.lower() not in common.PICTURE_FORMATS:
+        raise ValueError(f"--picture={picture} must end in {', '.join(common.PICTURE_FORMATS)}.")
+    inputs = (*common.model_files(flags.model), flags.weights, *(flags[x].value for x in _SOURCES))
+    outputs.reserve_file(picture, overwrite=flags.overwrite, inputs=inputs, flag="--picture")
+    return picture
+
+
+def _read_scene(flags: absl_flags.FlagValues) -> tuple["Scene", dict[str, Any]]:
+    """The scene, and what it was made of, as `plots.draw_walk` takes that."""
+    if flags.scene is not None:
+        from alignnet_io.scenes import read_scene
+
+        return read_scene(flags.scene, flags.scene_id), {}
+    if flags.image is None:
+        from alignnet_io.tables import read_table
+
+        table = read_table(flags.observations)
+
+        from ..room_qa import observations
+
+        try:
+            sightings = observations.remember(table, flags.model)
+            return sightings.scene(), {"sightings": sightings}
+        except ValueError as error:
+            raise ValueError(f"{flags.observations}: {error}") from error
+    from alignnet_io.media import photos
+
+    pixels = photos.read_photo(flags.image)
 
     import nsm_keras as nsm
 
-    scene = nsm.detect(pixels, names=flags.names or (), weights=flags.weights)
-    model = nsm.pretrained() if flags.model is None else nsm.load(flags.model)
-    answers, was_eager = [], tf.config.functions_run_eagerly()
-    tf.config.run_functions_eagerly(len(questions) < _WORTH_TRACING)
-    try:
-        for question in questions:
-            answers.append(model.ask(scene, question))
-            if len(questions) > 1:
-                print("\n" * (len(answers) > 1) + printable(question))
-            print(answers[-1], flush=True)
-    finally:
-        tf.config.run_functions_eagerly(was_eager)
-    if picture is not None:
-        from nsm_keras.photos import pictures
-
-        pictures.save_walks(pixels, scene, answers, picture, overwrite=flags.overwrite)
-        print(f"Picture: {picture}", file=sys.stderr)
+    return nsm.detect(pixels, names=flags.names or (), weights=flags.weights), {"photo": pixels}

@@ -8,11 +8,12 @@ from pathlib import Path
 
 from absl import flags as absl_flags
 
-from alignnet_io.files import outputs
+from alignnet_io.files import outputs, paths
 
 from . import common
 
 _INPUTS = ("scenes", "questions", "annotations", "choices")
+_OUTPUTS = ("output", "predictions")
 
 
 def define(flags: absl_flags.FlagValues) -> None:
@@ -44,23 +45,13 @@ def run(flags: absl_flags.FlagValues) -> None:
     from alignnet_io.scenes import Pairs, read_choices, read_questions, read_scenes
     from alignnet_io.scenes.formats import vqa
 
-    if flags.model is not None and not Path(flags.model).expanduser().exists():
+    if flags.model is not None and not paths.local(flags.model).exists():
         raise FileNotFoundError(f"--model={flags.model} does not exist.")
     for name in ("names", "weights"):
         if flags[name].value is not None and flags.images is None:
             raise ValueError(f"--{name} is for photos. Give --images, or drop it.")
-    taken = {Path(str(flags[n].value)).expanduser().resolve(): n for n in _INPUTS if flags[n].value}
     annotations = flags.annotations or vqa.find_annotations(flags.questions)
-    inputs = [flags.model, flags.images, flags.weights, annotations, *taken]
-    paths: dict[str, Path | None] = {"output": None, "predictions": None}
-    for name in paths:
-        if flags[name].value is not None:
-            paths[name] = path = Path(str(flags[name].value)).expanduser()
-            if taken.setdefault(path.resolve(), name) != name:
-                raise ValueError(
-                    f"--{name} would overwrite --{taken[path.resolve()]}: {path}. Choose another."
-                )
-            outputs.reserve_file(path, overwrite=flags.overwrite, inputs=inputs, flag=f"--{name}")
+    reserved = _reserve_outputs(flags, annotations)
 
     questions = read_questions(flags.questions)  # A bad file fails before TensorFlow loads.
     if annotations is not None:
@@ -84,9 +75,23 @@ def run(flags: absl_flags.FlagValues) -> None:
         flags.model,
         pairs,
         choices,
-        output=paths["output"],
-        predictions=paths["predictions"],
+        output=reserved.get("output"),
+        predictions=reserved.get("predictions"),
         is_vqa=is_vqa,
         on_photos=flags.images is not None,
         overwrite=flags.overwrite,
     )
+
+
+def _reserve_outputs(
+    flags: absl_flags.FlagValues, annotations: str | Path | None
+) -> dict[str, Path]:
+    """The path of each output that is asked for, by its flag. None may be an input, or another."""
+    taken = {paths.local(str(flags[n].value)).resolve(): n for n in _INPUTS if flags[n].value}
+    inputs = [*common.model_files(flags.model), flags.images, flags.weights, annotations, *taken]
+    reserved = {n: paths.local(str(flags[n].value)) for n in _OUTPUTS if flags[n].value is not None}
+    for name, path in reserved.items():
+        if (other := taken.setdefault(path.resolve(), name)) != name:
+            raise ValueError(f"--{name} would overwrite --{other}: {path}. Choose another.")
+        outputs.reserve_file(path, overwrite=flags.overwrite, inputs=inputs, flag=f"--{name}")
+    return reserved

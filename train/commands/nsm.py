@@ -1,16 +1,15 @@
 """Train a Neural State Machine to answer questions about scene graphs, test it and export it.
 
 With no flags this is the published machine, on generated questions in the style of GQA.
-With --machine=sets, or with --scenes and --questions, it starts from the shipped model.
+With --machine=tree, or with --scenes and --questions, it starts from the shipped model.
 """
 
-from pathlib import Path
+import sys
 
 from absl import flags as absl_flags
 
-from alignnet_io.files import store
+from alignnet_io.files import paths, store
 
-from .. import run_files
 from . import common
 
 _FROM_FILES = ("clevr_graphs", "gqa")
@@ -20,8 +19,12 @@ _GENERATED = ("gqa_style", "gqa_style/content", "gqa_style/structure", *_STAGED)
 _DATASETS = (*_GENERATED, *_ROOMS, *_FROM_FILES)
 _PATHS = ("source_dir", "ontology", "word_vectors")
 _SCRATCH, _PRETRAINED = "scratch", "pretrained"
-# These shape a new model, so that giving one means training from scratch.
+# These shape a new model, so that only a machine which starts from scratch takes them.
 _SHAPING = ("preset", "decoder", "reasoning_steps", "word_vectors", "tagger")
+_SETS_OR_TREE = (
+    "--machine=sets is always a SetMachine, trained from scratch. To start from the shipped model, "
+    "give --machine=tree."
+)
 
 
 def define(flags: absl_flags.FlagValues) -> None:
@@ -32,9 +35,9 @@ def define(flags: absl_flags.FlagValues) -> None:
     absl_flags.DEFINE_enum(
         "machine",
         "published",
-        ["published", "sets", "question_only"],
-        "The paper's transition; one that can also count, intersect and compare; or a baseline "
-        "that ignores the scene.",
+        ["published", "sets", "tree", "question_only"],
+        "The paper's transition; one that can also count, intersect and compare; the shipped "
+        "model, trained further; or a baseline that ignores the scene.",
         flag_values=flags,
     )
     absl_flags.DEFINE_enum(
@@ -45,7 +48,7 @@ def define(flags: absl_flags.FlagValues) -> None:
         flag_values=flags,
     )
     for name, default, text in (
-        ("program_supervision", False, "Let `sets` learn from the training programs too."),
+        ("program_supervision", False, "Let `sets` or `tree` learn from the programs too."),
         ("baseline", True, "Also train a small question-only model, and score it alongside."),
         ("tagger", True, "Translate words into concepts; --notagger reads them as they are."),
     ):
@@ -59,13 +62,13 @@ def define(flags: absl_flags.FlagValues) -> None:
         (
             "start_from",
             '"pretrained", the shipped model; the folder of a run that started from it; or '
-            '"scratch". Default: pretrained for --machine=sets, unless a flag shapes a new model.',
+            '"scratch". Default: pretrained for --machine=tree, and scratch for the others.',
         ),
     ):
         absl_flags.DEFINE_string(name, None, text, flag_values=flags)
     for name, least, text in (
         ("reasoning_steps", 1, "The machine's transitions. Default: the preset's."),
-        ("train_size", 20, "The training questions that gqa_style generates. Default: 70,000."),
+        ("train_size", 20, "The training questions of a generated dataset. Default: its own."),
     ):
         absl_flags.DEFINE_integer(name, None, text, lower_bound=least, flag_values=flags)
     absl_flags.DEFINE_integer(
@@ -78,7 +81,8 @@ def define(flags: absl_flags.FlagValues) -> None:
 
 def run(flags: absl_flags.FlagValues) -> None:
     """Runs the command."""
-    _resolve_start(flags)
+    _choose_machine(flags)
+    _choose_start(flags)
     _check(flags)
     with common.open_run("nsm", flags) as folder:
         from ..nsm import program, training
@@ -87,23 +91,43 @@ def run(flags: absl_flags.FlagValues) -> None:
         program.run(setting, folder, data_dir=flags.data_dir, strategy=flags.strategy)
 
 
-def _resolve_start(flags: absl_flags.FlagValues) -> None:
-    """Fills in --start_from, and --machine where the other flags call for `sets`."""
-    goes_on = flags.start_from not in (None, _SCRATCH)
-    if (goes_on or flags.scenes is not None) and not flags["machine"].present:
-        flags["machine"].value = "published" if flags.decoder == "published" else "sets"
-    reasons = [name for name in _SHAPING if flags[name].value != flags[name].default]
-    reasons += ["machine"] * (flags.machine != "sets") + ["dataset"] * (flags.dataset in _ROOMS)
-    if goes_on and reasons:
-        raise ValueError(
-            f"--start_from={flags.start_from} does not go with --{reasons[0]}="
-            f"{flags[reasons[0]].value}, which needs --start_from=scratch. Drop one of them."
-        )
+def _shaping(flags: absl_flags.FlagValues) -> list[str]:
+    """The flags given that shape a new model."""
+    return [f"--{x}={flags[x].value}" for x in _SHAPING if flags[x].value != flags[x].default]
+
+
+def _choose_machine(flags: absl_flags.FlagValues) -> None:
+    """Without --machine, a model to start from means `tree`, and so do a user's own files."""
+    if flags["machine"].present:
+        return
+    if flags.start_from not in (None, _SCRATCH):
+        flags["machine"].value = "tree"
+    elif flags.scenes is not None and flags.decoder != "published":
+        flags["machine"].value = "sets" if flags.start_from or _shaping(flags) else "tree"
+
+
+def _choose_start(flags: absl_flags.FlagValues) -> None:
+    """Fills in --start_from. `tree` goes on from a model, and the others start from scratch."""
+    is_tree = flags.machine == "tree"
     if flags.start_from is None:
-        stored = flags.output_dir and run_files.read_config(Path(flags.output_dir).expanduser())
-        resumes_old = stored and "start_from" not in stored["settings"] and not flags.overwrite
-        flags["start_from"].value = _SCRATCH if reasons or resumes_old else _PRETRAINED
-    elif goes_on and flags.start_from != _PRETRAINED:
+        flags["start_from"].value = _PRETRAINED if is_tree else _SCRATCH
+        if flags.machine == "sets" and flags.dataset not in _ROOMS and not _shaping(flags):
+            print(_SETS_OR_TREE, file=sys.stderr)
+    if is_tree and flags.start_from == _SCRATCH:
+        raise ValueError(
+            "--machine=tree goes on from a trained model, which `alignnet pretrain nsm` makes. "
+            "For --start_from=scratch, give --machine=sets or --machine=published."
+        )
+    if flags.start_from == _SCRATCH:
+        return
+    if flags.machine == "sets":
+        raise ValueError(_SETS_OR_TREE)
+    if reasons := _shaping(flags) if is_tree else [f"--machine={flags.machine}"]:
+        raise ValueError(
+            f"--start_from={flags.start_from} does not go with {reasons[0]}, which needs "
+            "--start_from=scratch. Drop one of them."
+        )
+    if flags.start_from != _PRETRAINED:
         store.NSM.find(flags.start_from)
 
 
@@ -115,18 +139,18 @@ def _check(flags: absl_flags.FlagValues) -> None:
             raise ValueError(f"--{name} is for the built-in datasets. With --scenes, drop it.")
     if flags.dataset in _STAGED and flags.source_dir is not None:
         raise ValueError(f"{flags.dataset} has its own ontology. Drop --source_dir.")
-    if flags.program_supervision and flags.machine != "sets":
-        raise ValueError("--program_supervision needs --machine=sets.")
+    if flags.program_supervision and flags.machine not in ("sets", "tree"):
+        raise ValueError("--program_supervision needs --machine=sets or --machine=tree.")
     if flags.machine == "sets" and flags.decoder == "published":
         raise ValueError("--machine=sets needs --decoder=phrases.")
     if flags.dataset in _FROM_FILES and flags.source_dir is None:
         raise ValueError(f"--dataset={flags.dataset} needs --source_dir, the folder of its files.")
     if flags.dataset in _FROM_FILES and flags.train_size is not None:
         raise ValueError(
-            f"--train_size is for gqa_style; {flags.dataset} takes all its files hold."
+            f"--train_size is for generated datasets; {flags.dataset} takes all its files hold."
         )
-    if flags.dataset in _ROOMS and (flags.source_dir, flags.train_size) != (None, None):
-        raise ValueError("room_qa takes neither --source_dir nor --train_size.")
+    if flags.dataset in _ROOMS and flags.source_dir is not None:
+        raise ValueError("room_qa is generated. Drop --source_dir.")
     for name in _PATHS:
-        if (path := flags[name].value) is not None and not Path(path).expanduser().exists():
+        if (path := flags[name].value) is not None and not paths.local(path).exists():
             raise FileNotFoundError(f"--{name}={path} does not exist.")

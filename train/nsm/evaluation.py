@@ -1,20 +1,20 @@
 """`alignnet evaluate nsm`: scores a model on a file of questions, and prints the tables."""
 
 import contextlib
+import itertools
 import json
 import sys
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import tqdm
 
 import nsm_keras as nsm
-from alignnet_io.files import outputs
+from alignnet_io.files import outputs, paths
 from alignnet_io.scenes import Choices, Pairs, Question
 from nsm_keras.evaluation import BASELINE
-from nsm_keras.saving import Model
 
 from ..run_folder import read_json
-from ..tables import percent
 from . import reports
 
 
@@ -31,21 +31,15 @@ def run(
 ) -> None:
     """Prints the metrics, and writes the files that are asked for."""
     model = nsm.pretrained() if model_folder is None else nsm.load(model_folder)
-    baseline = None if model_folder is None else _load_baseline(Path(model_folder).expanduser())
-    written, is_gqa = 0, not is_vqa
+    baseline = None if model_folder is None else _load_baseline(paths.local(model_folder))
     graph, source = ("photo", "images") if on_photos else ("graph", "scenes")
-    with contextlib.ExitStack() as stack:
-        file = None
-        if predictions is not None:
-            partial = stack.enter_context(outputs.file(predictions, overwrite=overwrite))
-            file = stack.enter_context(partial.open("w"))
+    is_gqa = not is_vqa
+    with _predictions(predictions, is_vqa, overwrite) as write:
 
         def note(question: Question, answer: str) -> None:
-            nonlocal written, is_gqa
+            nonlocal is_gqa
             is_gqa &= not (question.is_executable or question.scene_id.startswith("CLEVR_"))
-            if file is not None:
-                entry = json.dumps(_prediction(question, answer, is_vqa))
-                written += file.write((",\n" if written else "[") + entry)
+            write(question, answer)
 
         shown = tqdm.tqdm(pairs, "answering", unit=" questions", disable=None, file=sys.stderr)
         scores = nsm.evaluate(model, shown, choices=choices, baseline=baseline, on_answer=note)
@@ -54,8 +48,6 @@ def run(
                 f"None of the {pairs.num_without_graph:,} questions in --questions has a {graph} "
                 f"in --{source}. Name the {source} and the questions of one split."
             )
-        if file is not None:
-            file.write("]\n")
 
     scores["without_graph"] = pairs.num_without_graph
     if output is not None:
@@ -65,14 +57,25 @@ def run(
         f"have no {graph}. Scored the {scores['questions']:,} that are balanced and have an answer."
     )
     if scores["questions"]:
-        print(f"\n{reports.by_type(scores)}")
-        for name in ("semantic_type", "steps"):
-            if scores[f"by_{name}"]:
-                print(f"\n{reports.breakdown(scores, name)}")
-        if is_gqa:
-            print(f"\n{reports.official(scores)}")
-        if is_vqa:
-            print(f'\nAccuracy is VQA\'s. Always "yes" scores {percent(scores["always_yes"])}%.')
+        print(f"\n{reports.of_an_evaluation(scores, is_gqa=is_gqa, is_vqa=is_vqa)}")
+
+
+@contextlib.contextmanager
+def _predictions(
+    path: Path | None, is_vqa: bool, overwrite: bool
+) -> Iterator[Callable[[Question, str], object]]:
+    """What streams each answer into a JSON list. The file appears only if all goes well."""
+    if path is None:
+        yield lambda question, answer: None
+        return
+    with outputs.file(path, overwrite=overwrite) as partial, partial.open("w") as file:
+        leads = itertools.chain(["["], itertools.repeat(",\n"))
+
+        def write(question: Question, answer: str) -> None:
+            file.write(next(leads) + json.dumps(_prediction(question, answer, is_vqa)))
+
+        yield write
+        file.write("]\n")
 
 
 def _prediction(question: Question, answer: str, is_vqa: bool) -> dict[str, str | int]:
@@ -83,7 +86,7 @@ def _prediction(question: Question, answer: str, is_vqa: bool) -> dict[str, str 
     return {"question_id": identity, "answer": answer}
 
 
-def _load_baseline(run: Path) -> Model | None:
+def _load_baseline(run: Path) -> nsm.StateMachine | None:
     """The question-only model, if the run trained one."""
     metrics = run / "metrics.json"
     is_there = (run / BASELINE).is_dir() and metrics.exists() and BASELINE in read_json(metrics)

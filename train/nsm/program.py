@@ -1,54 +1,37 @@
 """`alignnet train nsm`: reads the data, trains, saves, exports, tests and draws."""
 
 import dataclasses
+import functools
 import sys
-from collections.abc import Iterable
 from typing import Any
+
+import tensorflow_datasets as tfds
 
 import nsm_keras as nsm
 from alignnet_io.files import outputs
 from alignnet_io.scenes import Pairs, read_questions, read_scenes
 from nsm_keras import plots
 from nsm_keras.evaluation import BASELINE
-from nsm_keras.saving import Model
 from tfds_builders.gqa_style.ontology import find_files
 from tfds_builders.scene_qa import splits
 
-from .. import datasets
+from .. import datasets, run_files
 from ..run_folder import RunFolder
-from . import reports, training, tuning
+from . import reports, training
 
 
 def run(
     setting: training.Setting, folder: RunFolder, *, data_dir: str | None, strategy: str
 ) -> None:
     """Fills the run folder and prints the results."""
-    own_ontology = _read_ontology(setting)
-    variants: Iterable[tuple[str, splits.Split]] = ()
+    own_ontology, builder = _read_ontology(setting), None
     if setting.scenes is not None and setting.questions is not None:
-        train, validation, test, test_name = _read_files(setting, setting.scenes, setting.questions)
+        parts = _read_files(setting, setting.scenes, setting.questions)
     else:
-        given = {"source_dir": setting.source_dir, "train_size": setting.train_size}
-        arguments = {name: value for name, value in given.items() if value is not None}
-        builder = datasets.prepare(setting.dataset, data_dir, **arguments)
+        builder = _prepare(setting, folder, data_dir)
         parts = splits.for_training(builder, setting.program_supervision)
-        train, validation, test, test_name = parts
-        variants = splits.variants(builder)
-    scenes = {scene.id: scene for scene, _ in train}
-    ontology = nsm.Ontology.from_scenes(scenes.values()) | own_ontology
-    examples = nsm.Example.from_pairs(train), nsm.Example.from_pairs(validation)
-
-    def fit(setting: training.Setting, part: str = "") -> Model:
-        if setting.start_from != "scratch":
-            return tuning.train(setting, *examples, ontology, folder, strategy_name=strategy)
-        known = nsm.Ontology.built_in() | ontology
-        return training.train(setting, *examples, known, folder, strategy_name=strategy, part=part)
-
-    model, baseline = fit(setting), None
-    nsm.save(model, folder.model, overwrite=True)
-    if setting.baseline and setting.machine != BASELINE:
-        baseline = fit(setting.for_baseline(), part=BASELINE)
-        nsm.save(baseline, folder.path / BASELINE, overwrite=True)
+    train, validation, test, test_name = parts
+    model, baseline = _train(setting, train, validation, own_ontology, folder, strategy)
 
     print("Testing and exporting.", file=sys.stderr)
     metrics = _score(model, test, baseline) | {"split": test_name}
@@ -56,19 +39,12 @@ def run(
         metrics["before_training"] = nsm.evaluate(nsm.pretrained(), test)["accuracy"]
     if validation:
         metrics["validation"] = _score(model, validation)
-    others = {name: _score(model, pairs, baseline) for name, pairs in variants}
-    metrics |= others
-    version = nsm.export(model, folder.saved_model).name
-    scene, question = test[0]
-    shown = model.ask(scene, question.text)
-    outputs.write_json(folder.path / "scene.json", scene.to_dict())
-    plots.save_walk(scene, shown, folder.path / "walk.png")
-
-    report = reports.by_type(metrics)
-    if "before_training" in metrics:
-        report += f"\n\nThe shipped model, before training: {metrics['before_training']:.1%}"
-    for name, scores in others.items():
-        report += f"\n\n{setting.dataset}, {name} split\n\n{reports.by_type(scores)}"
+    report = reports.of_a_run(metrics)
+    for name, pairs in () if builder is None else splits.variants(builder):
+        metrics[name] = _score(model, pairs, baseline)
+        report += f"\n\n{setting.dataset}, {name} split\n\n{reports.by_type(metrics[name])}"
+    served = nsm.export(model, folder.saved_model)
+    shown = _leave_an_example(model, test[0][0], test[0][1].text, folder)
     if setting.dataset.startswith("room_qa"):
         from ..room_qa import testing  # Only this dataset needs the tracker.
 
@@ -77,13 +53,56 @@ def run(
     folder.finish(metrics)
     print(f"\n{setting.questions or setting.dataset}, {test_name}\n\n{report}")
     print(f"\n{shown.question}\n{shown}")
-    print(f"\nRun folder: {folder.path}\nSavedModel: {folder.saved_model / version}")
+    print(f"\nRun folder: {folder.path}\nSavedModel: {folder.saved_model / served.name}")
+
+
+def _prepare(
+    setting: training.Setting, folder: RunFolder, data_dir: str | None
+) -> tfds.core.DatasetBuilder:
+    """The dataset: its newest version, or the one that an interrupted run began on."""
+    is_resumed = folder.checkpoints.exists()
+    stored = (run_files.read_config(folder.path) or {}) if is_resumed else {}
+    given = {"source_dir": setting.source_dir, "train_size": setting.train_size}
+    given["version"] = stored.get("dataset_version")
+    arguments = {name: value for name, value in given.items() if value is not None}
+    builder = datasets.prepare(setting.dataset, data_dir, **arguments)
+    folder.record(dataset_version=str(builder.version))
+    return builder
+
+
+def _train(
+    setting: training.Setting,
+    train: splits.Split,
+    validation: splits.Split,
+    own_ontology: nsm.Ontology,
+    folder: RunFolder,
+    strategy: str,
+) -> tuple[nsm.StateMachine, nsm.StateMachine | None]:
+    """Trains and saves the model, and the question-only one if it is asked for."""
+    scenes = {scene.id: scene for scene, _ in train}
+    ontology = nsm.Ontology.from_scenes(scenes.values()) | own_ontology
+    fit = functools.partial(training.train, strategy_name=strategy)
+    model = fit(setting, train, validation, ontology, folder)
+    nsm.save(model, folder.model, overwrite=True)
+    if not setting.baseline or setting.machine == BASELINE:
+        return model, None
+    baseline = fit(setting.for_baseline(), train, validation, ontology, folder, part=BASELINE)
+    nsm.save(baseline, folder.path / BASELINE, overwrite=True)
+    return model, baseline
+
+
+def _leave_an_example(
+    model: nsm.StateMachine, scene: nsm.Scene, question: str, folder: RunFolder
+) -> nsm.Answer:
+    """Writes a scene to try `ask` on, and the picture of an answer about it."""
+    answer = model.ask(scene, question)
+    outputs.write_json(folder.path / "scene.json", scene.to_dict())
+    plots.save_walk(scene, answer, folder.path / "walk.png")
+    return answer
 
 
 def _score(
-    model: Model,
-    pairs: splits.Split,
-    baseline: Model | None = None,
+    model: nsm.StateMachine, pairs: splits.Split, baseline: nsm.StateMachine | None = None
 ) -> dict[str, Any]:
     scores = nsm.evaluate(model, pairs, baseline=baseline)
     kept = ("accuracy", "questions", "most_common_answer", "by_structural_type", BASELINE)

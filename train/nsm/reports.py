@@ -21,6 +21,25 @@ def by_type(scores: Mapping[str, Any]) -> str:
     )
 
 
+def of_a_run(metrics: Mapping[str, Any]) -> str:
+    """`by_type`, and the accuracy that the run started with, if that was measured."""
+    if "before_training" not in metrics:
+        return by_type(metrics)
+    before = f"The shipped model, before training: {metrics['before_training']:.1%}"
+    return f"{by_type(metrics)}\n\n{before}"
+
+
+def of_an_evaluation(scores: Mapping[str, Any], *, is_gqa: bool, is_vqa: bool) -> str:
+    """Every table that the questions allow, and their benchmark's own metrics."""
+    parts = [by_type(scores)]
+    parts += [breakdown(scores, x) for x in ("semantic_type", "steps") if scores[f"by_{x}"]]
+    if is_gqa:
+        parts.append(official(scores))
+    if is_vqa:
+        parts.append(f'Accuracy is VQA\'s. Always "yes" scores {percent(scores["always_yes"])}%.')
+    return "\n\n".join(parts)
+
+
 def breakdown(scores: Mapping[str, Any], name: str) -> str:
     """Accuracy by "semantic_type", "words" or "steps"."""
     return markdown(

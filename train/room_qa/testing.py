@@ -11,14 +11,14 @@ import tensorflow_datasets as tfds
 import nsm_keras as nsm
 import tf_alignnet as an
 from alignnet_io.files import outputs
+from nsm_keras import Sightings, plots
 from tf_alignnet.forecasting import training
 
 from ..run_folder import RunFolder
 from ..tables import markdown, percent
-from . import joining, picture
-from .joining import Sightings
+from . import observations
 from .merging import faultless, tuned_merge
-from .walks import MEMORY_FOLDER, Walk, read_walks, recording, sightings
+from .walks import MEMORY_FOLDER, RoomWalk, read_walks, recording, sightings
 
 JOINED, MERGED, TRUE_ROOM = "memory", "distance merge", "true room"
 
@@ -29,7 +29,7 @@ _TRAINING_QUESTIONS, _TUNING_WALKS = 1800, 150
 
 
 def run(
-    model: nsm.NeuralStateMachine,
+    model: nsm.StateMachine,
     builder: tfds.core.DatasetBuilder,
     true_room: Mapping[str, Any],
     folder: RunFolder,
@@ -37,45 +37,35 @@ def run(
     seed: int,
 ) -> dict[str, Any]:
     """The metrics of the joined system. It leaves the first test walk and its picture."""
-    known = read_walks(builder, "train", _TRAINING_QUESTIONS)
+    known, walks = read_walks(builder, "train", _TRAINING_QUESTIONS), read_walks(builder, "test")
     cut = min(_TUNING_WALKS, len(known) // 2)
-    tuning, walks = _labelled(known[:cut]), read_walks(builder, "test")
-    tables, (recordings, true_ids) = [walk.table for walk in walks], _labelled(walks)
+    tuning, (recordings, true_ids) = _labelled(known[:cut]), _labelled(walks)
+    tables, config = [walk.table for walk in walks], builder.builder_config.name
     print("Tuning the distance merge on training walks.", file=sys.stderr)
-    merge = tuned_merge(builder.builder_config.name, *tuning)
+    merge = tuned_merge(config, *tuning)
     merged = list(map(merge.ids, recordings))
-
-    still = builder.builder_config.name == "still"
-    if still:
+    if config == "still":
         print("Tracking the test walks.", file=sys.stderr)
         tracker = an.Tracker()
-        tracked = [joining.track(table, tracker) for table in tables]
+        tracked = [observations.track(table, tracker) for table in tables]
     else:
-        print("Teaching the memory on training walks.", file=sys.stderr)
-        steps = min(steps or training.STEPS, training.STEPS)
-        memory = training.teach(_labelled(known[cut:]), tuning, steps=steps, seed=seed)
-        an.save(memory, folder.path / MEMORY_FOLDER, overwrite=True)
+        memory = _teach_memory(_labelled(known[cut:]), tuning, folder, steps, seed)
         tracked = list(map(sightings, tables, memory.ids(recordings)))
 
-    last_views = [seen.where(seen.frames == seen.frames[-1]) for seen in tracked]
+    last_views = [seen.where(seen.frames == seen.frames[-1]).untracked() for seen in tracked]
     by_input = {
         JOINED: _score(model, walks, tracked),
         MERGED: _score(model, walks, list(map(sightings, tables, merged))),
         "true ids": _score(model, walks, list(map(sightings, tables, true_ids))),
         TRUE_ROOM: {"questions": true_room["questions"], "all": true_room["accuracy"]}
         | {kind: row["accuracy"] for kind, row in true_room["by_structural_type"].items()},
-        "last view only": _score(model, walks, [view.untracked() for view in last_views]),
+        "last view only": _score(model, walks, last_views),
     }
-    if still:  # The moving walks have twice the sightings, and so four times the relations.
+    if config == "still":  # Moving walks have twice the sightings, and four times the relations.
         untracked = [seen.untracked() for seen in tracked[:_UNTRACKED_WALKS]]
         by_input["every sighting"] = _score(model, walks[:_UNTRACKED_WALKS], untracked)
+    _leave_an_example(model, walks[0], tracked[0], folder)
     objects = sum(len(set(ids)) for ids in true_ids)
-
-    with outputs.file(folder.path / "walk.csv") as partial:
-        tables[0].to_csv(partial, index=False)
-    scene = tracked[0].scene()
-    answer = model.ask(scene, max(walks[0].questions, key=lambda asked: len(asked[0]))[0])
-    picture.save(tracked[0], scene, answer, folder.path / "memory.png")
     return {
         "accuracy": by_input[JOINED]["all"],
         "by_input": by_input,
@@ -85,6 +75,31 @@ def run(
         "out_of_view": 1 - sum(len(view.ids) for view in last_views) / objects,
         "true_room": true_room,
     }
+
+
+def _teach_memory(
+    teaching: training.Labelled,
+    tuning: training.Labelled,
+    folder: RunFolder,
+    steps: int | None,
+    seed: int,
+) -> an.forecasting.ForecastMemory:
+    print("Teaching the memory on training walks.", file=sys.stderr)
+    steps = min(steps or training.STEPS, training.STEPS)
+    memory = training.teach(teaching, tuning, steps=steps, seed=seed)
+    an.save(memory, folder.path / MEMORY_FOLDER, overwrite=True)
+    return memory
+
+
+def _leave_an_example(
+    model: nsm.StateMachine, walk: RoomWalk, seen: Sightings, folder: RunFolder
+) -> None:
+    """Writes a walk's table, and the picture of the answer to its longest question."""
+    with outputs.file(folder.path / "walk.csv") as partial:
+        walk.table.to_csv(partial, index=False)
+    scene = seen.scene()
+    answer = model.ask(scene, max((asked[0] for asked in walk.questions), key=len))
+    plots.save_walk(scene, answer, folder.path / "memory.png", sightings=seen)
 
 
 def report(metrics: Mapping[str, Any]) -> str:
@@ -104,12 +119,12 @@ def report(metrics: Mapping[str, Any]) -> str:
     )
 
 
-def _labelled(walks: list[Walk]) -> training.Labelled:
+def _labelled(walks: list[RoomWalk]) -> training.Labelled:
     return [recording(walk.table) for walk in walks], [walk.true_ids for walk in walks]
 
 
 def _score(
-    model: nsm.NeuralStateMachine, walks: list[Walk], given: list[Sightings]
+    model: nsm.StateMachine, walks: list[RoomWalk], given: list[Sightings]
 ) -> dict[str, float]:
     scenes = [
         scene

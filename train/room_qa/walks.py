@@ -6,11 +6,10 @@ import numpy as np
 import pandas as pd
 import tensorflow_datasets as tfds
 
-from alignnet_io.tables import cells
+from alignnet_io.detections.columns import cells
+from nsm_keras import Sightings
 from tf_alignnet.forecasting import Recording
 from tfds_builders.room_qa import rooms
-
-from .joining import Sightings
 
 # Where a run on the moving walks keeps its `ForecastMemory`.
 MEMORY_FOLDER = "memory"
@@ -22,7 +21,7 @@ _QUESTION = ("question", "answer", "structural_type")
 _LEEWAY, _MOST_ROWS = 0.1, 50
 
 
-class Walk(NamedTuple):
+class RoomWalk(NamedTuple):
     """A table of detections, each row's true id, and the questions: text, answer and kind."""
 
     table: pd.DataFrame
@@ -30,23 +29,25 @@ class Walk(NamedTuple):
     questions: list[tuple[str, ...]]
 
 
-def read_walks(builder: tfds.core.DatasetBuilder, split: str, questions: int = -1) -> list[Walk]:
+def read_walks(
+    builder: tfds.core.DatasetBuilder, split: str, questions: int = -1
+) -> list[RoomWalk]:
     """The walks of a split's first `questions`, in the order in which they were generated."""
     stored = rooms.WALK_FEATURES
-    walks: dict[int, Walk] = {}
+    walks: dict[int, RoomWalk] = {}
     for example in builder.as_dataset(split).take(questions).as_numpy_iterator():
         number = int(example["scene_id"].rpartition(b"-")[2])
         if number not in walks:
             columns = {name.removeprefix(_PREFIX): _plain(example[name]) for name in stored}
             true_ids = columns.pop("true_id")
-            walks[number] = Walk(pd.DataFrame(columns), true_ids, [])
+            walks[number] = RoomWalk(pd.DataFrame(columns), true_ids, [])
         walks[number].questions.append(tuple(example[name].decode() for name in _QUESTION))
     return [walks[number] for number in sorted(walks)]
 
 
 def recording(table: pd.DataFrame) -> Recording:
     """A table's rows in the order of time; a `ValueError` unless it is like a walk of `room_qa`."""
-    frames = cells.frames(table, "frame")
+    frames = cells.numbers(table, "frame")
     positions, colors = (
         np.column_stack([cells.numbers(table, name) for name in names])
         for names in (_POSITION, _COLOR)
@@ -64,7 +65,7 @@ def recording(table: pd.DataFrame) -> Recording:
 
 def sightings(table: pd.DataFrame, ids: np.ndarray) -> Sightings:
     """A table's rows in the order of time, with `ids` for the rows of its `recording`."""
-    frames = cells.frames(table, "frame")
+    frames = cells.numbers(table, "frame")
     order = np.argsort(frames, kind="stable")
     positions = np.column_stack([cells.numbers(table, name) for name in _POSITION])
     labels = [_words(table, name)[order] for name in rooms.LABELS]

@@ -5,4 +5,13 @@ from typing import Any
 
 def upgrade(config: dict[str, Any]) -> dict[str, Any]:
     """A config of format 1, with each setting as today's flags spell it."""
-    return config
+    return _of_a_state_machine(config) if config["run"] == "nsm" else config
+
+
+def _of_a_state_machine(config: dict[str, Any]) -> dict[str, Any]:
+    """`--machine=sets` also named the tree machine, and no run recorded its dataset's version."""
+    settings = {"start_from": "scratch"} | config["settings"]
+    if settings["start_from"] != "scratch":
+        settings["machine"] = "tree"
+    is_staged = settings.get("dataset") in ("gqa_style/everyday", "gqa_style/detected")
+    return {"dataset_version": "2.0.0" if is_staged else "1.0.0"} | config | {"settings": settings}

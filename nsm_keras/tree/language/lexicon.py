@@ -8,9 +8,9 @@ import tensorflow as tf
 
 from alignnet_io.scenes.parses import PROPERTIES
 from alignnet_io.scenes.thesaurus import KINDS, Thesaurus
-from nsm_keras.language import text
-from nsm_keras.tree.language import spelling
-from nsm_keras.tree.language.spelling import WordVectors, first_found, stem, table
+from nsm_keras.data import text
+from nsm_keras.tree.language import numerals, spelling
+from nsm_keras.tree.language.spelling import WordVectors, first_found, stem
 
 NAME, ATTRIBUTE, RELATION = range(len(KINDS))
 MAX_LABEL_WORDS = 6  # Of a longer label, the last are read.
@@ -48,6 +48,8 @@ class Meanings(NamedTuple):
         implied: [texts, concepts] what holds of whatever has it as a label.
         reverse: [texts, concepts] what holds in the other direction, for a relation.
         types: [texts, properties] the properties that it is a value of.
+        topics: [texts, properties] those that it says something of, as "man" does of gender.
+            "any" stands for an attribute of none of the others.
         synonyms: A string that its synonyms share.
         evidence: [texts, 5] whether the thesaurus has it, or has its last words; the cosine of
             its nearest entry; whether it has a vector; whether it has several words.
@@ -63,6 +65,7 @@ class Meanings(NamedTuple):
     implied: tf.Tensor
     reverse: tf.Tensor
     types: tf.Tensor
+    topics: tf.Tensor
     synonyms: tf.Tensor
     evidence: tf.Tensor
 
@@ -84,26 +87,33 @@ class Lexicon(tf.Module):
         keys = [_keys(form, self._kinds)[:, 0] for form in (_stems(words, self._kinds), words)]
         # A text as it is spelled comes before another's stem: "glasses" is not "glass".
         places = range(len(entries))
-        self._entries = table(
+        self._entries = text.table(
             {k: e for row in keys for k, e in zip(row.numpy(), places, strict=True)}
         )
+        self._first_words = tf.constant([concept.words[0] for concept in thesaurus.concepts])
         self._senses = self._padded([thesaurus.senses[entry] for entry in entries])
         self._implied = self._padded([thesaurus.implied(*entry) for entry in entries])
         self._reverse = self._padded([thesaurus.implied_in_reverse(*entry) for entry in entries])
-        types = np.zeros([len(entries), len(PROPERTIES)], np.float32)
-        for row, entry in zip(types, entries, strict=True):
-            row[[PROPERTIES.index(t) for t in thesaurus.types(*entry) if t in PROPERTIES]] = 1
-        self._types = tf.constant(types)
-        runs: dict[bytes, int] = {}
-        spaced = tf.strings.reduce_join(stem(tf.strings.split(texts).to_tensor()), 1, separator=" ")
-        for run, kind in zip(tf.strings.strip(spaced).numpy(), self._kinds.numpy(), strict=True):
-            runs[run] = runs.get(run, 0) | 1 << int(kind)
-        self._runs = table(runs)
+        self._types = _marked([thesaurus.types(*entry) for entry in entries])
+        self._topics = _marked([_topics(thesaurus, *entry) for entry in entries])
+        self._runs = _kinds_by_stems(texts, self._kinds)
 
-    def look_up(self, words: tf.Tensor) -> Words:
-        """What the reader takes of [batch, words], where "" is padding."""
-        words, ids = self._vectors.spell(words)
+    def look_up(self, typed: tf.Tensor) -> Words:
+        """What the reader takes of [batch, words], where "" is padding.
+
+        Numbers are endless, so one in digits that has no vector borrows that of "9".
+        """
+        borrows = tf.strings.regex_full_match(typed, numerals.DIGITS) & ~self._vectors.has(typed)
+        words, ids = self._vectors.spell(tf.where(borrows, "9", typed))
+        words = tf.where(borrows, typed, words)
         return Words(words, self._vectors(ids), self._listed(words))
+
+    def usual_words(self, phrases: tf.Tensor, kinds: tf.Tensor) -> tf.Tensor:
+        """[phrases] the first synonym of each that the thesaurus has. Others stay as they are."""
+        words, _ = self._vectors.spell(_content_words(text.normalize(phrases)))
+        entry, _ = self._find(words, _stems(words, kinds), kinds)
+        concept = tf.gather(self._senses[:, 0], tf.maximum(entry, 0))
+        return tf.where(entry >= 0, tf.gather(self._first_words, concept), phrases)
 
     def _listed(self, words: tf.Tensor) -> tf.Tensor:
         """Whether runs of words around each of [batch, words] are entries: [batch, words, 12].
@@ -135,20 +145,13 @@ class Lexicon(tf.Module):
         vectors = self._vectors(ids)
         last = tf.maximum(tf.reduce_sum(tf.cast(is_word, tf.int32), axis=1) - 1, 0)
         whole = tf.math.l2_normalize(tf.reduce_sum(vectors, axis=1), -1)
+        has_vector = tf.reduce_any(ids >= 0, axis=1)
 
-        # A word that is known only as a name may stand as an attribute, and the reverse.
-        other = tf.where(kinds == RELATION, RELATION, NAME + ATTRIBUTE - kinds)
-        tries = [_keys(form, kind) for kind in (kinds, other) for form in (words, stems)]
-        found = first_found(self._entries.lookup(tf.stack(tries, axis=2)))  # [texts, words]
-        exact, ending = (
-            found[:, 0],
-            first_found(tf.pad(found[:, 1:], [[0, 0], [0, 1]], constant_values=-1)),
-        )
+        exact, ending = self._find(words, stems, kinds)
         if hidden is not None:
             exact = tf.where(hidden, -1, exact)
         entry = tf.where(exact >= 0, exact, ending)
         nearness, neighbours = self._nearest(whole, kinds, tf.where(entry < 0), hidden)
-        has_vector = tf.reduce_any(ids >= 0, axis=1)
         votes = tf.nn.softmax(_NEIGHBOUR_SHARPNESS * nearness) * _real(has_vector)[:, None]
         is_placed = entry[:, None] >= 0
         neighbours = tf.where(is_placed, entry[:, None], neighbours)
@@ -170,9 +173,20 @@ class Lexicon(tf.Module):
             implied=self._voted(self._implied, neighbours, votes),
             reverse=self._voted(self._reverse, neighbours, votes),
             types=tf.einsum("tn,tnp->tp", votes, tf.gather(self._types, neighbours)),
+            topics=tf.einsum("tn,tnp->tp", votes, tf.gather(self._topics, neighbours)),
             synonyms=tf.where(exact >= 0, "#" + sense, key),
             evidence=tf.stack([_real(column) for column in evidence], axis=1),
         )
+
+    def _find(
+        self, words: tf.Tensor, stems: tf.Tensor, kinds: tf.Tensor
+    ) -> tuple[tf.Tensor, tf.Tensor]:
+        """[texts] the entry of each whole text, and that of its longest ending; or -1."""
+        # A word that is known only as a name may stand as an attribute, and the reverse.
+        other = tf.where(kinds == RELATION, RELATION, NAME + ATTRIBUTE - kinds)
+        tries = [_keys(form, kind) for kind in (kinds, other) for form in (words, stems)]
+        found = first_found(self._entries.lookup(tf.stack(tries, axis=2)))
+        return found[:, 0], first_found(found[:, 1:])
 
     def _nearest(
         self, vectors: tf.Tensor, kinds: tf.Tensor, rows: tf.Tensor, hidden: tf.Tensor | None
@@ -202,9 +216,32 @@ class Lexicon(tf.Module):
         texts, size = tf.shape(votes)[0], self._concepts + 1
         places = tf.gather(rows, neighbours) + size * tf.range(texts)[:, None, None]
         votes = tf.broadcast_to(votes[:, :, None], tf.shape(places))
-        return tf.reshape(tf.math.unsorted_segment_sum(votes, places, texts * size), [-1, size])[
-            :, :-1
-        ]
+        totals = tf.math.unsorted_segment_sum(votes, places, texts * size)
+        return tf.reshape(totals, [-1, size])[:, :-1]
+
+
+def _topics(thesaurus: Thesaurus, kind: str, word: str) -> set[str]:
+    """The properties of all that an entry implies. See `Meanings`."""
+    implied = (thesaurus.concepts[place] for place in thesaurus.implied(kind, word))
+    topics = {name for concept in implied for name in concept.types if name in PROPERTIES}
+    return topics or ({"any"} if kind == "attribute" else set())
+
+
+def _marked(rows: Sequence[Collection[str]]) -> tf.Tensor:
+    """[rows, properties] 1 where a row has that property."""
+    marks = np.zeros([len(rows), len(PROPERTIES)], np.float32)
+    for marked, names in zip(marks, rows, strict=True):
+        marked[[PROPERTIES.index(name) for name in names if name in PROPERTIES]] = 1
+    return tf.constant(marks)
+
+
+def _kinds_by_stems(texts: tf.Tensor, kinds: tf.Tensor) -> tf.lookup.StaticHashTable:
+    """Maps an entry's stems, parted by spaces, to a bit for each kind that has such an entry."""
+    spaced = tf.strings.reduce_join(stem(tf.strings.split(texts).to_tensor()), 1, separator=" ")
+    bits: dict[bytes, int] = {}
+    for stems, kind in zip(tf.strings.strip(spaced).numpy(), kinds.numpy(), strict=True):
+        bits[stems] = bits.get(stems, 0) | 1 << int(kind)
+    return text.table(bits)
 
 
 def _real(values: tf.Tensor) -> tf.Tensor:

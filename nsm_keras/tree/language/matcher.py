@@ -1,6 +1,6 @@
 """Learns whether a question's phrase describes what has a scene's label."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import tensorflow as tf
 
@@ -10,6 +10,26 @@ from nsm_keras.tree.language.lexicon import MAX_LABEL_WORDS, Meanings
 
 _UNITS = 48
 _PAIR_FEATURES, _TEXT_FEATURES = 15, 8
+
+
+class Matches(NamedTuple):
+    """Some phrases of questions, compared with some labels of scenes.
+
+    Attributes:
+        phrases: What they mean, like `labels`.
+        describes: [phrases, labels, 2] the probability that a phrase holds of what has a label,
+            and of what has its converse.
+        is_kind_of: [phrases, labels, 2] what `broader` gives.
+        phrase_is_answer: [phrases] whether the data that the model was tuned on has it as one.
+        label_is_answer: [labels] likewise.
+    """
+
+    phrases: Meanings
+    labels: Meanings
+    describes: tf.Tensor
+    is_kind_of: tf.Tensor
+    phrase_is_answer: tf.Tensor
+    label_is_answer: tf.Tensor
 
 
 class Matcher(Layer):

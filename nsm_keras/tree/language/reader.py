@@ -9,15 +9,13 @@ from typing import Any, NamedTuple
 
 import tensorflow as tf
 
-from alignnet_io.scenes.parses import ARGUMENTS, OPERATIONS, READOUTS, ROOT_ROLES
+from alignnet_io.scenes.parses import ROOT_ROLES
+from nsm_keras.data.text import table
 from nsm_keras.keras2 import Layer, keras
 from nsm_keras.language.lstm import FusedLSTM
+from nsm_keras.tree.language.instruction_set import SKIP, InstructionSet
 from nsm_keras.tree.language.lexicon import Words
-from nsm_keras.tree.language.spelling import table
 
-# A word is the head of an instruction, a further word of one, or neither.
-TAGS = (*OPERATIONS, "part", "skip")
-PART, SKIP = TAGS.index("part"), TAGS.index("skip")
 FLAGS = ("negated", "definite", "alternative")
 EXCLUDED = -1e9  # The logit of what cannot be chosen.
 
@@ -32,15 +30,15 @@ _VECTOR_NOISE = 0.4  # Relative to a vector's length: about the distance between
 
 
 class Reading(NamedTuple):
-    """The reader's logits.
+    """The reader's logits, over the names of its `InstructionSet`.
 
     Attributes:
-        tags: [batch, words, TAGS]
-        arguments: [batch, words, ARGUMENTS]
+        tags: [batch, words, tags]
+        arguments: [batch, words, arguments]
         flags: [batch, words, FLAGS]
         parents: [batch, words, ROOT_ROLES + words]
-        readout: [batch, READOUTS]
-        argument: [batch, ARGUMENTS], the readout's.
+        readout: [batch, readouts]
+        argument: [batch, arguments], the readout's.
     """
 
     tags: tf.Tensor
@@ -55,7 +53,14 @@ class Reader(Layer):
     """A two-way LSTM with a biaffine pointer, as in dependency parsing."""
 
     def __init__(
-        self, *, words: Sequence[str], vector_width: int, units: int, depth: int, **kwargs: Any
+        self,
+        *,
+        instructions: InstructionSet,
+        words: Sequence[str],
+        vector_width: int,
+        units: int,
+        depth: int,
+        **kwargs: Any,
     ) -> None:
         """`words` get an embedding of their own. All others are read by their vectors."""
         super().__init__(**kwargs)
@@ -69,36 +74,38 @@ class Reader(Layer):
             for level in range(depth)
             for way in ("forward", "backward")
         ]
-        self._sizes = [len(TAGS), len(ARGUMENTS), len(FLAGS), len(ROOT_ROLES), 2 * _REACH + 1]
+        tags, arguments = len(instructions.tags), len(instructions.arguments)
+        self._skip = instructions.tags.index(SKIP)
+        self._sizes = [tags, arguments, len(FLAGS), len(ROOT_ROLES), 2 * _REACH + 1]
         self._sizes += [_POINTER_WIDTH] * 2
+        self._summary_sizes = [len(instructions.readouts), arguments]
         self.hidden = _built(keras.layers.Dense(2 * units, "relu", name="hidden"), 2 * units)
         self.heads = _built(keras.layers.Dense(sum(self._sizes), name="heads"), 2 * units)
-        summary = keras.layers.Dense(len(READOUTS) + len(ARGUMENTS), name="summary")
+        summary = keras.layers.Dense(sum(self._summary_sizes), name="summary")
         self.summary = _built(summary, 2 * units)
 
     def call(self, question: Words, training: bool = False) -> Reading:
         mask = tf.not_equal(question.words, "")
+        hidden = self.hidden(self._in_context(self._embed(question, training), mask))
+        heads = tf.split(self.heads(hidden), list(self._sizes), axis=2)
+        tags, arguments, flags, roots, by_distance, child, parent = heads
+        tags = tf.where(
+            mask[:, :, None], tags, tf.one_hot(self._skip, tags.shape[2], 0.0, EXCLUDED)
+        )
+        parents = tf.concat([roots, _pointers(child, parent, by_distance, mask)], axis=2)
+        pooled = tf.reduce_max(hidden * tf.cast(mask, tf.float32)[:, :, None], axis=1)
+        readout, argument = tf.split(self.summary(pooled), list(self._summary_sizes), axis=1)
+        return Reading(tags, arguments, flags, parents, readout, argument)
+
+    def _in_context(self, embedded: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
+        """The states of the LSTM's last layer: [batch, words, 2 * units]."""
         lengths = tf.reduce_sum(tf.cast(mask, tf.int32), axis=1)
-        states = tf.transpose(self._embed(question, training), [1, 0, 2])
+        states = tf.transpose(embedded, [1, 0, 2])
         for level in range(0, len(self.lstms), 2):
             backward = self.lstms[level + 1](tf.reverse_sequence(states, lengths, 0, 1))
             both = [self.lstms[level](states), tf.reverse_sequence(backward, lengths, 0, 1)]
             states = tf.concat(both, axis=2) + (states if level else 0.0)
-        hidden = self.hidden(tf.transpose(states, [1, 0, 2]))
-        heads = tf.split(self.heads(hidden), self._sizes, axis=2)
-        tags, arguments, flags, roots, by_distance, child, parent = heads
-
-        places = tf.range(tf.shape(mask)[1])
-        offsets = places[None] - places[:, None]
-        distances = tf.one_hot(tf.clip_by_value(offsets, -_REACH, _REACH) + _REACH, 2 * _REACH + 1)
-        parents = tf.matmul(child, parent, transpose_b=True) / _POINTER_WIDTH**0.25
-        parents += tf.einsum("bcd,cpd->bcp", by_distance, distances)
-        parents = tf.where(mask[:, None] & (offsets != 0), parents, EXCLUDED)
-
-        pooled = tf.reduce_max(hidden * tf.cast(mask, tf.float32)[:, :, None], axis=1)
-        readout, argument = tf.split(self.summary(pooled), [len(READOUTS), len(ARGUMENTS)], axis=1)
-        tags = tf.where(mask[:, :, None], tags, tf.one_hot(SKIP, len(TAGS), 0.0, EXCLUDED))
-        return Reading(tags, arguments, flags, tf.concat([roots, parents], 2), readout, argument)
+        return tf.transpose(states, [1, 0, 2])
 
     def _embed(self, question: Words, training: bool) -> tf.Tensor:
         words, vectors, listed = question
@@ -117,6 +124,18 @@ class Reader(Layer):
         endings = tf.strings.to_hash_bucket_fast(endings, _ENDING_BUCKETS)
         features = [vectors * scale / 2, listed, _rows(self.endings, endings)]
         return self.entry(tf.concat(features, axis=2)) + _rows(self.words, ids) * 4
+
+
+def _pointers(
+    child: tf.Tensor, parent: tf.Tensor, by_distance: tf.Tensor, mask: tf.Tensor
+) -> tf.Tensor:
+    """[batch, words, words] the logit that word i serves word j: a product, plus one for j - i."""
+    places = tf.range(tf.shape(mask)[1])
+    offsets = places[None] - places[:, None]
+    distances = tf.one_hot(tf.clip_by_value(offsets, -_REACH, _REACH) + _REACH, 2 * _REACH + 1)
+    logits = tf.matmul(child, parent, transpose_b=True) / _POINTER_WIDTH**0.25
+    logits += tf.einsum("bcd,cpd->bcp", by_distance, distances)
+    return tf.where(mask[:, None] & (offsets != 0), logits, EXCLUDED)
 
 
 def _rows(weights: tf.Variable, ids: tf.Tensor) -> tf.Tensor:

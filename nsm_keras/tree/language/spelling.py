@@ -1,18 +1,26 @@
 """From text to words, their stems and their vectors, in TensorFlow ops alone."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
 import tensorflow as tf
 
+from nsm_keras.data.text import table
 from nsm_keras.keras2 import Layer
-from nsm_keras.language import text
 
 PAUSE = ","
 _LONGEST_WORD = 20  # In letters. Slips are not looked for further in.
 _SHORTEST_SLIP = 3  # A shorter word is one slip away from too many others.
 _SHORTEST_ENDING = 4  # "armchair" borrows the vector of "chair", but "wombat" not that of "bat".
+_SYMBOLS = r"\p{Sm}\p{So}\p{Sc}%"
+_SPLITTING = (
+    *[(r"([0-9]),([0-9]{3})\b", r"\1\2")] * 2,  # "1,000,000" is one number.
+    (r"[,;:.?!\x{3002}\x{FF0C}\x{FF1F}]", PAUSE),
+    (rf"[^\p{{L}}\p{{M}}\p{{N}}{_SYMBOLS}{PAUSE}]+", " "),
+    (rf"[{_SYMBOLS}]", r" \0 "),
+    (rf"^[ {PAUSE}]+|[ {PAUSE}]+$", ""),
+    (rf"{PAUSE}[ {PAUSE}]*", f" {PAUSE} "),
+)
 _PLURAL_ENDINGS = (
     (r"^(..+)ies$", r"\1y"),
     (r"^(.+(?:ch|sh|x|ss|to))es$", r"\1"),
@@ -26,12 +34,16 @@ _VERB_ENDINGS = (
 
 
 def split_question(questions: tf.Tensor) -> tf.RaggedTensor:
-    """Splits [batch] strings into [batch, (words)]. Punctuation between words becomes `PAUSE`."""
+    """Splits [batch] strings into [batch, (words)], in lower case.
+
+    Punctuation between words becomes `PAUSE`. A symbol, such as ">" or an emoji, is a word, so
+    that none is lost unnoticed.
+    """
     questions = tf.strings.unicode_transcode(questions, "UTF-8", "UTF-8")
-    clauses = tf.strings.split(tf.strings.regex_replace(questions, r"[,;:.?!]+", PAUSE), PAUSE)
-    clauses = tf.ragged.map_flat_values(text.normalize, clauses)
-    clauses = tf.ragged.boolean_mask(clauses, tf.not_equal(clauses, ""))
-    return tf.strings.split(tf.strings.reduce_join(clauses, axis=1, separator=f" {PAUSE} "))
+    questions = tf.strings.lower(questions, encoding="utf-8")
+    for pattern, rewrite in _SPLITTING:
+        questions = tf.strings.regex_replace(questions, pattern, rewrite)
+    return tf.strings.split(questions)
 
 
 def stem(words: tf.Tensor, endings: Sequence[tuple[str, str]] = _PLURAL_ENDINGS) -> tf.Tensor:
@@ -44,13 +56,6 @@ def stem(words: tf.Tensor, endings: Sequence[tuple[str, str]] = _PLURAL_ENDINGS)
 def verb_stem(words: tf.Tensor) -> tf.Tensor:
     """Gives the regular forms of a verb the same string."""
     return stem(words, (*_PLURAL_ENDINGS, *_VERB_ENDINGS))
-
-
-def table(ids: Mapping[Any, int]) -> tf.lookup.StaticHashTable:
-    """Maps strings to ids, and any other string to -1."""
-    ids = ids or {"": -1}  # A table cannot be empty.
-    keys, values = tf.constant(list(ids)), tf.constant(np.fromiter(ids.values(), np.int32))
-    return tf.lookup.StaticHashTable(tf.lookup.KeyValueTensorInitializer(keys, values), -1)
 
 
 def first_found(ids: tf.Tensor) -> tf.Tensor:
@@ -91,6 +96,10 @@ class WordVectors(Layer):
         }
         self._slips = table(shortened | swapped)
         self._common = table({word: ids[word] for word in targets})
+
+    def has(self, words: tf.Tensor) -> tf.Tensor:
+        """Whether each word, as it is spelled, has a vector."""
+        return self._ids.lookup(words) >= 0
 
     def spell(self, words: tf.Tensor, mend: bool = True) -> Spelled:
         """Looks up normalised words of any shape. `mend` says whether slips are looked for."""

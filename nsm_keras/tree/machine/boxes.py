@@ -5,6 +5,7 @@ Lengths are fractions of the image. The cost of everything is linear in the numb
 
 from typing import NamedTuple, Self
 
+import numpy as np
 import tensorflow as tf
 
 from alignnet_io.scenes.parses import ORDERS
@@ -15,6 +16,8 @@ RELATIONS = (
     *("left of", "right of", "above", "below", "larger than", "smaller than"),
     *("taller than", "shorter than", "next to"),
 )
+# Those that put any two objects in order, whatever an edge says of them.
+IS_ORDER = np.isin(RELATIONS, ("above", "below", "next to"), invert=True).astype(np.float32)
 
 _TINY = 1e-6
 _HALF_SOFTNESS = 0.04  # Over this length, "left" turns into "right".
@@ -94,6 +97,12 @@ class Boxes(NamedTuple):
         columns += [leads(s, members, _SIZE_LEAD, _SIZE_SOFTNESS) for s in (self.size, -self.size)]
         columns += [is_placed * leads(h, placed, _SIZE_LEAD, _SIZE_SOFTNESS) for h in (tall, -tall)]
         return tf.stack([*columns, is_placed * is_near], axis=2)
+
+    def can_order(self) -> tf.Tensor:
+        """Whether an object has the box, or the size, that each of `RELATIONS` needs."""
+        is_by_size = np.isin(RELATIONS, ("larger than", "smaller than"))
+        has_size = tf.cast(tf.abs(self.size) > 0.5, tf.float32)
+        return tf.maximum(self.known[:, :, None], tf.where(is_by_size, has_size[:, :, None], 0.0))
 
     def between(self, members: tf.Tensor) -> tf.Tensor:
         """Whether each object is in the circle that has the members on its rim."""

@@ -21,16 +21,20 @@ class Leniency(NamedTuple):
     exist_bias: float = 0.4
     verify_bias: float = 0.48
     same_bias: float = 0.44
-    faintness: float = 2.99  # The logarithm of how much fainter the object of a "the" may be.
-    echo: float = 0.37  # The logarithm of what a word of the question loses as an answer.
+    faintness: float = 2.99  # The object of a "the" may be exp(faintness) times as faint.
+    echo: float = 0.37  # As an answer, a word of the question weighs exp(-echo) times as much.
 
-    def of_scenes(self, name_chances: tf.Tensor, mask: tf.Tensor) -> Self:
-        """Scaled by how unsure each scene's names [scenes, objects, names] are."""
-        doubts = (1 - tf.reduce_max(tf.stop_gradient(name_chances), axis=2)) * mask
-        sureness = 1 - tf.math.divide_no_nan(tf.reduce_sum(doubts, 1), tf.reduce_sum(mask, 1))
-        share = tf.clip_by_value((_SURE_NAMES - sureness) / (_SURE_NAMES - _DETECTED_NAMES), 0, 1)
-        return type(self)(*(share * value for value in self))
+    def of_scenes(self, shares: tf.Tensor) -> Self:
+        """Scaled by each scene's `uncertainty`."""
+        return type(self)(*(shares * value for value in self))
 
     def take(self, scenes: tf.Tensor) -> Self:
-        """The values of these scenes, each [rows, 1]."""
-        return type(self)(*tf.unstack(tf.gather(tf.stack(self, 1), scenes)[:, None], axis=2))
+        """The values of these scenes, each [rows]."""
+        return type(self)(*tf.unstack(tf.gather(tf.stack(self, 1), scenes), axis=1))
+
+
+def uncertainty(name_chances: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
+    """[scenes] from 0 for a certain graph to 1 for a detector's, by [scenes, objects, names]."""
+    doubts = (1 - tf.reduce_max(tf.stop_gradient(name_chances), axis=2)) * mask
+    sureness = 1 - tf.math.divide_no_nan(tf.reduce_sum(doubts, 1), tf.reduce_sum(mask, 1))
+    return tf.clip_by_value((_SURE_NAMES - sureness) / (_SURE_NAMES - _DETECTED_NAMES), 0, 1)

@@ -4,41 +4,53 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from nsm_keras.tree.language.spelling import stem
-from nsm_keras.tree.language.trees import CANDIDATES, Trees
+from nsm_keras.tree.language.trees import CANDIDATES
+from nsm_keras.tree.machine import doubts
 from nsm_keras.tree.machine.graphs import by_row
-from nsm_keras.tree.machine.readout import UNKNOWN, Answers
-from nsm_keras.tree.machine.walk import TINY, Walk, sharpen
+from nsm_keras.tree.machine.readouts.roots import UNKNOWN
+from nsm_keras.tree.machine.reasoning import Reasoning
+from nsm_keras.tree.machine.sets import TINY, sharpen
 
 # A tree keeps this share of its weight for each thing that it takes for granted in vain.
 _IN_VAIN = 0.02
 _AMBIGUITY = 0.5  # A tree's weight is divided by the size of each "the ..." to this power.
-_ABSENT = 0.05  # A description whose best object fits less than this describes nothing.
 _UNSUPPORTED = 0.1  # An answer with less support than this is only a guess.
-# These have an answer even if what the question speaks of is missing: "no", or 0.
-_ALWAYS_ANSWERED = (
-    *("exist", "exist_any", "count", "count_values", "surplus"),
-    *("more", "fewer", "as_many", "choose_more", "choose_fewer"),
-)
 
 # The confidence is a logistic regression on the columns of `Verdict.evidence`.
 # benchmarks/english/real_questions.py fits it.
 CALIBRATION = {"odds": 0.8, "read": 1.0, "fit": 0.5, "bias": 0.0}
 # The log-odds of "there is no ...". They stay below those of 0.9, as real graphs leave much out.
 _DENIAL_ODDS = 2.0
-_UNPLACED = 0.6  # Each word that was not placed multiplies the confidence by this.
+# The confidence is multiplied by this for each word that was not placed, and once more if the
+# answer would change were something true that the graph leaves open.
+_DOUBT = 0.6
 _SUREST = 1e-3  # Beyond this distance from 0 or 1, a probability says nothing more.
+
+
+class Vote(NamedTuple):
+    """The answer that a question's trees favour. Each field is [batch].
+
+    Attributes:
+        guess: The likeliest answer proper.
+        probability: Its share of the vote.
+        tree: The tree that did most for it.
+        is_unread: Whether most of the vote is that a scene graph does not answer the question.
+    """
+
+    guess: tf.Tensor
+    probability: tf.Tensor
+    tree: tf.Tensor
+    is_unread: tf.Tensor
 
 
 class Verdict(NamedTuple):
     """Each field starts [batch].
 
     Attributes:
-        guess: The likeliest answer.
-        text: The same, or "there is no ..." or "unknown" if it has no ground.
+        guess: As in `Vote`, like `tree`.
+        text: The guess; or "there is no ..." or "unknown" if it has no ground.
         confidence: The calibrated probability that `text` is right.
-        tree: The tree that did most for `guess`.
-        unplaced: [batch, words] the words that this tree could not use.
+        unplaced: [batch, words] the words that the tree could not use.
         evidence: [batch, CALIBRATION] the log-odds of the guess; the log-probabilities that the
             question is one of the trees, and that the scene fits it; and 1.
     """
@@ -51,114 +63,89 @@ class Verdict(NamedTuple):
     evidence: tf.Tensor
 
 
-def log_fit(trees: Trees, walk: Walk, answers: Answers) -> tuple[tf.Tensor, tf.Tensor]:
-    """[trees] how well the scene has what a tree takes for granted, and has just one of each."""
-
-    def total(of_steps: tf.Tensor) -> tf.Tensor:
-        of_steps = tf.where(_is_presupposed(trees), of_steps, 0.0)
-        return tf.math.unsorted_segment_sum(of_steps, trees.tree, tf.size(trees.readout))
-
-    def log(chance: tf.Tensor) -> tf.Tensor:
-        return tf.math.log(_IN_VAIN + (1 - _IN_VAIN) * chance)
-
-    sizes = tf.maximum(tf.reduce_sum(sharpen(walk.sets), axis=1), 1.0)
-    return total(log(walk.found)) + log(answers.support), -_AMBIGUITY * total(tf.math.log(sizes))
-
-
-def settle(
-    trees: Trees,
-    walk: Walk,
-    answers: Answers,
-    words: tf.Tensor,
-    is_filler: tf.Tensor,
-    has_vector: tf.Tensor,
-) -> Verdict:
-    """The last three arguments are [batch, words]. A filler may go without a role."""
-    batch = tf.shape(words)[0]
-    exists, is_unique = log_fit(trees, walk, answers)
+def vote(reasoning: Reasoning) -> Vote:
+    """Adds up each answer's probability over the trees, which the reader and the scene weigh."""
+    trees, candidates = reasoning.trees, reasoning.candidates
     is_unread = trees.reads(UNKNOWN)
-    scores = trees.log_probability + tf.where(is_unread, tf.math.log(_IN_VAIN), exists + is_unique)
-    weights = tf.nn.softmax(tf.reshape(scores, [batch, CANDIDATES]))
-    shape = [batch, CANDIDATES, tf.shape(answers.texts)[1]]
-    shares = weights[:, :, None] * tf.reshape(answers.probabilities, shape)
-    texts, numbers = tf.unique(tf.concat([[UNKNOWN], tf.reshape(answers.texts, [-1])], 0))
-    numbers = tf.reshape(numbers[1:], shape)
-    totals = by_row(tf.math.unsorted_segment_sum, shares, numbers, tf.size(texts))
+    fit = tf.where(is_unread, tf.math.log(_IN_VAIN), _log_fit(reasoning) + _log_unique(reasoning))
+    weights = tf.nn.softmax(_by_question(trees.log_probability + fit))
+    shape = [tf.shape(weights)[0], CANDIDATES, tf.shape(candidates.texts)[1]]
+    shares = weights[:, :, None] * tf.reshape(candidates.probabilities, shape)
+    texts, places = tf.unique(tf.concat([[UNKNOWN], tf.reshape(candidates.texts, [-1])], 0))
+    places = tf.reshape(places[1:], shape)
+    totals = by_row(tf.math.unsorted_segment_sum, shares, places, tf.size(texts))
     # Any answer at all is a better guess than none.
     best = tf.argmax(tf.concat([TINY * totals[:, :1], totals[:, 1:]], 1), 1, tf.int32)
-    behind = tf.reduce_sum(tf.where(numbers == best[:, None, None], shares, 0.0), axis=2)
-    tree = tf.range(batch) * CANDIDATES + tf.argmax(behind, 1, tf.int32)
-    is_unread = tf.reduce_sum(tf.where(tf.reshape(is_unread, shape[:2]), weights, 0.0), 1) > 0.5
-    is_unread |= words[:, 0] == ""
+    behind = tf.reduce_sum(tf.where(places == best[:, None, None], shares, 0.0), axis=2)
+    return Vote(
+        guess=tf.gather(texts, best),
+        probability=tf.reduce_sum(behind, axis=1),
+        tree=tf.range(shape[0]) * CANDIDATES + tf.argmax(behind, 1, tf.int32),
+        is_unread=tf.reduce_sum(tf.where(_by_question(is_unread), weights, 0.0), 1) > 0.5,
+    )
 
-    at = tf.stack([trees.tree, trees.head], axis=1)
 
-    def by_word(of_steps: tf.Tensor) -> tf.Tensor:
-        return tf.gather(tf.scatter_nd(at, of_steps, tf.shape(trees.is_skipped)), tree)
+def settle(reasoning: Reasoning, wording: doubts.Wording) -> Verdict:
+    """Takes the vote, and then says how far its answer can be trusted."""
+    voted = vote(reasoning)
+    evidence, tree = _evidence(reasoning, voted), voted.tree
+    is_unread = voted.is_unread | (wording.words[:, 0] == "")
+    unplaced, has_foreign_word = doubts.unplaced_words(reasoning, wording, tree, is_unread)
+    denial, is_in_vain = doubts.denials(reasoning, tree)
+    is_open, is_unstated = doubts.gaps(reasoning, tree, voted.guess, denial != "")
 
-    is_lost = by_word(tf.cast(walk.named < _ABSENT, tf.int32)) > 0
-    is_unused = tf.gather(trees.is_skipped, tree) | is_unread[:, None]
-    unplaced = (words != "") & ((is_unused & ~is_filler) | (is_lost & ~has_vector))
-    chance = tf.clip_by_value(tf.reduce_sum(behind, axis=1), _SUREST, 1 - _SUREST)
-    read = tf.where(trees.reads(UNKNOWN), 0.0, tf.exp(trees.log_probability))
-    evidence = [
-        tf.math.log(chance / (1 - chance)),
-        tf.math.log(tf.reduce_sum(tf.reshape(read, [batch, CANDIDATES]), axis=1) + _SUREST),
-        tf.gather(exists, tree),
-        tf.ones([batch]),
-    ]
-    evidence = tf.stack(evidence, axis=1)
-    coefficients = tf.constant(list(CALIBRATION.values()))
-    guess_confidence = tf.sigmoid(tf.linalg.matvec(evidence, coefficients))
-
-    # Of the descriptions that fit nothing, the deepest is the cause.
-    is_absent = _is_presupposed(trees) & (walk.found < _ABSENT) & (trees.role <= 1)
-    is_in_vain = tf.reduce_any(by_word(tf.cast(is_absent, tf.int32)) > 0, axis=1)
-    is_absent &= ~tf.gather(trees.reads(*_ALWAYS_ANSWERED), trees.tree)
-    depths = by_word(tf.where(is_absent, trees.depth + 1, 0))
-    step = tf.gather(by_word(tf.range(tf.size(trees.tree)) + 1), tf.argmax(depths, 1), batch_dims=1)
-    denial = _denials(trees, walk)
-    denies = (tf.reduce_max(depths, axis=1) > 0) & ~is_unread
-    is_groundless = is_unread | (tf.gather(answers.support, tree) < _UNSUPPORTED)
-    guess = tf.gather(texts, best)
     # That something is missing is no surprise to the answer which says so.
     sure_of_denial = tf.sigmoid(_DENIAL_ODDS + CALIBRATION["read"] * evidence[:, 1])
+    confidence = tf.sigmoid(tf.linalg.matvec(evidence, list(CALIBRATION.values())))
     # The same doubt holds for "no" and 0, if they rest on something that is missing.
-    guess_confidence = tf.minimum(guess_confidence, tf.where(is_in_vain, sure_of_denial, 1.0))
-    confidence = tf.where(denies, sure_of_denial, tf.where(is_groundless, 0.0, guess_confidence))
+    confidence = tf.minimum(confidence, tf.where(is_in_vain, sure_of_denial, 1.0))
+    confidence = tf.where(denial != "", sure_of_denial, confidence)
+    reasons = tf.concat([unplaced, is_open[:, None]], axis=1)
+    confidence *= _DOUBT ** tf.math.count_nonzero(reasons, axis=1, dtype=tf.float32)
+
+    is_unsupported = (tf.gather(reasoning.candidates.support, tree) < _UNSUPPORTED) & (denial == "")
+    is_unknown = is_unread | has_foreign_word | is_unstated | is_unsupported
     return Verdict(
-        guess=guess,
-        text=tf.where(
-            denies,
-            tf.gather(tf.concat([[""], denial], 0), step),
-            tf.where(is_groundless, UNKNOWN, guess),
-        ),
-        confidence=confidence * _UNPLACED ** tf.reduce_sum(tf.cast(unplaced, tf.float32), axis=1),
+        guess=voted.guess,
+        text=tf.where(is_unknown, UNKNOWN, tf.where(denial != "", denial, voted.guess)),
+        confidence=tf.where(is_unknown, 0.0, confidence),
         tree=tree,
         unplaced=unplaced,
         evidence=evidence,
     )
 
 
-def _is_presupposed(trees: Trees) -> tf.Tensor:
-    """[steps] "the cat" takes for granted that there is one, and so does "who is running?"."""
-    is_asked_for = ~tf.gather(trees.reads(*_ALWAYS_ANSWERED), trees.tree) & trees.is_root("first")
-    return (trees.definite | is_asked_for) & ~trees.is_root("option")
+def _evidence(reasoning: Reasoning, voted: Vote) -> tf.Tensor:
+    """See `Verdict`."""
+    trees = reasoning.trees
+    chance = tf.clip_by_value(voted.probability, _SUREST, 1 - _SUREST)
+    read = _by_question(tf.where(trees.reads(UNKNOWN), 0.0, tf.exp(trees.log_probability)))
+    columns = [
+        tf.math.log(chance / (1 - chance)),
+        tf.math.log(tf.reduce_sum(read, axis=1) + _SUREST),
+        tf.gather(_log_fit(reasoning), voted.tree),
+        tf.ones_like(chance),
+    ]
+    return tf.stack(columns, axis=1)
 
 
-def _denials(trees: Trees, walk: Walk) -> tf.Tensor:
-    """[steps] the sentence which says that a step finds nothing."""
-    # Attributes that stand before the noun are part of its name: "there is no red cat".
-    parent = tf.maximum(trees.parent, 0)
-    is_before = trees.does("attribute") & (trees.parent >= 0) & ~trees.negated
-    is_before &= trees.head < tf.gather(trees.head, parent)
-    steps = tf.size(parent)
-    before = tf.strings.unsorted_segment_join(
-        tf.where(is_before, trees.phrase + " ", ""), parent, steps
-    )
-    has_clause = tf.cast((trees.parent >= 0) & ~is_before, tf.int32)
-    has_clause = tf.math.unsorted_segment_sum(has_clause, parent, steps) > 0
-    described = tf.where(has_clause, "such ", before)
-    noun = tf.where(walk.named < _ABSENT, "", described) + trees.phrase
-    verb = tf.where(stem(trees.phrase) == trees.phrase, "is", "are")
-    return tf.where(trees.definite, "there " + verb + " no " + noun, "there is none")
+def _log_fit(reasoning: Reasoning) -> tf.Tensor:
+    """[trees] the log-probability that the scene has all that a tree takes for granted."""
+
+    def log(chance: tf.Tensor) -> tf.Tensor:
+        return tf.math.log(_IN_VAIN + (1 - _IN_VAIN) * chance)
+
+    trees = reasoning.trees
+    found = tf.where(doubts.is_presupposed(trees), log(reasoning.execution.found), 0.0)
+    return trees.total(found) + log(reasoning.candidates.support)
+
+
+def _log_unique(reasoning: Reasoning) -> tf.Tensor:
+    """[trees] 0 if each of those is just one object, and otherwise less."""
+    trees = reasoning.trees
+    sizes = tf.maximum(tf.reduce_sum(sharpen(reasoning.execution.sets), axis=1), 1.0)
+    return -_AMBIGUITY * trees.total(tf.where(doubts.is_presupposed(trees), tf.math.log(sizes), 0))
+
+
+def _by_question(of_trees: tf.Tensor) -> tf.Tensor:
+    return tf.reshape(of_trees, [-1, CANDIDATES])

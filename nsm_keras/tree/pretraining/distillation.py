@@ -4,12 +4,14 @@ import collections
 import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
 
 import huggingface_hub
 import numpy as np
 import tensorflow as tf
 from safetensors.numpy import load_file
+
+from alignnet_io.files import paths, text
+from alignnet_io.files.paths import PathLike
 
 REPOSITORY = "sentence-transformers/all-MiniLM-L6-v2"
 REVISION = "main"
@@ -20,16 +22,15 @@ _BATCH = 2048
 Weights = Mapping[str, np.ndarray]
 
 
-def read_encoder(folder: Path | None = None) -> tuple[list[str], Weights]:
+def read_encoder(folder: PathLike | None = None) -> tuple[list[str], Weights]:
     """The encoder's word pieces and weights, from a folder of its files or else downloaded."""
     if folder is None:
         print(f"Fetching {REPOSITORY} (91 MB) from Hugging Face, unless cached.", file=sys.stderr)
-        fetched = huggingface_hub.snapshot_download(
+        folder = huggingface_hub.snapshot_download(
             REPOSITORY, revision=REVISION, allow_patterns=list(_FILES)
         )
-        folder = Path(fetched)
-    pieces, weights = (folder / name for name in _FILES)
-    return pieces.read_text(encoding="utf-8").splitlines(), load_file(weights)
+    pieces, weights = (paths.local(folder) / name for name in _FILES)
+    return text.decode(pieces.read_bytes()).splitlines(), load_file(weights)
 
 
 def distil(
@@ -42,7 +43,7 @@ def distil(
     """
     ids = {piece: place for place, piece in enumerate(pieces)}
     words = sorted({*filter(re.compile("[a-z]+").fullmatch, pieces), *more_words})
-    by_length = collections.defaultdict(dict)  # type: ignore[var-annotated]
+    by_length: dict[int, dict[int, list[int]]] = collections.defaultdict(dict)
     for place, word in enumerate(words):
         row = [ids["[CLS]"], *_word_pieces(word, ids), ids["[SEP]"]]
         by_length[len(row)][place] = row

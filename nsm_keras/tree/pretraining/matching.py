@@ -15,22 +15,28 @@ _FAMILIES = 8  # The concepts whose relatives they are.
 _HIDDEN_SHARE = 0.2  # Of texts that the lexicon is to treat as unknown.
 # How likely a phrase holds of what has a more general label: a "man" of a "person", "light blue"
 # of "blue", "sitting on" of "on".
-_OF_GENERAL_LABEL = {"name": 0.1, "attribute": 0.25, "relation": 0.6}
+_OF_GENERAL_LABEL = {"name": 0.1, "attribute": 0.25, "relation": 0.25}
 # How likely "cereal box" holds of a "box", and of a "shoe box".
 _OF_BARE_LABEL, _OF_OTHER_COMPOUND = 0.55, 0.05
+_OF_GENERAL_COMPOUND = 0.2  # What is left of that chance for a "man" of a "sales person".
 
 
 class _Text(NamedTuple):
-    """A word of the thesaurus, or a made-up one, as it is written and of which kind it is said."""
+    """A word of the thesaurus, or a made-up one, as it is written and of which kind it is said.
+
+    The last three fields are sets of concepts, as in `Meanings`.
+    """
 
     kind: str
-    word: str
     modifier: str
     written: str
     said_as: str
+    senses: Set[Hashable]
+    implied: Set[Hashable]
+    reverse: Set[Hashable]
 
 
-class Pairs:
+class MatchingBatches:
     """Draws batches of phrases and labels, with how well each phrase describes each label."""
 
     def __init__(self, thesaurus: Thesaurus, rng: random.Random) -> None:
@@ -57,7 +63,7 @@ class Pairs:
                     texts += [self._written(*entry, modifiers, is_phrase) for entry in drawn]
                 first, *rest = labels[-1].written.split()
                 if first.endswith("ing") if labels[-1].kind == "relation" else rest:
-                    phrases[-1] = _Text("attribute", first, "", first, "attribute")
+                    phrases[-1] = self._text("attribute", first, "", first, "attribute")
             batch = {"targets": self._targets(phrases, labels)}
             for name, texts in (("phrase", phrases), ("label", labels)):
                 batch[f"{name}s"] = np.array([text.written for text in texts], object)
@@ -103,38 +109,37 @@ class Pairs:
         other = {"name": "attribute", "attribute": "name"}.get(kind, kind)
         if is_phrase and rng.random() < 0.05 and (other, word) not in self._thesaurus.senses:
             said_as = other
-        return _Text(kind, word, modifier, f"{modifier} {written}".strip(), said_as)
+        return self._text(kind, word, modifier, f"{modifier} {written}".strip(), said_as)
 
     def _targets(self, phrases: list[_Text], labels: list[_Text]) -> np.ndarray:
-        """[phrases, labels, 2]: for the label itself, and for its converse."""
-        thesaurus = self._thesaurus
-        meanings: list[list[tuple[Set[Hashable], ...]]] = [
-            [
-                (
-                    set(thesaurus.senses.get(text[:2], [text[:2]])),
-                    set(thesaurus.implied(*text[:2]) or [text[:2]]),
-                    thesaurus.implied_in_reverse(*text[:2]),
-                )
-                for text in texts
-            ]
-            for texts in (phrases, labels)
-        ]
-        targets = np.zeros([len(phrases), len(labels), 2], np.float32)
-        for row, phrase, (senses, implied, _) in zip(targets, phrases, meanings[0], strict=True):
-            for place, (label, theirs) in enumerate(zip(labels, meanings[1], strict=True)):
-                fit = 1.0
-                if phrase.modifier and phrase.modifier != label.modifier:
-                    fit = _OF_OTHER_COMPOUND if label.modifier else _OF_BARE_LABEL
-                if not senses.isdisjoint(theirs[1]):
-                    row[place, 0] = fit
-                elif phrase.kind == label.kind and not implied.isdisjoint(theirs[0]):
-                    row[place, 0] = _OF_GENERAL_LABEL[phrase.kind] * (
-                        0.2 if label.modifier else fit
-                    )
-                elif phrase.kind == "attribute" != label.kind:
-                    row[place, 0] = f"{label.written} ".startswith(f"{phrase.written} ") and (
-                        label.kind == "relation" or label.written != phrase.written
-                    )
-                if not senses.isdisjoint(theirs[2]):
-                    row[place, 1] = fit
-        return targets
+        """[phrases, labels, 2] the chance that a phrase holds of a label, and of its converse."""
+        return np.array([[_chances(x, y) for y in labels] for x in phrases], np.float32)
+
+    def _text(self, kind: str, word: str, modifier: str, written: str, said_as: str) -> _Text:
+        thesaurus, entry = self._thesaurus, (kind, word)
+        senses = set(thesaurus.senses.get(entry, [entry]))
+        implied = set(thesaurus.implied(*entry) or [entry])
+        reverse = thesaurus.implied_in_reverse(*entry)
+        return _Text(kind, modifier, written, said_as, senses, implied, reverse)
+
+
+def _chances(phrase: _Text, label: _Text) -> tuple[float, float]:
+    """The chance that a phrase holds of what has a label, and of what has its converse."""
+    fit = 1.0
+    if phrase.modifier and phrase.modifier != label.modifier:
+        fit = _OF_OTHER_COMPOUND if label.modifier else _OF_BARE_LABEL
+    in_reverse = 0.0 if phrase.senses.isdisjoint(label.reverse) else fit
+    if not phrase.senses.isdisjoint(label.implied):
+        return fit, in_reverse
+    if phrase.kind == label.kind and not phrase.implied.isdisjoint(label.senses):
+        narrowing = _OF_GENERAL_COMPOUND if label.modifier else fit
+        return _OF_GENERAL_LABEL[phrase.kind] * narrowing, in_reverse
+    return float(_leads(phrase, label)), in_reverse
+
+
+def _leads(phrase: _Text, label: _Text) -> bool:
+    """Whether an attribute starts a name or a relation: "sitting" holds of "sitting on"."""
+    if phrase.kind != "attribute" or label.kind == "attribute":
+        return False
+    is_start = f"{label.written} ".startswith(f"{phrase.written} ")
+    return is_start and (label.kind == "relation" or label.written != phrase.written)

@@ -1,4 +1,4 @@
-"""The two trainings that make the shipped model. Each is a plain loop on one device."""
+"""The two trainings that make the shipped model."""
 
 import itertools
 import random
@@ -9,81 +9,73 @@ import numpy as np
 import tensorflow as tf
 import tqdm
 
+from alignnet_io.keras.descent import Descent, annealed_rates
 from alignnet_io.scenes.parses import Parse
-from nsm_keras.keras2 import keras
-from nsm_keras.tree.language.lexicon import Lexicon
-from nsm_keras.tree.language.matcher import Matcher
-from nsm_keras.tree.language.reader import Reader
-from nsm_keras.tree.pretraining import matching, reading
-
-Batch = Mapping[str, tf.Tensor]
+from nsm_keras.keras2 import Layer
+from nsm_keras.tree.language import supervision
+from nsm_keras.tree.model import TreeStateMachine
+from nsm_keras.tree.pretraining import matching
 
 READER_BATCH = 48
-_READER_RATE, _MATCHER_RATE = 3e-3, 1e-2
-_WARM_UP_SHARE = 0.03
+_MATCHER_RATE = 1e-2
+_SORTED_BATCHES = 32  # This many batches are sorted by length together, to spare padding.
+_REPORTED_STEPS = 100
 _LARGEST_GRADIENT = 5.0
 
+_Arrays = Mapping[str, np.ndarray]
+_Batch = Mapping[str, tf.Tensor]
 
-def train_matcher(matcher: Matcher, lexicon: Lexicon, steps: int, seed: int) -> None:
-    """Teaches the matcher which words of the lexicon's thesaurus describe which."""
 
-    def loss(batch: Batch) -> tf.Tensor:
-        phrases, labels = (
-            lexicon(batch[f"{x}s"], batch[f"{x}_kinds"], mend=mend, hidden=batch[f"{x}_hidden"])
-            for x, mend in (("phrase", True), ("label", False))
+def train_matcher(model: TreeStateMachine, steps: int, seed: int) -> None:
+    """Teaches the matcher which words of the model's thesaurus describe which."""
+
+    def loss(batch: _Batch) -> tf.Tensor:
+        phrases = model.lexicon(
+            batch["phrases"], batch["phrase_kinds"], mend=True, hidden=batch["phrase_hidden"]
         )
-        losses = tf.nn.sigmoid_cross_entropy_with_logits(
-            batch["targets"], matcher((phrases, labels))
+        labels = model.lexicon(
+            batch["labels"], batch["label_kinds"], mend=False, hidden=batch["label_hidden"]
         )
+        logits = model.matcher((phrases, labels))
+        losses = tf.nn.sigmoid_cross_entropy_with_logits(batch["targets"], logits)
         return tf.reduce_sum(losses) / matching.TEXTS
 
-    pairs = iter(matching.Pairs(lexicon.thesaurus, random.Random(seed)))
-    _minimize(loss, matcher, pairs, steps, _MATCHER_RATE)
+    batches = iter(matching.MatchingBatches(model.lexicon.thesaurus, random.Random(seed)))
+    _minimize(loss, model.matcher, batches, steps, _MATCHER_RATE)
 
 
 def train_reader(
-    reader: Reader, lexicon: Lexicon, parses: Iterable[Parse], steps: int, seed: int
+    model: TreeStateMachine, parses: Iterable[Parse], steps: int, rate: float, seed: int
 ) -> None:
     """Teaches the reader to parse, on `READER_BATCH` questions a step."""
 
-    def loss(batch: Batch) -> tf.Tensor:
-        logits = reader(lexicon.look_up(batch["words"]), training=True)
-        return tf.reduce_mean(reading.score(logits, batch)[0])
+    def loss(batch: _Batch) -> tf.Tensor:
+        return tf.reduce_mean(model.parsing_loss(batch, training=True))
 
-    batches = reading.batches(parses, READER_BATCH, random.Random(seed))
-    _minimize(loss, reader, batches, steps, _READER_RATE)
+    batches = _of_like_length(parses, random.Random(seed))
+    _minimize(loss, model.reader, batches, steps, rate)
+
+
+def _of_like_length(parses: Iterable[Parse], rng: random.Random) -> Iterator[_Arrays]:
+    remaining = iter(parses)
+    while pool := list(itertools.islice(remaining, READER_BATCH * _SORTED_BATCHES)):
+        pool.sort(key=lambda parse: len(parse.words))
+        groups = [pool[i : i + READER_BATCH] for i in range(0, len(pool), READER_BATCH)]
+        rng.shuffle(groups)
+        yield from map(supervision.to_arrays, groups)
 
 
 def _minimize(
-    loss: Callable[[Batch], tf.Tensor],
-    layer: keras.layers.Layer,
-    batches: Iterator[Mapping[str, np.ndarray]],
+    loss: Callable[[_Batch], tf.Tensor],
+    layer: Layer,
+    batches: Iterator[_Arrays],
     steps: int,
     rate: float,
 ) -> None:
-    warm_up = max(1, round(_WARM_UP_SHARE * steps))
-    schedule = keras.optimizers.schedules.CosineDecay(
-        0.0, max(1, steps - warm_up), warmup_target=rate, warmup_steps=warm_up
-    )
-    optimizer = keras.optimizers.legacy.Adam(
-        schedule, beta_2=0.99, global_clipnorm=_LARGEST_GRADIENT
-    )
     first = next(batches)
-    spec = {
-        name: tf.TensorSpec([None] * values.ndim, tf.constant(values).dtype)
-        for name, values in first.items()
-    }
-
-    @tf.function(input_signature=[spec], autograph=False)
-    def step(batch: Batch) -> tf.Tensor:
-        with tf.GradientTape() as tape:
-            value = loss(batch)
-        variables = layer.trainable_variables
-        optimizer.apply_gradients(zip(tape.gradient(value, variables), variables, strict=True))
-        return value
-
-    losses = []
-    with tqdm.trange(steps, desc=layer.name, mininterval=20, file=sys.stderr) as progress:
-        for _, batch in zip(progress, itertools.chain([first], batches), strict=False):
-            losses.append(float(step(batch)))
-            progress.set_postfix(loss=f"{np.mean(losses[-100:]):.3f}", refresh=False)
+    specs = {k: tf.TensorSpec([None] * v.ndim, tf.constant(v).dtype) for k, v in first.items()}
+    descent = Descent(loss, layer.trainable_variables, specs, greatest_norm=_LARGEST_GRADIENT)
+    batches = itertools.islice(itertools.chain([first], batches), steps)
+    with tqdm.tqdm(batches, layer.name, steps, unit="step", mininterval=20) as shown:
+        losses = descent(shown, annealed_rates(rate, steps))
+    print(f"{layer.name}: loss {np.mean(losses[-_REPORTED_STEPS:]):.3f}", file=sys.stderr)

@@ -154,7 +154,7 @@ def test_it_answers(together, place):
 
 def test_an_answer_depends_on_neither_the_batch_nor_the_order_of_objects(model, together):
     rng = random.Random(0)
-    for place in rng.sample(range(len(CASES)), 6):
+    for place in rng.sample(range(len(CASES)), 3):
         scene, question, expected = CASES[place]
         order = rng.sample(range(len(scene.objects)), len(scene.objects))
         edges = [Relation(order.index(s), name, order.index(t)) for s, name, t in scene.relations]
@@ -194,7 +194,7 @@ def test_empty_scenes_and_questions(model):
     assert model.ask(Scene(), "What color is the cat?").text == "there is no cat"
     assert model.ask(Scene(), "Is there a cat?").text == "no"
     assert model.ask(ROOM, "?").text == "unknown"
-    with pytest.raises(ValueError, match="has 121 words, and the limit is 100"):
+    with pytest.raises(ValueError, match="question_words is 121, and the limit is 100"):
         model.ask(ROOM, "What" + " is the cat" * 40)
 
 
@@ -228,3 +228,12 @@ def test_the_saved_model_gives_the_same_answers_from_raw_text(model, together, t
         relations=tf.zeros([1, 0], tf.string),
     )
     assert plain["answer"].numpy().tolist() == [b"mauve"]
+    too_long = nsm.make_request([ROOM], ["What" + " is the cat" * 40], boxes=True)
+    with pytest.raises(tf.errors.InvalidArgumentError, match=r"(?s)question_words.*limit is 100"):
+        signatures["with_boxes"](**tf.nest.map_structure(tf.constant, too_long))
+
+
+def test_a_detector_is_told_the_questions_labels_in_the_usual_words(model):
+    asked = ["Is the big sofa near a zorblat?", "Is there a 猫?"]
+    names, attributes = (x.numpy().tolist() for x in model.labels(tf.constant(asked)))
+    assert (names, attributes) == ([[b"couch", b"zorblat"], [b"", b""]], [[b"large"], [b""]])

@@ -1,7 +1,9 @@
 """Turns text into words. It is all TensorFlow ops, so a served model reads text the same way."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
 
+import numpy as np
 import tensorflow as tf
 
 
@@ -15,6 +17,18 @@ def normalize(text: tf.Tensor) -> tf.Tensor:
 def tokenize(text: tf.Tensor) -> tf.RaggedTensor:
     """Splits [batch] strings into [batch, (words)] normalised words."""
     return tf.strings.split(normalize(text))
+
+
+def join(words: tf.Tensor) -> tf.Tensor:
+    """Joins [batch, words] with spaces, and leaves out each ""."""
+    return tf.strings.strip(tf.strings.reduce_join(tf.where(words == "", "", words + " "), axis=1))
+
+
+def table(ids: Mapping[Any, int]) -> tf.lookup.StaticHashTable:
+    """Maps strings to ids, and any other string to -1."""
+    ids = ids or {"": -1}  # A table cannot be empty.
+    keys, values = tf.constant(list(ids)), tf.constant(np.fromiter(ids.values(), np.int32))
+    return tf.lookup.StaticHashTable(tf.lookup.KeyValueTensorInitializer(keys, values), -1)
 
 
 def normalize_all(texts: Iterable[str]) -> list[str]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from nsm_keras.data.examples import Example
 from nsm_keras.data.plans import INPUTS, OPERATIONS, Plan, plan_of
-from nsm_keras.language.text import normalize_all
+from nsm_keras.data.text import normalize_all
 from nsm_keras.language.vocabulary import RELATION, Vocabulary
 
 _MOST_FILTERS = 4  # Of one step. Any further ones are learnt from its members alone.
@@ -21,8 +21,8 @@ def program_targets(
         "operations" [examples, steps], "inputs" [examples, steps, 2], "second" [examples],
         "relations" [examples, steps] (twice the relation's number, plus 1 for its inverse),
         "properties" [examples, steps + 1] and "filters" [examples, steps + 1, filters], each -1
-        where nothing is known. And "members" [objects of all examples, steps]: 0 where nothing is
-        known, 1 outside the step's set and 2 inside.
+        where nothing is known. And "members" [objects of all examples, steps]: 1 inside the step's
+        set, 0 outside it, and -1 likewise.
     """
     shapes: dict[str, tuple[int, ...]] = {
         "operations": (steps,),
@@ -34,7 +34,7 @@ def program_targets(
     }
     targets = {k: np.full((len(examples), *shape), -1, np.int32) for k, shape in shapes.items()}
     ends = np.cumsum([len(example.scene.objects) for example in examples])
-    members = np.zeros((ends[-1], steps), np.uint8)
+    members = np.full((ends[-1], steps), -1, np.int8)
     plans = [p if isinstance(p, Plan | None) else plan_of(p, scene) for scene, _, _, p in examples]
     rows = [_words_by_row(plan) for plan in plans]
     words = list({word for table in rows for row in table for word in row})
@@ -61,9 +61,8 @@ def program_targets(
             for k, earlier in enumerate(step.inputs):
                 targets["inputs"][i, t, k] = idle + earlier
             if step.members is not None:
-                table[:, t] = 1
-                for member in step.members:
-                    table[member, t] = 2
+                table[:, t] = 0
+                table[list(step.members), t] = 1
     return targets | {"members": members}
 
 

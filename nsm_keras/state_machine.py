@@ -1,0 +1,199 @@
+"""What every state machine can do: answer, show its steps, and be trained."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from types import MappingProxyType
+from typing import Any, ClassVar
+
+import tensorflow as tf
+
+from alignnet_io.export.checks import Input
+from alignnet_io.export.limits import Limit
+from alignnet_io.scenes import Scene
+from alignnet_io.scenes.limits import check_question
+from alignnet_io.scenes.parses import Parse
+from alignnet_io.scenes.readers import parse_scene
+from nsm_keras.data import limits
+from nsm_keras.data.batcher import Batcher
+from nsm_keras.data.examples import Example
+from nsm_keras.data.open_scenes import OpenScene
+from nsm_keras.data.requests import REQUEST_SPEC, Tensors, as_bytes, make_request
+from nsm_keras.keras2 import Model, keras
+from nsm_keras.trace import Answer, Move, read_trace
+
+_WORTH_TRACING = 7  # Questions about one scene. Fewer are answered sooner op by op.
+# Nothing here branches on a tensor, and converting it would only slow the first step.
+_no_autograph = tf.autograph.experimental.do_not_convert
+
+
+class StateMachine(Model):
+    """Answers questions about scene graphs. `compile` needs only an optimiser.
+
+    A subclass gives `explain`, `moves`, `batches`, `tables` and `_score`.
+
+    Attributes:
+        machine: Its kind, as `--machine` names it.
+        request_spec: The tensors of `make_request` that it reads.
+        limits: The largest request that it takes.
+        question_measures: The sizes of a question that those name, besides its characters.
+        prediction_batch: How many questions it answers at once by default.
+    """
+
+    machine: str
+    request_spec: ClassVar[Mapping[str, tf.TensorSpec]] = REQUEST_SPEC
+    limits: ClassVar[Sequence[Limit]] = limits.OF_ANY_REQUEST
+    question_measures: ClassVar[Mapping[str, Callable]] = MappingProxyType({})
+    prediction_batch: ClassVar[int] = 256
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self._mean_loss = keras.metrics.Mean("loss")
+        self._accuracy = keras.metrics.Mean("accuracy")
+        self._keep_metrics_to_itself()
+
+    @property
+    def tables(self) -> Sequence[Any]:
+        """The lookup tables, or the modules that own them, which a SavedModel must hold."""
+        raise NotImplementedError
+
+    def explain(self, request: Mapping[str, tf.Tensor]) -> tuple[Tensors, Any]:
+        """What `respond` gives, and the tensors that `moves` takes."""
+        raise NotImplementedError
+
+    def moves(self, explanation: Any, scene: Scene) -> list[Move]:
+        """The steps to the answer, from what `explain` gave for one question about `scene`."""
+        raise NotImplementedError
+
+    def batches(
+        self, examples: Sequence[Example], programs: bool, rehearsal: Sequence[Parse] = ()
+    ) -> Batcher:
+        """The examples as `fit` takes them, with or without their programs.
+
+        A machine that reads questions into parses goes on practising those of `rehearsal`.
+        """
+        raise NotImplementedError
+
+    def _score(
+        self, inputs: Tensors, targets: Tensors, training: bool
+    ) -> tuple[tf.Tensor, tf.Tensor]:
+        """[batch] each example's loss, and whether it is answered right."""
+        raise NotImplementedError
+
+    def request_inputs(self) -> dict[str, Input]:
+        """What is demanded of each tensor of `request_spec`."""
+        declared = limits.inputs(self.question_measures)
+        return {name: declared[name] for name in self.request_spec}
+
+    def respond(self, request: Mapping[str, tf.Tensor]) -> Tensors:
+        """Answers `request_spec`, in TensorFlow ops alone.
+
+        Returns:
+            "answer", "confidence" and "guess" [batch], as in `Answer`; "unknown_words" [batch],
+            parted by spaces; and "attention" [batch, rows, objects], each object's weight in
+            each step.
+        """
+        return self.explain(request)[0]
+
+    def ask(self, scene: Scene | Mapping[str, Any], question: str) -> Answer:
+        """Answers one question, with the trace. A mapping is a scene as parsed from JSON."""
+        # Tracing takes seconds, and pays where many questions follow, as they do about a photo.
+        return self._answer(_as_scene(scene), question, traced=isinstance(scene, OpenScene))
+
+    def ask_each(
+        self, scene: Scene | Mapping[str, Any], questions: Sequence[str]
+    ) -> Iterator[Answer]:
+        """As `ask`, for each of the questions in turn, in the way that is quickest for so many."""
+        scene, traced = _as_scene(scene), len(questions) >= _WORTH_TRACING
+        return (self._answer(scene, question, traced) for question in questions)
+
+    def predict_answers(
+        self, scenes: Sequence[Scene], questions: Sequence[str], *, batch_size: int | None = None
+    ) -> list[str]:
+        """The best guess for each question about its scene."""
+        if len(scenes) != len(questions):
+            raise ValueError(f"There are {len(scenes)} scenes but {len(questions)} questions.")
+        respond = self._as_graph(self.respond, self.request_spec)
+        size = batch_size or self.prediction_batch
+        guesses: list[str] = []
+        for start in range(0, len(scenes), size):
+            texts = questions[start : start + size]
+            pairs = zip(scenes[start : start + size], texts, strict=True)
+            informed = [self._informed(scene, text, traced=True) for scene, text in pairs]
+            response = respond(self._as_tensors(make_request(informed, texts, boxes=True)))
+            guesses += [guess.decode() for guess in response["guess"].numpy()]
+        return guesses
+
+    @_no_autograph
+    def train_step(self, data: tuple[Tensors, Tensors]) -> Tensors:
+        variables = self._trained_variables()
+        with tf.GradientTape(watch_accessed_variables=False) as tape:
+            tape.watch(variables)
+            loss = _global_mean(self._measured(*data, training=True))
+        gradients = tape.gradient(loss, variables, unconnected_gradients="zero")
+        self.optimizer.apply_gradients(zip(gradients, variables, strict=True))
+        return self.get_metrics_result()
+
+    @_no_autograph
+    def test_step(self, data: tuple[Tensors, Tensors]) -> Tensors:
+        self._measured(*data, training=False)
+        return self.get_metrics_result()
+
+    def _measured(self, inputs: Tensors, targets: Tensors, training: bool) -> tf.Tensor:
+        """Each example's loss, once the metrics have counted it."""
+        losses, is_right = self._score(inputs, targets, training)
+        self._mean_loss.update_state(losses)
+        self._accuracy.update_state(is_right)
+        return losses
+
+    def _trained_variables(self) -> list[tf.Variable]:
+        return self.trainable_variables
+
+    def _informed(self, scene: Scene, question: str, traced: bool) -> Scene:
+        """The scene, with whatever more it can say now that the question is known."""
+        return scene
+
+    def _unknown_labels(self, scene: Scene) -> Sequence[str]:
+        return ()
+
+    def _answer(self, scene: Scene, question: str, traced: bool) -> Answer:
+        check_question(question)
+        scene = self._informed(scene, question, traced)
+        request = self._as_tensors(_request_of(scene) | {"question": as_bytes([question])})
+        limits.require(self.limits, self.request_inputs(), request)
+        explain = self._as_graph(self.explain, self.request_spec) if traced else self.explain
+        response, explanation = explain(request)
+        text, guess, unknown = (
+            response[name][0].numpy().decode() for name in ("answer", "guess", "unknown_words")
+        )
+        return Answer(
+            question=question,
+            text=text,
+            confidence=float(response["confidence"][0]),
+            trace=read_trace(self.moves(explanation, scene), scene),
+            unknown_words=tuple(dict.fromkeys(unknown.split())),
+            unknown_labels=tuple(self._unknown_labels(scene)),
+            guess=guess,
+        )
+
+    def _as_tensors(self, arrays: Mapping[str, Any]) -> Tensors:
+        return {name: tf.constant(arrays[name]) for name in self.request_spec}
+
+    def _as_graph(self, method: Callable, spec: Any) -> Callable:
+        """One of this model's methods, traced once."""
+        return self.traced(method.__name__, lambda: tf.function(method, [spec], autograph=False))
+
+
+def _as_scene(scene: Scene | Mapping[str, Any]) -> Scene:
+    return scene if isinstance(scene, Scene) else parse_scene(scene)
+
+
+def _request_of(scene: Scene) -> dict[str, Any]:
+    if isinstance(scene, OpenScene):
+        return scene.request
+    return make_request([scene], [""], boxes=True)
+
+
+def _global_mean(losses: tf.Tensor) -> tf.Tensor:
+    """This replica's share of the mean over all replicas, however unevenly the batch is split."""
+    count = tf.cast(tf.size(losses), tf.float32)
+    count = tf.distribute.get_replica_context().all_reduce("SUM", count)
+    return tf.math.divide_no_nan(tf.reduce_sum(losses), count)

@@ -1,0 +1,165 @@
+"""Why a tree's answer may have no ground: a word, an object or a property is missing.
+
+The argument `tree` [batch] is the tree that each question has settled on.
+"""
+
+from typing import NamedTuple
+
+import tensorflow as tf
+
+from nsm_keras.tree.language import numerals
+from nsm_keras.tree.language.spelling import stem
+from nsm_keras.tree.language.trees import Trees, scene_of
+from nsm_keras.tree.machine.operations import OPERATIONS
+from nsm_keras.tree.machine.readouts import counting, yes_no
+from nsm_keras.tree.machine.readouts.table import PRESUPPOSING, READOUTS
+from nsm_keras.tree.machine.reasoning import Reasoning, reason
+from nsm_keras.tree.machine.sets import best, members, sharpen
+
+_ABSENT = 0.05  # A description whose best object fits less than this describes nothing.
+# The readouts whose answers may rest on what is not stated. The others say only what is.
+_BY_ABSENCE = [name for name, x in READOUTS.items() if x.say in (yes_no.say, counting.say)]
+_MAY_BE_UNSTATED = [name for name, operation in OPERATIONS.items() if operation.unstated]
+
+
+class Wording(NamedTuple):
+    """The words of the questions. Each field is [batch, words].
+
+    Attributes:
+        words: "" is padding.
+        is_filler: Whether a word may go without a role, as "please" may.
+        is_known: Whether it has a vector.
+    """
+
+    words: tf.Tensor
+    is_filler: tf.Tensor
+    is_known: tf.Tensor
+
+
+def is_presupposed(trees: Trees) -> tf.Tensor:
+    """[steps] "the cat" takes for granted that there is one, and so does "who is running?"."""
+    is_asked_for = tf.gather(trees.reads(*PRESUPPOSING), trees.tree) & trees.is_root("first")
+    return (trees.definite | is_asked_for) & ~trees.is_root("option")
+
+
+def unplaced_words(
+    reasoning: Reasoning, wording: Wording, tree: tf.Tensor, is_unread: tf.Tensor
+) -> tuple[tf.Tensor, tf.Tensor]:
+    """The words that a tree could not use [batch, words], and whether one is foreign [batch].
+
+    A foreign word has no vector and is no label of the scene, so it may mean anything.
+    """
+    trees, graphs = reasoning.trees, reasoning.graphs
+
+    def at_words(of_steps: tf.Tensor) -> tf.Tensor:
+        return tf.gather(trees.by_word(tf.cast(of_steps, tf.int32)), tree) > 0
+
+    is_label = tf.gather(graphs.has_label, scene_of(trees.tree))
+    has_no_label = tf.reduce_max(graphs.matches * is_label[:, :, None], axis=[1, 2]) < _ABSENT
+    has_no_label &= trees.does("name", "attribute", "sources", "targets")
+    has_no_label |= trees.does("thing", "either")  # Their words are never looked for.
+    is_lost = at_words(has_no_label | (_named(reasoning) < _ABSENT)) & ~wording.is_known
+    is_skipped = tf.gather(trees.is_skipped, tree) | is_unread[:, None]
+    is_ignored = is_skipped & ~_may_be_skipped(reasoning, wording, tree)
+    unplaced = (wording.words != "") & (is_ignored | is_lost)
+    is_foreign = unplaced & ~wording.is_known & (is_skipped | at_words(has_no_label))
+    return unplaced, tf.reduce_any(is_foreign, axis=1)
+
+
+def _may_be_skipped(reasoning: Reasoning, wording: Wording, tree: tf.Tensor) -> tf.Tensor:
+    """[batch, words] the fillers; but a number only if some step has that many: "the two cups"."""
+    values = numerals.word_values(wording.words)
+    sizes = tf.round(tf.reduce_sum(sharpen(reasoning.execution.sets), axis=1))
+    sizes = tf.gather(reasoning.trees.by_word(sizes), tree)
+    is_a_size = tf.reduce_any(values[:, :, None] == sizes[:, None], axis=2)
+    return wording.is_filler & ((values < 2) | is_a_size)
+
+
+def denials(reasoning: Reasoning, tree: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    """[batch] "there is no cat" or "", and whether anything that is taken for granted is missing.
+
+    Of the descriptions that fit nothing, the deepest is the cause.
+    """
+    trees = reasoning.trees
+    is_absent = _is_absent(reasoning)
+    denies = is_absent & tf.gather(trees.reads(*PRESUPPOSING), trees.tree)
+    depths = tf.gather(trees.by_word(tf.where(denies, trees.depth + 1, 0)), tree)
+    steps = tf.gather(trees.by_word(tf.where(denies, tf.range(tf.size(denies)) + 1, 0)), tree)
+    step = tf.gather(steps, tf.argmax(depths, 1), batch_dims=1)
+    sentences = tf.concat([[""], _sentences_of_denial(reasoning)], 0)
+    return tf.gather(sentences, step), tf.gather(trees.any(is_absent), tree)
+
+
+def _is_absent(reasoning: Reasoning) -> tf.Tensor:
+    """[steps] whether a step under a first or a second root takes for granted what is not there."""
+    trees = reasoning.trees
+    return is_presupposed(trees) & (reasoning.execution.found < _ABSENT) & (trees.role <= 1)
+
+
+def _named(reasoning: Reasoning) -> tf.Tensor:
+    """[steps] how well a step's own words describe any object."""
+    return best(reasoning.execution.described)[:, 0]
+
+
+def _sentences_of_denial(reasoning: Reasoning) -> tf.Tensor:
+    """[steps] the sentence which says that a step finds nothing."""
+    trees, steps = reasoning.trees, tf.size(reasoning.trees.tree)
+    # Attributes that stand before the noun are part of its name: "there is no red cat".
+    parent = tf.maximum(trees.parent, 0)
+    is_before = (
+        trees.does("attribute") & ~trees.negated & (trees.head < trees.of_parent(trees.head))
+    )
+    before = tf.where(is_before, trees.phrase + " ", "")
+    before = tf.strings.unsorted_segment_join(before, parent, steps)
+    is_clause = tf.cast((trees.parent >= 0) & ~is_before, tf.int32)
+    has_clause = tf.math.unsorted_segment_sum(is_clause, parent, steps) > 0
+    described = tf.where(_named(reasoning) < _ABSENT, "", tf.where(has_clause, "such ", before))
+    verb = tf.where(stem(trees.phrase) == trees.phrase, "is", "are")
+    denial = "there " + verb + " no " + described + trees.phrase
+    return tf.where(trees.definite, denial, "there is none")
+
+
+def gaps(
+    reasoning: Reasoning, tree: tf.Tensor, guess: tf.Tensor, denies: tf.Tensor
+) -> tuple[tf.Tensor, tf.Tensor]:
+    """[batch] whether an answer rests on what the graph leaves open; and whether wholly so.
+
+    The tree is run again, with all taken as true that the graph does not state. An answer which
+    then changes is in doubt. It is wholly so if a property is stated of none of the objects that
+    it is asked of: "is there a red car?", where no car has a colour.
+    """
+    trees = reasoning.trees
+    assuming = _may_assume(reasoning, tree, denies)
+
+    def compare() -> tuple[tf.Tensor, tf.Tensor]:
+        other = reason(trees, reasoning.graphs, assuming)
+        texts, chances = (tf.gather(x, tree) for x in other.candidates[:2])
+        is_kept = tf.reduce_sum(tf.where(texts == guess[:, None], chances, 0.0), axis=1) > 0.5
+        is_kept = tf.where(denies, tf.gather(trees.any(_is_absent(other)), tree), is_kept)
+        is_open = ~is_kept & tf.gather(trees.any(best(other.execution.assumed)[:, 0] > 0.5), tree)
+        return is_open, is_open & tf.gather(trees.any(_assumes_all(other)), tree)
+
+    never = tf.zeros_like(denies)
+    return tf.cond(tf.reduce_any(assuming), compare, lambda: (never, never))
+
+
+def _may_assume(reasoning: Reasoning, tree: tf.Tensor, denies: tf.Tensor) -> tf.Tensor:
+    """[steps] whether the graph's silence about a step could matter.
+
+    It does not in a detector's graph, which `Leniency` allows for; nor in "the red car", if the
+    graph has one.
+    """
+    trees, scenes = reasoning.trees, scene_of(reasoning.trees.tree)
+    rests_on_absence = denies | tf.gather(trees.reads(*_BY_ABSENCE), tree)
+    matters = tf.gather(rests_on_absence & reasoning.graphs.is_certain, scenes)
+    is_settled = trees.is_within(trees.definite & (reasoning.execution.found > 0.5))
+    is_chosen = trees.tree == tf.gather(tree, scenes)
+    return is_chosen & matters & ~is_settled & trees.does(*_MAY_BE_UNSTATED)
+
+
+def _assumes_all(reasoning: Reasoning) -> tf.Tensor:
+    """[steps] whether a step assumed all that its parent's words describe. A root need only one."""
+    trees, is_assumed = reasoning.trees, reasoning.execution.assumed > 0.5
+    is_asked = members(trees.of_parent(reasoning.execution.described)) > 0
+    is_total = tf.reduce_all(is_assumed | ~is_asked, axis=1) | (trees.parent < 0)
+    return is_total & tf.reduce_any(is_assumed, axis=1)

@@ -1,0 +1,1 @@
+"""How a tree's roots become an answer. `table` lists the readouts of every form."""

@@ -1,0 +1,115 @@
+"""What the readouts read: the sets at the roots of each tree, with their sizes and values."""
+
+import dataclasses
+import functools
+from typing import NamedTuple
+
+import tensorflow as tf
+
+from nsm_keras.tree.language.trees import Trees, scene_of
+from nsm_keras.tree.machine.graphs import Graphs
+from nsm_keras.tree.machine.sets import TINY, scaled, sharpen
+
+UNKNOWN = "unknown"
+_COUNT_VARIANCE = 0.04  # Of a count of certain objects.
+
+
+class Scores(NamedTuple):
+    """What a readout makes of each tree.
+
+    Attributes:
+        values: [trees, ...] such as the probability of yes, a count, or a weight for each label.
+        support: [trees] whether the scene has what the readout needs, such as a colour.
+    """
+
+    values: tf.Tensor
+    support: tf.Tensor | float = 1.0
+
+
+@dataclasses.dataclass
+class Roots:
+    """A is the union of a tree's "first" roots, and B that of its "second".
+
+    Attributes:
+        trees: Those of a batch.
+        graphs: Their scenes.
+        sets: [steps, objects] what each step found.
+    """
+
+    trees: Trees
+    graphs: Graphs
+    sets: tf.Tensor
+
+    def over(self, role: str, of_steps: tf.Tensor) -> tf.Tensor:
+        """[trees, ...] the maximum over each tree's roots with that role, or 0."""
+        return tf.maximum(tf.math.unsorted_segment_max(of_steps, *self._segments(role)), 0.0)
+
+    def product(self, role: str, of_steps: tf.Tensor) -> tf.Tensor:
+        """[trees, ...] the product over each tree's roots with that role."""
+        logs = tf.math.log(tf.maximum(of_steps, 0.0) + TINY)
+        return tf.exp(tf.math.unsorted_segment_sum(logs, *self._segments(role)))
+
+    def shares(self, sets: tf.Tensor, facts: tf.Tensor) -> tf.Tensor:
+        """[trees, labels] the share of a set that has each of `facts` [trees, objects, facts]."""
+        weights = scaled(sets) ** 2
+        weights /= tf.reduce_sum(weights, axis=1, keepdims=True) + TINY
+        return self.graphs.tally(weights[:, :, None] * facts, self.scenes)
+
+    @functools.cached_property
+    def scenes(self) -> tf.Tensor:
+        """[trees] the place in the batch of each tree's scene."""
+        return scene_of(tf.range(tf.size(self.trees.readout)))
+
+    @functools.cached_property
+    def a(self) -> tf.Tensor:
+        """[trees, objects]"""
+        return self.over("first", self.sets)
+
+    @functools.cached_property
+    def b(self) -> tf.Tensor:
+        """[trees, objects]"""
+        return self.over("second", self.sets)
+
+    @functools.cached_property
+    def size(self) -> tf.Tensor:
+        """[trees] the expected number of objects in A."""
+        return tf.reduce_sum(self._counted[0], axis=1)
+
+    @functools.cached_property
+    def variance(self) -> tf.Tensor:
+        """[trees] of the difference of the sizes of A and B, were their objects independent."""
+        return _COUNT_VARIANCE + sum(tf.reduce_sum(x * (1 - x), axis=1) for x in self._counted)
+
+    @functools.cached_property
+    def bounds(self) -> tuple[tf.Tensor, tf.Tensor]:
+        """[trees] the least and the greatest number among the second roots, or else B's size."""
+        numbers = self.trees.number
+        greatest = tf.math.unsorted_segment_max(numbers, *self._segments("second"))
+        least = tf.math.unsorted_segment_min(numbers, *self._segments("second"))
+        size = tf.reduce_sum(self._counted[1], axis=1)
+        least = tf.where(least < 0, greatest, least)
+        return tf.where(greatest < 0, size, least), tf.where(greatest < 0, size, greatest)
+
+    @functools.cached_property
+    def asked(self) -> tf.Tensor:
+        """[trees, labels] whether a label is a value of the readout's property."""
+        return self.graphs.values_of(self.trees.readout_argument)
+
+    @functools.cached_property
+    def values(self) -> tf.Tensor:
+        """[trees, objects, facts] the facts that are values of that property."""
+        return self.graphs.of_facts(self.asked, self.scenes)
+
+    @functools.cached_property
+    def counts(self) -> tf.Tensor:
+        """[trees, labels] how many of A have each such value. Synonyms count under the first."""
+        return self.graphs.tally(self._counted[0][:, :, None] * self.values, self.scenes)
+
+    @functools.cached_property
+    def _counted(self) -> list[tf.Tensor]:
+        """[trees, objects] for A and for B, the chance that an object counts."""
+        countable = tf.gather(self.graphs.countable, self.scenes)
+        return [sharpen(sets) * countable for sets in (self.a, self.b)]
+
+    def _segments(self, role: str) -> tuple[tf.Tensor, tf.Tensor]:
+        return tf.where(self.trees.is_root(role), self.trees.tree, -1), tf.size(self.trees.readout)
