@@ -34,7 +34,7 @@ def read(rows: pd.DataFrame | ArrayLike, columns: Columns) -> Frame:
     values = _as_array(rows, columns)
     if values.shape[1] != len(columns.inputs):
         values = columns.read(arrays.as_features(values))
-    elif (np.abs(values) > cells.LARGEST).any():
+    elif cells.are_too_large(values):
         values = columns.checked(values, pd.DataFrame(values, columns=columns.inputs))
     return Frame(columns.without_placeholders(values), None)
 

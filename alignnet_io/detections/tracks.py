@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 
 import numpy as np
 import pandas as pd
@@ -117,14 +117,16 @@ def with_ids(
 ) -> pd.DataFrame:
     """`table` and the tracker's columns. One of its own with such a name gets `input_` in front."""
     added = {ID: np.asarray(ids, np.int64), CONFIDENCE: np.asarray(confidence, np.float64).round(4)}
-    renamed = {name: spare_name(name, table) for name in (*added, *more) if name in table.columns}
+    renamed = {
+        name: spare_name(name, table.columns) for name in (*added, *more) if name in table.columns
+    }
     own = table.rename(columns=renamed) if renamed else table
     whole = pd.concat([own, pd.DataFrame(added | more, table.index)], axis=1)
     whole.attrs = table.attrs
     return whole
 
 
-def spare_name(name: str, taken: Mapping[str, object] | pd.DataFrame) -> str:
+def spare_name(name: str, taken: Container[str]) -> str:
     """`name` with as many `input_` in front as it takes to differ from the names in `taken`."""
     while name in taken:
         name = f"input_{name}"

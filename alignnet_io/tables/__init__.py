@@ -4,9 +4,9 @@ from alignnet_io.detections import Columns, Detections, lineage_table, napari_gr
 from alignnet_io.detections.columns import cells, times
 from alignnet_io.detections.columns.packed import unpack_cells
 from alignnet_io.detections.doubts import DoubtfulTracksWarning
-from alignnet_io.tables.files import TableFile, plain_stem, read_detections, read_table
+from alignnet_io.tables.files import TableFile, read_detections, read_table
 from alignnet_io.tables.formats.wide import stack_animals
-from alignnet_io.tables.reading import list_files
+from alignnet_io.tables.sources import list_files, plain_stem
 
 
 def find_columns(table, **roles):  # TEMPORARY

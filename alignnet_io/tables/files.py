@@ -2,20 +2,21 @@
 
 import dataclasses
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, Self
 
 import pandas as pd
 
 from alignnet_io.detections import Columns, Detections, Tracks
-from alignnet_io.detections.columns import packed
-from alignnet_io.files import compression, outputs
-from alignnet_io.files.paths import PathLike
+from alignnet_io.detections.arrays import Table
+from alignnet_io.detections.tracks import ID
+from alignnet_io.files import outputs
+from alignnet_io.files.paths import PathLike, local
 from alignnet_io.files.text import printable
-from alignnet_io.tables import reading, text_tables, writing
-
-MAX_TEXT_BYTES = 500_000_000
+from alignnet_io.tables import reading, sources, writing
+from alignnet_io.tables.contents import Contents, Note, Options
+from alignnet_io.tables.formats.footage import Footage
 
 
 @dataclasses.dataclass(frozen=True)
@@ -24,21 +25,13 @@ class TableFile:
 
     Attributes:
         path: Where it was read: the first of the files or folders.
-        table: Its rows.
-        text: How it was written, if it is text.
-        shape: (time, slots) or (videos, time, slots), if it is an array.
-        origin: What its format keeps beside the rows, such as the rest of a SLEAP project.
-        notes: What `describe` says: a topic and a remark for each line.
         sources: Every file that was read.
+        contents: What they held.
     """
 
     path: Path
-    table: pd.DataFrame
-    text: text_tables.TextTable | None = None
-    shape: tuple[int, ...] | None = None
-    origin: Any = None
-    notes: tuple[tuple[str, str], ...] = ()
-    sources: tuple[Path, ...] = ()
+    sources: tuple[Path, ...]
+    contents: Contents
 
     @classmethod
     def read(
@@ -60,73 +53,91 @@ class TableFile:
             decimal: "." or ",", for numbers that could be read either way.
             sheet: The one sheet of a workbook to read. By default each table is a recording.
             wide: Whether each row holds several animals. By default the columns decide.
+            skip: Files to leave out of a folder, such as the outputs that are to be replaced.
         """
         named = [path] if isinstance(path, str | os.PathLike) else path
-        if not (paths := [Path(each).expanduser() for each in named]):
+        if not (paths := list(map(local, named))):
             raise ValueError("path must name at least one file or folder.")
-        sources = [file for each in paths for file in reading.list_files(each)]
-        options = reading.Options(
-            header=header, decimal=decimal, sheet=sheet, wide=wide, limit=MAX_TEXT_BYTES
-        )
-        found = reading.read(sources, options, is_folder=paths[0].is_dir())
-        found = found._replace(table=packed.unpack_cells(found.table))
-        return cls(paths[0], *found, sources=tuple(sources))
+        files, notes = sources.gather(paths, list(map(local, skip)))
+        options = Options(header=header, decimal=decimal, sheet=sheet, wide=wide)
+        found = reading.read(files, options, is_folder=paths[0].is_dir())
+        return cls(paths[0], tuple(files), dataclasses.replace(found, notes=(*found.notes, *notes)))
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The rows. The roles that the format declares go with them, in their `attrs`."""
+        return self.contents.table
 
     def describe(self) -> str:
         """A line for each thing about the reading that the user may not expect."""
-        notes = list(self.notes)
-        if "track_id" in self.table.columns:
-            notes.append(("renamed", "the table's own 'track_id', with the prefix 'input_'"))
-        return "".join(f"{topic:<13}{printable(note)}\n" for topic, note in notes)
+        renamed = ("renamed", f"the table's own {ID!r}, with the prefix 'input_'")
+        return _lines([*self.contents.notes, *[renamed] * (ID in self.table.columns)])
 
     def require_writable_as(
-        self, path: Path, columns: Any, format: str | None = None, *, fill_gaps: bool = False
+        self,
+        path: Path,
+        detections: Detections,
+        format: str | None = None,
+        *,
+        fill_gaps: bool = False,
+        first_frame: int | None = None,
+        image_size: Sequence[float | str] | None = None,
     ) -> None:
-        """Raises an error if the tracks cannot go to `path`, in the format that its name says."""
-        columns = getattr(columns, "columns", columns)
+        """Raises the error that `write` would for these detections' tracks, before any is found."""
+        if isinstance(detections, Columns):  # TEMPORARY
+            detections = Detections.of(self.table, detections)
         if path.exists() and any(map(path.samefile, (self.path, *self.sources))):
             raise ValueError(f"{path} is the input, which is never overwritten. Choose another.")
-        kind = writing.kind_of(path, self.path, self._reading, format)
+        kind = writing.kind_of(path, self.path, self.contents, format)
+        video = Footage(first_frame, image_size)
         try:
-            writing.require_writable(kind, self._reading, columns)
+            writing.require_writable(kind, self.contents, detections, video, has_new_rows=fill_gaps)
         except ValueError as error:
             raise ValueError(f"{path}: {error}") from error
 
     def write(
         self,
-        tracks: Any,
+        tracks: Tracks | pd.DataFrame,
         path: PathLike,
         columns: Columns | None = None,
         *,
         format: str | None = None,
         overwrite: bool = False,
+        first_frame: int | None = None,
+        image_size: Sequence[float | str] | None = None,
     ) -> str:
         """Writes `tracks`, this table with its ids, whole or not at all.
 
-        Text keeps its cells, separator and decimal mark. `.txt` is MOTChallenge's format, unless
-        the input was a `.txt` with a header; it counts frames and ids from 1, and has only the
-        rows with an id. `.npy` holds an array's ids, and `.h5` is DeepLabCut's format.
+        Every cell keeps its value and its type, and text its separator and decimal mark. `.txt` is
+        MOTChallenge's format, unless the input was a `.txt` with a header. `.npy` holds an array's
+        ids, and `.h5` is DeepLabCut's format.
 
         Args:
-            tracks: What `Tracker.track` made of `table`: its rows and columns in their order,
-                and after them any new ones.
+            tracks: What a tracker made of `table`.
             path: Its suffix chooses the format.
-            columns: `Tracker.columns`, if they were not all found by their names.
+            columns: For a DataFrame: `Tracker.columns`, if they were not all found by their names.
             format: The layout of a `.csv`: "deeplabcut", "sleap" or "wide".
-            overwrite: Whether to replace a file that is not an unchanged output of this product.
-        """
-        if isinstance(tracks, Tracks):
-            tracks, columns = tracks.table, tracks.detections.columns
-        path, columns = Path(path).expanduser(), columns or Detections.find(self.table).columns
-        self.require_writable_as(path, columns, format)
-        kind = writing.kind_of(path, self.path, self._reading, format)
-        with outputs.file(path, overwrite=overwrite) as partial:
-            writing.write(kind, self._reading, tracks, columns, partial)
-        return ""
+            overwrite: Whether to replace a file.
+            first_frame: For the formats of MOTChallenge, DeepLabCut and SLEAP: the number that the
+                table gives a video's first frame. By default that of its own format, or 0.
+            image_size: For those formats: the width and height in pixels, if the table has shares.
 
-    @property
-    def _reading(self) -> reading.Reading:
-        return reading.Reading(self.table, self.text, self.shape, self.origin)
+        Returns:
+            A line for each thing that the format had no room for, or numbers in its own way.
+        """
+        path, tracks = local(path), Tracks.of(tracks, columns)
+        self.require_writable_as(
+            path,
+            tracks.detections,
+            format,
+            fill_gaps=len(tracks) > len(self.table),
+            first_frame=first_frame,
+            image_size=image_size,
+        )
+        kind = writing.kind_of(path, self.path, self.contents, format)
+        with outputs.file(path, overwrite=overwrite) as partial:
+            video = Footage(first_frame, image_size)
+            return _lines(writing.write(kind, self.contents, tracks, video, partial))
 
 
 def read_table(path: PathLike | Sequence[PathLike], **options: Any) -> pd.DataFrame:
@@ -134,12 +145,16 @@ def read_table(path: PathLike | Sequence[PathLike], **options: Any) -> pd.DataFr
     return TableFile.read(path, **options).table
 
 
-def read_detections(source: Any, **roles: Any) -> Detections:
-    """Reads a file, a DataFrame or an array, with the `roles` of `Detections.find`."""
-    is_path = isinstance(source, str | os.PathLike)
-    return Detections.find(read_table(source) if is_path else source, **roles)
+def read_detections(source: Table | Detections | PathLike, **roles: Any) -> Detections:
+    """Reads a file, a DataFrame or an array, and gives its columns their roles.
+
+    Args:
+        source: What `read_table` or `Detections.find` takes.
+        **roles: As for `Detections.find`. Name a column of true ids in `ignore`.
+    """
+    table = read_table(source) if isinstance(source, str | os.PathLike) else source
+    return Detections.find(table, **roles)
 
 
-def plain_stem(path: Path) -> str:
-    """A file's name without its suffixes: "a" for a.csv.gz."""
-    return compression.plain_name(path).stem
+def _lines(notes: Iterable[Note]) -> str:
+    return "".join(f"{topic:<13}{printable(remark)}\n" for topic, remark in notes)

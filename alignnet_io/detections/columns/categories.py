@@ -26,12 +26,11 @@ def find(table: pd.DataFrame, free: Sequence[str], moments: np.ndarray) -> str |
     """The first of the `free` columns that has a class's usual name and several values, if any."""
     for key in (*_NAMES, *_DOUBTFUL_NAMES):
         for name in (name for name in free if cells.key(name) == key):
-            labels = pd.factorize(cells.column(table, name).astype(str))[0]
-            known = ~cells.blank(cells.column(table, name))
-            count = len(pd.unique(labels[known]))
+            which, text = cells.words(cells.column(table, name))
+            labels, count = pd.factorize(text)[0][which], text.nunique()
             if count > 1 and key in _NAMES:
                 return name
-            pairs = pd.DataFrame({"moment": moments, "label": labels})[known]
+            pairs = pd.DataFrame({"moment": moments, "label": labels})[labels >= 0]
             if 1 < count <= MOST and pairs.duplicated().any():
                 return name
     return None
@@ -41,17 +40,15 @@ def names(table: pd.DataFrame, name: str) -> tuple[str, ...]:
     """The classes of a column of text, in order. One of numbers has none: it needs no codes."""
     if not cells.parse(cells.column(table, name))[1].any():
         return ()
-    return tuple(sorted(_text(table, name).value_counts().index[:MOST]))
+    which, text = cells.words(cells.column(table, name))
+    counts = pd.Series(np.bincount(which)).groupby(text, sort=False).sum()
+    return tuple(sorted(counts.nlargest(MOST).index))
 
 
 def codes(table: pd.DataFrame, name: str, classes: Sequence[str]) -> np.ndarray:
     """float64 [rows]: each row's number, or its place in `classes`; NaN if it has neither."""
     if not classes:
         return cells.parse(cells.column(table, name))[0]
-    places = pd.Index(classes).get_indexer(pd.Index(_text(table, name)))
-    return np.where(places >= 0, places, np.nan)
-
-
-def _text(table: pd.DataFrame, name: str) -> pd.Series:
-    column = cells.column(table, name).reset_index(drop=True)
-    return column.astype(str).str.strip().mask(cells.blank(column))
+    which, text = cells.words(cells.column(table, name))
+    places = pd.Index(classes).get_indexer(pd.Index(text))
+    return np.where(places >= 0, places, np.nan)[which]

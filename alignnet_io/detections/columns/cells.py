@@ -15,6 +15,8 @@ LARGEST = 1e15
 # What tools and people write in a cell that has no value, in lower case.
 MISSING = {"", "nan", "na", "n/a", "#n/a", "<na>", "null", "none", "-", "--", "."}
 
+# With fewer rows than this for each column, as a stream's frame has, columns are taken at once.
+_ROWS_A_COLUMN = 100
 _CURE = "Correct or empty that cell, or leave the column out with --ignore."
 
 
@@ -85,17 +87,25 @@ def blank(cells: pd.Series) -> np.ndarray:
     """bool [rows]: the cells that are empty, or say that they are."""
     if pd.api.types.is_numeric_dtype(cells) or cells.dtype.kind in "Mm":
         return cells.isna().to_numpy()
-    return (cells.isna() | cells.astype(str).str.strip().str.lower().isin(MISSING)).to_numpy()
+    which, text = words(cells)
+    return text.isna().to_numpy()[which]
+
+
+def words(cells: pd.Series) -> tuple[np.ndarray, pd.Series]:
+    """int [rows]: each cell's place among the column's spellings; and those, trimmed, or empty."""
+    which, spellings = pd.factorize(cells.astype(str), use_na_sentinel=False)
+    text = pd.Series(spellings, dtype=str).str.strip()
+    return which, text.mask(text.str.lower().isin(MISSING))
 
 
 def parse(cells: pd.Series) -> tuple[np.ndarray, np.ndarray]:
     """The numbers: float64 [rows], with NaN for any other cell; and which cells hold text."""
     if cells.dtype.kind in "iuf":
         return cells.to_numpy(np.float64, na_value=np.nan), np.zeros(len(cells), bool)
-    which, spellings = pd.factorize(cells.astype(str), use_na_sentinel=False)
-    text = pd.Series(spellings, dtype=str).str.strip().str.replace("\N{MINUS SIGN}", "-")
+    which, text = words(cells)
+    text = text.str.replace("\N{MINUS SIGN}", "-")
     values = pd.to_numeric(text, errors="coerce").to_numpy(np.float64, na_value=np.nan)
-    return values[which], (np.isnan(values) & ~blank(text))[which] & cells.notna().to_numpy()
+    return values[which], (np.isnan(values) & text.notna().to_numpy())[which]
 
 
 def numbers(table: pd.DataFrame, name: str, cure: str = _CURE) -> np.ndarray:
@@ -107,13 +117,22 @@ def numbers(table: pd.DataFrame, name: str, cure: str = _CURE) -> np.ndarray:
 
 def matrix(table: pd.DataFrame, wanted: Sequence[str]) -> np.ndarray:
     """Columns as a new float64 [rows, wanted], with NaN for an empty cell. Text is an error."""
-    if table.columns.is_unique:  # Then columns of numbers are taken at once, which streams need.
+    if len(table) < len(wanted) * _ROWS_A_COLUMN and table.columns.is_unique:
         kinds = [dtype.kind for dtype in table.dtypes.tolist()]
         places = {name: i for i, name in enumerate(names(table)) if kinds[i] in "iuf"}
         if all(name in places for name in wanted):
             block = table.take([places[name] for name in wanted], axis=1)
             return block.to_numpy(np.float64, copy=True, na_value=np.nan)
-    return np.stack([_without_text(table, name, _CURE) for name in wanted], axis=1)
+    values = np.empty((len(table), len(wanted)), order="F")
+    for place, name in enumerate(wanted):
+        values[:, place] = _without_text(table, name, _CURE)
+    return values
+
+
+def are_too_large(values: np.ndarray) -> bool:
+    """Whether any of the values is past `LARGEST`. It makes no copy of them."""
+    high, low = (f.reduce(values, axis=None, initial=0.0) for f in (np.fmax, np.fmin))
+    return bool(max(high, -low) > LARGEST)
 
 
 def require_in_range(table: pd.DataFrame, name: str, values: np.ndarray, cure: str = _CURE) -> None:

@@ -10,7 +10,7 @@ from alignnet_io.detections.columns import cells, frames, keypoints, positions
 AS_ASKED, NOT_NUMBERS, EMPTY = "as asked", "not numbers", "empty"
 
 _ID_WORD = re.compile(
-    r"(^|_)(ids?|idx|index|uid|uuid|identity|unnamed|label|tracks?|tracklet|trajectory|truth|gt"
+    r"(^|_)(ids?|idx|index(?!_(?:finger|tip))|uid|uuid|identity|unnamed|label|tracks?|tracklet|trajectory|truth|gt"
     r"|trackid|objectid|lineage|parent|identifier|mmsi|object_number)\d*(_|$)"
     r"|^(particle|individual|slot|row_number|)$"
 )
@@ -46,7 +46,7 @@ def _by_cells(table: pd.DataFrame, name: str, moments: np.ndarray) -> str | None
         return NOT_NUMBERS
     if _is_named_as_measure(table, name):
         return None
-    if 2 * np.count_nonzero(np.isfinite(values) & (np.abs(values) > cells.LARGEST)) > count:
+    if cells.are_too_large(values[np.isfinite(values)]):
         return "numbers too long to be measurements, like tags"
     if _look_like_ids(values, moments):
         return "whole numbers that never repeat in a frame, like ids"

@@ -89,7 +89,7 @@ class Columns:
         if self.category is not None:
             codes = categories.codes(table, self.category, self.categories)
             values = np.insert(values, self._order[self.category], codes, axis=1)
-        if (np.abs(values) > cells.LARGEST).any():
+        if cells.are_too_large(values):
             values = self.checked(values, table)
         for names, places in zip(self.keypoints, self.keypoint_places, strict=True):
             score = self.keypoint_scores.get(names[0])

@@ -27,8 +27,8 @@ _DURATION = re.compile(r"\s*(\d+\.?\d*|\.\d+)\s*([^\W\d]+)\s*")
 _CLOCK = r"^(\d+):([0-5]\d)(?::([0-5]\d))?(?:[.,](\d+))?\s*([AaPp][Mm])?$"
 _DAY_AND_MONTH = r"^(\d{1,2})([-/.])(\d{1,2})[-/.](\d{4}|\d\d)\b,?(.*)$"
 _NAMED_MONTH = r"(?i).*\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\b.*\d{2}.*"
-# The text before the last number of a file's name, and that number.
-NUMBERED_NAME = r"^(.*?)(\d+)(?:\.[A-Za-z][A-Za-z0-9]{1,3})?$"
+# The text before the last number of a file's name, and that number. Roboflow adds a hash to it.
+NUMBERED_NAME = r"^(.*?)(\d+)(?:_[a-zA-Z]{3,4}\.rf\.\w+)?(?:\.[A-Za-z][A-Za-z0-9]{1,3})?$"
 _LOOKS_LIKE_TIME = re.compile(r"\s*(\d{1,4}[-/.]\d\d?[-/.]\d{2,4}\b|\d+:\d\d|\d+ days?,? )")
 
 
@@ -76,6 +76,12 @@ def of_one(value: object) -> float:
         return float(read(pd.DataFrame({"time": [value]}), "time").values[0])
     except ValueError:
         raise ValueError(f"frame must be a finite number, or a time; got {value!r}.") from None
+
+
+def numbered(name: str) -> tuple[str, int] | None:
+    """The text before the number that ends a file's name, and that number, if there is one."""
+    match = re.match(NUMBERED_NAME, name)
+    return (match[1], int(match[2])) if match else None
 
 
 def counts_frames(name: str) -> bool:

@@ -1,145 +1,114 @@
-"""Detections as JSON: COCO's results and annotations, and any other list of records."""
+"""What COCO's records mean: their boxes and keypoints, and the frames that their images are."""
 
-import json
 import re
-from collections.abc import Iterator
-from pathlib import Path
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any
 
 import pandas as pd
 
-from alignnet_io.detections.columns import declared
-from alignnet_io.files import text
-from alignnet_io.tables.text_tables import NoRowsError
+from alignnet_io.detections.columns import declared, times
+from alignnet_io.tables import values
 
-_BOX = ("bbox_x", "bbox_y", "bbox_w", "bbox_h")
+Record = dict[str, Any]
+
+BOX = ("bbox_x", "bbox_y", "bbox_w", "bbox_h")
+IMAGE = "image_id"
+
+_FIELDS = ("x", "y", "score")
 # What an entry of `images` may say of its frame, as the video variants of COCO have it.
-_OF_IMAGE = ("video_id", "frame_id", "frame_index")
-# Outlines stay in the records, and are no columns.
-_OUTLINES = ("segmentation", "segments")
-_PLAIN = (int, float, str)
-MAX_DEPTH, MAX_FIELDS = 8, 16_384
+_VIDEO, _FRAMES = "video_id", ("frame_id", "frame_index")
+# The column of what the images' names have before their numbers.
+_FOLDER = "video"
+# A file's number is a time if it is larger.
+_MOST_FRAMES = 10**9
 
 
-class Origin(NamedTuple):
-    """A whole document, and the list in it that has a record for each row."""
-
-    document: Any
-    records: list[dict[str, Any]]
-
-
-def is_json(data: bytes, path: Path) -> bool:
-    """Whether a file's name, or its start, says that it is JSON."""
-    start = b"".join(data[:200].removeprefix(b"\xef\xbb\xbf").split())
-    return path.suffix.lower() in (".json", ".jsonl", ".ndjson") or start.startswith(
-        (b'[{"', b'{"')
-    )
+def fields(key: str, value: list[Any], number: int) -> Record | None:
+    """The columns of the list under `key` in the record `number`, if COCO defines them."""
+    if key == "bbox" and value:
+        if len(value) != len(BOX):
+            raise ValueError(f'The "bbox" of row {number} is not [x, y, width, height].')
+        return dict(zip(BOX, value, strict=True))
+    if key == "keypoints":
+        if len(value) % len(_FIELDS):
+            raise ValueError(f'The "keypoints" of row {number} are not triples x, y, score.')
+        return {f"kp{i // 3}_{_FIELDS[i % 3]}": part for i, part in enumerate(value)}
+    return None
 
 
-def read(data: bytes) -> tuple[pd.DataFrame, Origin]:
-    """A row for each record, with a column for each number of its lists."""
-    if not (content := text.decode(data)).strip():
-        raise NoRowsError("The file is empty.")
-    document = _load(re.sub(r"\r\n?", "\n", content))
-    records = document.get("annotations") if isinstance(document, dict) else document
-    if not isinstance(records, list) or not all(isinstance(record, dict) for record in records):
-        raise ValueError(
-            'Expected a list of records such as {"image_id": 1, "bbox": [...]}, or an object with '
-            'such a list under "annotations".'
-        )
-    frames = {str(image): fields for image, fields in _frames(document).items()}
-    rows = [_row(frames.get(str(r.get("image_id")), {}) | r, n) for n, r in enumerate(records)]
-    if (fields := len(set().union(*rows))) > MAX_FIELDS:
-        raise ValueError(f"Its records have {fields:,} fields, and the limit is {MAX_FIELDS:,}.")
-    table = pd.DataFrame(rows)
-    if "video_id" in table and table["video_id"].nunique() > 1:
-        declared.declare(table, by=["video_id"])
-    return table, Origin(document, records)
-
-
-def write(origin: Origin, tracks: pd.DataFrame, width: int, path: Path) -> None:
-    """Writes the document again, with the columns of `tracks` after the first `width` added."""
-    tracks = tracks.astype(object).where(tracks.notna(), None)
-    images = {tuple(of.values()): image for image, of in _frames(origin.document).items() if of}
-    new = []
-    for row in tracks.iloc[len(origin.records) :].to_dict("records"):
-        new.append(_record(origin.records[0], row))
-        if (frame := tuple(row[key] for key in _OF_IMAGE if key in row)) in images:
-            new[-1]["image_id"] = images[frame]
-    records, added = [], tracks.iloc[:, width:].to_dict("records")
-    for record, fields in zip([*origin.records, *new], added, strict=True):
-        kept = {f"input_{key}" if key in fields else key: value for key, value in record.items()}
-        records.append(kept | fields)
-    is_list = origin.document is origin.records
-    path.write_text(json.dumps(records if is_list else origin.document | {"annotations": records}))
-
-
-def _frames(document: Any) -> dict[Any, dict[str, Any]]:
-    """For the id of each image, what the document says of its video and frame."""
-    images = document.get("images") if isinstance(document, dict) else None
-    return {
-        image["id"]: {key: image[key] for key in _OF_IMAGE if isinstance(image.get(key), _PLAIN)}
-        for image in (images if isinstance(images, list) else ())
-        if isinstance(image, dict) and isinstance(image.get("id"), _PLAIN)
+def frames(images: Sequence[Any]) -> pd.DataFrame:
+    """A row for each image: its frame and any video, by its fields or file name, and its id."""
+    images = list({str(i["id"]): i for i in images if isinstance(i, dict) and "id" in i}.values())
+    columns = {
+        key: [image[key] for image in images]
+        for key in (_VIDEO, *_FRAMES)
+        if images and all(isinstance(image.get(key), int | float | str) for image in images)
     }
+    if images and columns.keys().isdisjoint(_FRAMES):
+        columns |= _of_file_names([str(image.get("file_name")) for image in images], columns)
+    columns[IMAGE] = [image["id"] for image in images]
+    return pd.DataFrame({key: values.column(cells) for key, cells in columns.items()})
 
 
-def _record(model: dict[str, Any], row: dict[Any, Any]) -> dict[str, Any]:
-    """The record of a new row, in the form of `model`."""
-
-    def filled(value: Any, names: Iterator[str]) -> Any:
-        if isinstance(value, dict):
-            return {key: filled(part, names) for key, part in value.items()}
-        if isinstance(value, list):
-            return [filled(part, names) for part in value]
-        new = row.get(next(names, None))
-        is_whole = isinstance(value, int) and isinstance(new, float) and new.is_integer()
-        return int(new or 0) if is_whole else new
-
-    return filled({k: v for k, v in model.items() if k not in _OUTLINES}, iter(_row(model, 0)))
-
-
-def _load(content: str) -> Any:
-    try:
-        try:
-            return json.loads(content)
-        except json.JSONDecodeError as error:
-            if error.msg != "Extra data":
-                raise
-        # JSON Lines. The line breaks stay, so that an error names the right line.
-        lines = [line + "," * bool(line.strip()) for line in content.rstrip().split("\n")]
-        return json.loads("[" + "\n".join(lines)[:-1] + "]")
-    except json.JSONDecodeError as error:
-        raise ValueError(f"Line {error.lineno} is not JSON: {error.msg}.") from error
-    except RecursionError as error:
-        raise ValueError(f"It is nested deeper than the limit of {MAX_DEPTH}.") from error
+def with_roles(table: pd.DataFrame, images: pd.DataFrame) -> pd.DataFrame:
+    """COCO's records as a table, after the columns that `frames` gave for their `images`."""
+    known = [name for name in images if name not in table]
+    if known:
+        places = pd.Index(images[IMAGE].astype(str)).get_indexer(table[IMAGE].astype(str))
+        if (places < 0).any():
+            raise ValueError(f'The image of row {places.argmin()} is not among the "images".')
+        table = pd.concat([images[known].iloc[places].set_axis(table.index), table], axis=1)
+    videos = [name for name in (_VIDEO, _FOLDER) if name in table and name in (_VIDEO, *known)]
+    frame = next((name for name in known if name not in videos), None)
+    parts = [name[:-2] for name in table if re.fullmatch(r"kp\d+_x", name)]
+    points = {part: {field: f"{part}_{field}" for field in _FIELDS} for part in parts}
+    if set(BOX) <= set(table):
+        declared.declare(table, position=BOX[:2], size=BOX[2:], box="top_left")
+    by = [name for name in videos if table[name].nunique() > 1]
+    return declared.declare(table, frame=frame, by=by, points=points, first_frame=1)
 
 
-def _row(record: dict[str, Any], number: int) -> dict[str, Any]:
-    row: dict[str, Any] = {}
-    for key, value in record.items():
-        is_flat = isinstance(value, list) and not any(isinstance(v, list | dict) for v in value)
-        if key == "bbox" and is_flat and "image_id" in record:
-            if len(value) != len(_BOX):
-                raise ValueError(f'The "bbox" of row {number} is not [x, y, width, height].')
-            row |= zip(_BOX, value, strict=True)
-        elif key == "keypoints" and is_flat and "image_id" in record:
-            if len(value) % 3:
-                raise ValueError(f'The "keypoints" of row {number} are not triples x, y, score.')
-            row |= {f"kp{i // 3}_{('x', 'y', 'score')[i % 3]}": v for i, v in enumerate(value)}
-        elif key not in _OUTLINES:
-            _flatten(key, value, row, 1)
-    return row
+def image_ids(rows: pd.DataFrame, images: pd.DataFrame) -> pd.Series:
+    """The id of each filled row's image, which is empty if `images` lacks its frame."""
+    if not len(images):
+        return rows[IMAGE]
+    about = [name for name in images if name != IMAGE and rows[name].notna().all()]
+    about = about if {*about} - {_VIDEO, _FOLDER} else [IMAGE]
+    ids = dict(zip(images[about].itertuples(index=False), images[IMAGE].tolist(), strict=True))
+    found = [ids.get(frame) for frame in rows[about].itertuples(index=False)]
+    return pd.Series(found, rows.index, object)
 
 
-def _flatten(name: str, value: Any, row: dict[str, Any], depth: int) -> None:
-    if depth > MAX_DEPTH:
-        raise ValueError(f"It is nested deeper than the limit of {MAX_DEPTH}.")
-    if isinstance(value, dict):
-        for key, part in value.items():
-            _flatten(f"{name}.{key}", part, row, depth + 1)
-    elif isinstance(value, list):
-        for i, part in enumerate(value):
-            _flatten(f"{name}_{i}", part, row, depth + 1)
-    else:
-        row[name] = value
+def filled(model: Record, row: Record, confidence: float) -> Record:
+    """The record of a filled `row`: `model`, the track's sighting before it, in a new place.
+
+    Its score is the model's times `confidence`, as COCO's tools need one.
+    """
+    record = dict(model)
+    if len(model.get("bbox") or ()) == len(BOX):
+        record["bbox"] = [row[name] for name in BOX]
+        if "area" in model:
+            record["area"] = round(row["bbox_w"] * row["bbox_h"], 4)
+    if isinstance(model.get("keypoints"), list):
+        record["keypoints"] = []
+        for i, score in enumerate(model["keypoints"][2::3]):
+            point = [row[f"kp{i}_x"], row[f"kp{i}_y"], score]
+            record["keypoints"] += [0, 0, 0] if None in point else point
+    if isinstance(model.get("score"), int | float):
+        record["score"] = round(model["score"] * confidence, 6)
+    return record | {key: row[key] for key in model if row.get(key) is not None}
+
+
+def _of_file_names(names: Sequence[str], known: Record) -> Record:
+    """The numbers that end the names, and what precedes them, if they number videos' frames."""
+    numbered = [found for name in names if (found := times.numbered(name))]
+    if len(numbered) < len(names):
+        return {}
+    stems, numbers = map(list, zip(*numbered, strict=True))
+    videos = known.get(_VIDEO, stems)
+    if len(set(zip(videos, numbers, strict=True))) < len(names) or 2 * len(set(videos)) > len(
+        names
+    ):
+        return {}
+    columns = {_FOLDER: stems} if _VIDEO not in known and len(set(stems)) > 1 else {}
+    return columns | {"frame" if max(numbers) < _MOST_FRAMES else "time": numbers}

@@ -1,95 +1,131 @@
-"""SLEAP's projects and analysis files, through sleap-io, and its CSV."""
+"""SLEAP's projects and analysis files, through sleap-io, and its CSV. No video is ever opened."""
 
+import json
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from alignnet_io.detections import Tracks
 from alignnet_io.detections.columns import cells, declared
-from alignnet_io.detections.columns.roles import Columns
-from alignnet_io.tables.formats import extras, poses
+from alignnet_io.tables.contents import Contents, Note
+from alignnet_io.tables.formats import extras, footage, hdf5, poses
+from alignnet_io.tables.formats.footage import Footage
 
+_FRAME, _SCORE = "frame_idx", "instance.score"
 _FIELDS = ("x", "y", "score")
 
 
-def read(path: Path, *, is_analysis: bool) -> tuple[pd.DataFrame, Any]:
-    """A row for each instance, with the columns of SLEAP's CSV, and the `sleap_io.Labels`."""
-    sleap_io = extras.require("sleap_io", "sleap", "Reading SLEAP's files")
-    try:
-        if is_analysis:
-            labels = sleap_io.load_analysis_h5(str(path))
-        else:
-            labels = sleap_io.load_slp(str(path), open_videos=False)
-    except (KeyError, IndexError, TypeError, OSError) as error:
-        raise ValueError(f"sleap-io cannot read it ({error}). Save it again in SLEAP.") from error
-    videos = {id(video): number for number, video in enumerate(labels.videos)}
-    rows = []
-    for frame in labels.labeled_frames:
-        for instance in _shown(frame):
-            is_predicted = isinstance(instance, sleap_io.PredictedInstance)
-            points = instance.numpy(scores=True) if is_predicted else instance.numpy()
-            row = {
-                "video": videos[id(frame.video)],
-                "track": instance.track.name if instance.track else "",
-                "frame_idx": int(frame.frame_idx),
-                "instance.score": float(instance.score) if is_predicted else np.nan,
-            }
-            for node, point in zip(instance.skeleton.node_names, points.tolist(), strict=True):
-                row |= {f"{node}.{f}": value for f, value in zip(_FIELDS, point, strict=False)}
-            rows.append(row)
-    table = pd.DataFrame(rows)
-    if len(videos) == 1:
+class Project(NamedTuple):
+    """A SLEAP file. It is read again to be written, as sleap-io's copies look for the videos."""
+
+    path: Path
+    is_analysis: bool
+
+    def labels(self) -> Any:
+        """The `sleap_io.Labels` in it."""
+        sleap_io = extras.require("sleap_io", "sleap", "Reading SLEAP's files")
+        try:
+            if self.is_analysis:
+                return sleap_io.load_analysis_h5(str(self.path), _closed_video(sleap_io, self.path))
+            return sleap_io.load_slp(str(self.path), open_videos=False)
+        except (KeyError, IndexError, TypeError, OSError) as error:
+            raise ValueError(
+                f"sleap-io cannot read it ({error}). Save it again in SLEAP."
+            ) from error
+
+
+def read(project: Project) -> Contents:
+    """A row for each instance, with the columns of SLEAP's CSV."""
+    labels = project.labels()
+    table = pd.DataFrame(_rows(labels))
+    if len(labels.videos) > 1:
+        declared.declare(table, by=["video"])
+    else:
         table = table.drop(columns="video", errors="ignore")
-    declared.declare(table, by=["video"] * (len(videos) > 1))
-    return table, labels
+    result = of_text(Contents(table, origin=project))
+    if replaced := sum(len(frame.instances) for frame in labels.labeled_frames) - len(table):
+        return result.noted("skipped", f"{replaced:,} predictions that a user has corrected")
+    return result
 
 
-def write(labels: Any, table: pd.DataFrame, count: int, path: Path) -> None:
-    """Writes the project that `read` gave, with the tracks of `table`.
+def of_text(text: Contents) -> Contents:
+    """A table with its nodes declared, if it has the columns of SLEAP's CSV."""
+    names = cells.names(text.table)
+    nodes = [name[:-2] for name in names if name.endswith(".x") and f"{name[:-2]}.y" in names]
+    if not (nodes and {_FRAME, _SCORE} <= set(names)):
+        return text
+    points = {n: {f: f"{n}.{f}" for f in _FIELDS if f"{n}.{f}" in names} for n in nodes}
+    declared.declare(text.table, frame=_FRAME, points=points, first_frame=0)
+    return text.noted("format", "SLEAP")
+
+
+def write(project: Project, tracks: Tracks, count: int, path: Path) -> None:
+    """Writes the project with new tracks, and with any pictures that it holds.
 
     Each row after the first `count` becomes a predicted instance with a score of zero.
     """
     sleap_io = extras.require("sleap_io", "sleap", "Writing SLEAP's files")
-    labels, ids = labels.copy(open_videos=False), table["track_id"].to_numpy()
-    tracks = {n: sleap_io.Track(name=f"track_{n}") for n in np.unique(ids[ids >= 0])}
-    remaining = iter(ids)
+    labels, numbers = project.labels(), np.unique(tracks.ids[tracks.ids >= 0])
+    if sum(len(_shown(frame)) for frame in labels.labeled_frames) != count:
+        raise ValueError(f"{project.path} has changed since it was read. Track it again.")
+    named = {number: sleap_io.Track(name=f"track_{number}") for number in numbers.tolist()}
+    remaining = map(named.get, tracks.ids.tolist())
     for frame in labels.labeled_frames:
-        shown = _shown(frame)
-        new = {id(instance): tracks.get(next(remaining)) for instance in shown}
-        for instance in frame.user_instances:  # A prediction follows the user's correction of it.
-            for old in frame.predicted_instances:
-                if old is instance.from_predicted or (old.track and old.track is instance.track):
-                    new.setdefault(id(old), new[id(instance)])
-        for instance in frame.instances:
-            instance.track = new.get(id(instance))
-    labels.tracks = list(tracks.values())
-    frames = {(id(frame.video), frame.frame_idx): frame for frame in labels.labeled_frames}
-    skeleton = labels.skeletons[0]
-    for row in table.iloc[count:].to_dict("records"):
-        video, number = labels.videos[int(row.get("video", 0))], int(row["frame_idx"])
-        points = np.array([[row[f"{node}.{a}"] for a in "xy"] for node in skeleton.node_names])
-        frame = frames.setdefault((id(video), number), sleap_io.LabeledFrame(video, number))
-        frame.instances.append(
-            sleap_io.PredictedInstance.from_numpy(
-                points, skeleton, score=0.0, track=tracks.get(row["track_id"])
-            )
+        _set_tracks(frame, remaining)
+    _add_instances(sleap_io, labels, tracks.detections.table.iloc[count:], remaining)
+    labels.tracks = list(named.values())
+    labels.update()
+    with hdf5.in_memory(path) as image:
+        sleap_io.save_slp(
+            labels, image, restore_original_videos=False, save_embedding_vectors=True, verbose=False
         )
-    labels.labeled_frames = list(frames.values())
-    sleap_io.save_slp(labels, str(path), verbose=False)
+        _copy_pictures(labels, project.path, image)
 
 
-def to_table(tracks: pd.DataFrame, columns: Columns) -> pd.DataFrame:
+def to_table(tracks: Tracks, video: Footage) -> tuple[pd.DataFrame, list[Note]]:
     """SLEAP's CSV, whose `track` is the new one, and is empty for a row without an id."""
-    ids, values = tracks["track_id"].to_numpy(), poses.of_tracks(tracks, columns)
-    score = np.nan if columns.confidence is None else cells.numbers(tracks, columns.confidence)
+    detections, score = tracks.detections, tracks.detections.columns.confidence
+    (values, notes), (frames, shift) = poses.table(detections, video), video.frames(detections, 0)
     head = {
-        "track": [f"track_{n}" if n >= 0 else "" for n in ids],
-        "frame_idx": columns.frame_numbers(tracks),
-        "instance.score": score,
+        "track": [f"track_{n}" if n >= 0 else "" for n in tracks.ids],
+        _FRAME: frames,
+        _SCORE: np.nan if score is None else cells.numbers(detections.table, score),
     }
-    names = [f"{part}.{field}" for part, field in values.columns.to_numpy()]
-    return pd.concat([pd.DataFrame(head), values.set_axis(names, axis=1)], axis=1)
+    values = values.loc[:, values.columns.get_level_values(1).isin(_FIELDS)]
+    names = [f"{part}.{field}" for part, field in values.columns.tolist()]
+    written = [part.get(f) for part in poses.body_parts(detections).values() for f in _FIELDS]
+    notes += shift + footage.left_out(detections, [*written, score, "track", _SCORE], "SLEAP")
+    return pd.concat([pd.DataFrame(head), values.set_axis(names, axis=1)], axis=1), notes
+
+
+def _closed_video(sleap_io: Any, path: Path) -> Any:
+    """The video that an analysis file names. sleap-io would open it, even at an address."""
+    import h5py  # TensorFlow depends on it.
+
+    with h5py.File(path, "r") as file:
+        name = file["video_path"][()].decode() if "video_path" in file else ""
+        about = json.loads(file.attrs.get("video_backend_metadata", "{}"))
+    return sleap_io.Video(name, backend_metadata=about, open_backend=False)
+
+
+def _rows(labels: Any) -> Iterator[dict[str, Any]]:
+    videos = {id(video): number for number, video in enumerate(labels.videos)}
+    for frame in labels.labeled_frames:
+        for instance in _shown(frame):
+            is_predicted = hasattr(instance, "score")
+            points = instance.numpy(scores=True) if is_predicted else instance.numpy()
+            row = {
+                "video": videos[id(frame.video)],
+                "track": instance.track.name if instance.track else "",
+                _FRAME: int(frame.frame_idx),
+                _SCORE: float(instance.score) if is_predicted else np.nan,
+            }
+            for node, point in zip(instance.skeleton.node_names, points.tolist(), strict=True):
+                row |= {f"{node}.{f}": value for f, value in zip(_FIELDS, point, strict=False)}
+            yield row
 
 
 def _shown(frame: Any) -> list[Any]:
@@ -97,3 +133,39 @@ def _shown(frame: Any) -> list[Any]:
     if not frame.user_instances:
         return list(frame.instances)
     return [*frame.user_instances, *frame.unused_predictions]
+
+
+def _set_tracks(frame: Any, tracks: Iterator[Any]) -> None:
+    """Gives each shown instance the next of `tracks`, and a replaced one that of its correction."""
+    new = {id(instance): next(tracks) for instance in _shown(frame)}
+    for instance in frame.user_instances:
+        for old in frame.predicted_instances:
+            if old is instance.from_predicted or (old.track and old.track is instance.track):
+                new.setdefault(id(old), new[id(instance)])
+    for instance in frame.instances:
+        instance.track = new.get(id(instance))
+
+
+def _add_instances(sleap_io: Any, labels: Any, rows: pd.DataFrame, tracks: Iterator[Any]) -> None:
+    frames = {(id(frame.video), frame.frame_idx): frame for frame in labels.labeled_frames}
+    for row, track in zip(rows.to_dict("records"), tracks, strict=True):
+        video, number = labels.videos[int(row.get("video", 0))], int(row[_FRAME])
+        skeleton = labels.skeletons[0]
+        points = np.array([[row[f"{node}.{a}"] for a in "xy"] for node in skeleton.node_names])
+        frame = frames.setdefault((id(video), number), sleap_io.LabeledFrame(video, number))
+        frame.instances.append(
+            sleap_io.PredictedInstance.from_numpy(points, skeleton, score=0.0, track=track)
+        )
+    labels.labeled_frames = list(frames.values())
+
+
+def _copy_pictures(labels: Any, path: Path, image: Any) -> None:
+    """Copies the frames that a .pkg.slp holds, which it names by the file name "."."""
+    import h5py
+
+    about = [video.backend_metadata for video in labels.videos]
+    groups = {each["dataset"].split("/")[0] for each in about if each.get("filename") == "."}
+    if groups:
+        with h5py.File(path, "r") as source, h5py.File(image, "a") as target:
+            for group in sorted(groups & set(source) - set(target)):
+                source.copy(group, target)

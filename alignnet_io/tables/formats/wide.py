@@ -7,9 +7,10 @@ from collections.abc import Callable, Mapping
 import numpy as np
 import pandas as pd
 
+from alignnet_io.detections import Tracks
 from alignnet_io.detections.columns import cells, frames, keypoints, positions, recordings
-from alignnet_io.detections.columns.roles import Columns
-from alignnet_io.tables.dataframes import OUTPUTS
+from alignnet_io.detections.columns.declared import Points
+from alignnet_io.detections.tracks import ID, spare_name
 
 # The most cells that a wide output may have.
 MAX_CELLS = 100_000_000
@@ -47,7 +48,7 @@ def stack_animals(table: pd.DataFrame) -> pd.DataFrame:
     for name in cells.names(table):
         if name not in taken and re.sub(r"\d+", "0", name) in forms:
             raise ValueError(f"Column {name!r} lacks its other coordinate. Add it, or remove both.")
-    return stack(table, groups)
+    return stack(table, groups, keypoints.find_points(list(first)), keep_frames=True)
 
 
 def is_wide(table: pd.DataFrame) -> bool:
@@ -59,62 +60,52 @@ def is_wide(table: pd.DataFrame) -> bool:
         return False
     if table.set_axis(names, axis=1)[timed + recordings.usual_names(names)].duplicated().any():
         return False
-    groups = _grouped(table, _by_number)
-    if groups and len(keypoints.find_points(list(next(iter(groups.values()))))) > 1:
+    numbered = _grouped(table, _by_number)
+    if numbered and len(keypoints.find_points(list(next(iter(numbered.values()))))) > 1:
         return True
-    if not groups and _grouped(table, _by_first_word) and len(points) > 2:
+    owners = {point.split("_")[0] for point in points}
+    if not numbered and len(points) > max(2, len(owners)) and _grouped(table, _by_first_word):
         # Several parts for each name: animals, unless the names are such as left and right.
-        owners = {point.split("_")[0] for point in points}
-        if len(owners) < len(points):
-            return not any(map(_BODY_WORD.search, owners))
-    if any(map(_BODY_WORD.search, points)):
-        return False
-    places = np.array([[cells.parse(table[p[axis]])[0] for axis in "xy"] for p in points.values()])
-    if len(points) == 2 and all(positions.is_usual(p["x"]) for p in points.values()):
-        return bool(groups) and bool((places[1] < places[0]).any())  # Or else they are a box.
-    if groups or any(positions.is_usual(p["x"]) for p in points.values()):
-        return bool(groups)
-    if all(point[-1].isdigit() for point in points):  # As in male1 and female1.
-        return True
-    spread, apart = (
-        pd.DataFrame(np.concatenate(p).T).var().mean() for p in (places, np.diff(places, axis=0))
-    )
-    return bool(apart > _TOGETHER * 2 * spread)
+        return not any(map(_BODY_WORD.search, owners))
+    return not any(map(_BODY_WORD.search, points)) and _are_animals(table, points, bool(numbered))
 
 
-def stack(table: pd.DataFrame, groups: Groups) -> pd.DataFrame:
-    """The long table. A frame in which no animal has a position keeps one row."""
+def stack(
+    table: pd.DataFrame, groups: Groups, points: Points, *, keep_frames: bool
+) -> pd.DataFrame:
+    """The long table, with a row for each animal that has one of these `points` in a frame.
+
+    With `keep_frames`, a frame that has no animal keeps one row, for the sake of its other cells.
+    """
     table = table.rename(columns=str)
     used = {name for group in groups.values() for name in group.values()}
     shared = table[[name for name in table.columns if name not in used]]
-    parts, present, label = [], [], INDIVIDUAL
-    while label in shared or any(label in group for group in groups.values()):
-        label = f"input_{label}"
-    for animal, group in groups.items():
-        own = table[list(group.values())].set_axis(list(group), axis=1)
-        parts.append(pd.concat([shared.assign(**{label: animal}), own], axis=1))
-        present.append(_has_position(own))
-    kept = np.stack(present, axis=1)
-    kept[:, 0] |= ~kept.any(axis=1)
+    label = spare_name(INDIVIDUAL, {*shared, *itertools.chain(*groups.values())})
+    own = [table[list(group.values())].set_axis(list(group), axis=1) for group in groups.values()]
+    parts = [
+        pd.concat([shared.assign(**{label: animal}), columns], axis=1)
+        for animal, columns in zip(groups, own, strict=True)
+    ]
+    present = np.stack([_has_position(columns, points) for columns in own], axis=1)
+    kept = present.copy()
+    kept[:, 0] |= keep_frames & ~present.any(axis=1)
     rows, animals = np.nonzero(kept)
     long = pd.concat(parts).iloc[animals * len(table) + rows]
-    lone = list(keypoints.find_points(list(next(iter(groups.values())))).values())
-    if len(lone) == 1 and (absent := ~np.stack(present, axis=1)[rows, animals]).any():
-        long = long.assign(**{n: long[n].mask(absent) for n in keypoints.coordinates(lone[0])})
+    if (absent := ~present[rows, animals]).any():
+        long = long.assign(**{name: long[name].mask(absent) for name in keypoints.axes(points)})
     long.attrs = table.attrs
     return long
 
 
-def individuals(tracks: pd.DataFrame, columns: Columns, width: int) -> "pd.Categorical[str]":
+def individuals(ids: np.ndarray, moments: np.ndarray, width: int) -> "pd.Categorical[str]":
     """Each row's group of `width` columns: `track3`, or `untracked0` for a row without an id."""
-    ids = tracks["track_id"].to_numpy()
-    moments = pd.DataFrame({"part": columns.recordings(tracks), "frame": columns.frames(tracks)})
-    ranks = moments.assign(id=ids).groupby(["part", "frame", "id"]).cumcount().to_numpy()
+    ranks = pd.DataFrame({"moment": moments, "id": ids}).groupby(["moment", "id"]).cumcount()
     if ranks[ids >= 0].any():
         raise ValueError("A track has two rows in one frame, and this format has room for one.")
-    numbers, codes = np.unique(np.where(ids >= 0, ids, ids.max() + 1 + ranks), return_inverse=True)
-    require_cells(len(moments.drop_duplicates()), len(numbers) * width)
-    names = [f"track{n}" if n <= ids.max() else f"untracked{n - ids.max() - 1}" for n in numbers]
+    last = ids.max(initial=-1)
+    numbers, codes = np.unique(np.where(ids >= 0, ids, last + 1 + ranks), return_inverse=True)
+    require_cells(len(np.unique(moments)), len(numbers) * width)
+    names = [f"track{n}" if n <= last else f"untracked{n - last - 1}" for n in numbers]
     return pd.Categorical.from_codes(codes, pd.Index(names))
 
 
@@ -127,25 +118,45 @@ def require_cells(rows: int, width: int) -> None:
         )
 
 
-def spread(tracks: pd.DataFrame, columns: Columns) -> pd.DataFrame:
+def spread(tracks: Tracks) -> pd.DataFrame:
     """One row for each frame, with each track's columns under names such as `track3_x`."""
-    table = tracks.rename(columns=str).reset_index(drop=True)
-    shared = [cells.find(table, name) for name in (*columns.by, columns.frame)]
-    own = [name for name in table.columns if name not in (*shared, OUTPUTS[0])]
-    names = individuals(tracks, columns, len(own))
-    moments = table.groupby([columns.recordings(tracks), columns.frames(tracks)]).ngroup()
-    table = table.set_axis(moments.to_numpy())
-    parts = [table.loc[names == name, own].add_prefix(f"{name}_") for name in names.categories]
+    detections = tracks.detections
+    table = tracks.table.rename(columns=str).set_axis(detections.moments)
+    table = table.astype(
+        {n: c.convert_dtypes().dtype for n, c in table.items() if c.dtype.kind in "iub"}
+    )
+    shared = [*detections.columns.recording_names(table), detections.columns.frame]
+    shared = [cells.find(table, name) for name in shared]
+    own = [name for name in table.columns if name not in (*shared, ID)]
+    names = individuals(tracks.ids, detections.moments, len(own))
+    parts = [rows.add_prefix(f"{n}_") for n, rows in table[own].groupby(names, observed=True)]
     return pd.concat([table[shared].groupby(level=0).first(), *parts], axis=1)
 
 
-def _has_position(own: pd.DataFrame) -> np.ndarray:
+def _are_animals(table: pd.DataFrame, points: Points, are_numbered: bool) -> bool:
+    """Whether each of these points, which are not named as body parts, is an animal of its own."""
+    places = np.array([[cells.parse(table[p[axis]])[0] for axis in "xy"] for p in points.values()])
+    are_usual = [positions.is_usual(point["x"]) for point in points.values()]
+    if are_usual == [True, True]:
+        return are_numbered and bool((places[1] < places[0]).any())  # Or else they are a box.
+    if are_numbered or any(are_usual):
+        return are_numbered
+    if all(point[-1].isdigit() for point in points):  # As in male1 and female1.
+        return True
+    spread, apart = (
+        pd.DataFrame(np.concatenate(p).T).var().mean() for p in (places, np.diff(places, axis=0))
+    )
+    return bool(apart > _TOGETHER * 2 * spread)
+
+
+def _has_position(own: pd.DataFrame, points: Points) -> np.ndarray:
     found = np.zeros(len(own), bool)
-    for fields in keypoints.find_points(cells.names(own)).values():
-        parsed = [cells.parse(own[name]) for name in keypoints.coordinates(fields)]
-        point, is_text = (np.stack(part, axis=1) for part in zip(*parsed, strict=True))
-        # Text is kept, so that it is refused with its line.
-        found |= (~np.isnan(point) | is_text).any(axis=1) & ~keypoints.is_placeholder(point)
+    for names in map(keypoints.coordinates, points.values()):
+        if all(name in own for name in names):
+            parsed = [cells.parse(own[name]) for name in names]
+            point, is_text = (np.stack(part, axis=1) for part in zip(*parsed, strict=True))
+            # Text is kept, so that it is refused with its line.
+            found |= (~np.isnan(point) | is_text).any(axis=1) & ~keypoints.is_placeholder(point)
     return found
 
 

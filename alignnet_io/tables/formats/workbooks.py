@@ -1,21 +1,55 @@
-"""Excel's .xlsx workbooks, through openpyxl."""
+"""Excel's .xlsx workbooks, through openpyxl. Every cell keeps its type."""
 
+import contextlib
 import datetime
+import decimal
+import io
+import itertools
+import math
 import re
 import zipfile
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import pandas as pd
+import pyarrow.compute as pc
 
-from alignnet_io.detections.columns import cells
-from alignnet_io.files.text import printable
-from alignnet_io.tables.formats import compression
-from alignnet_io.tables.text.delimited import Row
+from alignnet_io.detections.columns import cells, frames
+from alignnet_io.tables import contents, values
+from alignnet_io.tables.contents import Contents, Note, Options
+from alignnet_io.tables.formats import plain
+from alignnet_io.tables.text import headers, kinds
+from alignnet_io.tables.text.delimited import Dialect, Row
 
-MAX_ROWS, MAX_COLUMNS = 1_048_575, 16_384
+MAX_ROWS, MAX_CHARACTERS = 1_048_575, 32_767
+# A workbook's cells are Python objects while it is read, so it may have fewer than other files.
+MAX_CELLS = 20_000_000
 
-_THREE_DECIMALS = re.compile(r"-?\d+\.\d{3}")
-_NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+# The format writes a character that XML cannot hold as in _x000D_, and so too a "_" before an "x".
+_CODES = "(?i:00[01][0-9A-F]|005F|FFF[EF])"
+_ESCAPED = re.compile(f"_x({_CODES})_")
+_TO_ESCAPE = re.compile(rf"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x{_CODES})")
+_FIRST_DAY = datetime.date(1900, 3, 1)
+
+
+class _TooLargeError(ValueError):
+    """A sheet is past `MAX_CELLS`."""
+
+
+class _Sheet(NamedTuple):
+    """For each line that holds anything, its cells; and the columns whose formulas lack values."""
+
+    rows: dict[int, list[Any]]
+    unsaved: set[int]
+    has_formulas: bool
+
+    def as_text(self) -> Iterator[Row]:
+        return ((line, list(map(values.text, row))) for line, row in self.rows.items())
+
+    @property
+    def names_a_frame(self) -> bool:
+        return headers.names_a_frame(list(itertools.islice(self.as_text(), headers.HEAD_ROWS)))
 
 
 def is_workbook(path: Path) -> bool:
@@ -27,65 +61,179 @@ def is_workbook(path: Path) -> bool:
         return False
 
 
-def read(path: Path, sheet: str | None, limit: int) -> dict[str, list[Row]]:
-    """The rows of each visible sheet, or of the one named, as text. A formula gives its value."""
-    import openpyxl  # Slow to import, and most tables never come here.
-
+def read(path: Path, options: Options) -> tuple[dict[str, Contents], list[Note]]:
+    """The table in each visible sheet that has frames, or the one named; and what is left out."""
     with zipfile.ZipFile(path) as archive:
-        compression.require_size(sum(entry.file_size for entry in archive.infolist()), limit)
-    with path.open("rb") as stream:
+        contents.require_bytes(sum(entry.file_size for entry in archive.infolist()))
+    sheets, hidden = _sheets(path, options.sheet)
+    filled = [title for title, sheet in sheets.items() if sheet.rows] or list(sheets)
+    chosen = [title for title in filled if sheets[title].names_a_frame] or filled[:1]
+    tables = {}
+    for title in chosen:
         try:
-            pages = openpyxl.load_workbook(stream, read_only=True, data_only=True).worksheets
-            sheets = {}
-            for page in pages:
-                if page.title == sheet or (sheet is None and page.sheet_state == "visible"):
-                    page.reset_dimensions()  # Some programs store a wrong extent.
-                    rows = enumerate((list(map(_text, row)) for row in page.values), 1)
-                    sheets[page.title] = [(n, row) for n, row in rows if "".join(row).strip()]
-        except Exception as error:  # openpyxl passes on whatever its parsers raise.
-            raise ValueError(f"The workbook is damaged ({error}). Save it again.") from error
-    if not sheets:
-        titles = cells.listed([page.title for page in pages])
-        raise ValueError(f"There is no sheet {sheet!r}; the sheets are {titles}.")
-    return sheets
+            tables[title] = _table(sheets[title], options)
+        except ValueError as error:
+            raise type(error)(f"Sheet {title!r}: {error}") from error
+    others = {
+        "no frame column": [title for title in filled if title not in chosen],
+        "hidden. --sheet reads one": hidden,
+    }
+    notes = [
+        f"the sheets {cells.listed(titles)}: {why}" for why, titles in others.items() if titles
+    ]
+    return tables, [("skipped", note) for note in notes]
 
 
 def require_writable(rows: int, columns: int) -> None:
     """Raises an error unless a sheet of this size can be written."""
-    if rows > MAX_ROWS or columns > MAX_COLUMNS:
+    if rows > MAX_ROWS or columns > contents.MAX_WIDTH:
         raise ValueError(
-            f"a sheet holds {MAX_ROWS:,} rows of {MAX_COLUMNS:,} columns, and the table has "
+            f"a sheet holds {MAX_ROWS:,} rows of {contents.MAX_WIDTH:,} columns, and the table has "
             f"{rows:,} of {columns:,}. Choose .csv or .parquet."
         )
 
 
 def write(table: pd.DataFrame, path: Path) -> None:
-    """Writes one sheet. Text stays text, even if it begins as a formula does."""
+    """Writes one sheet. Text stays text, and a cell that a spreadsheet would round becomes text."""
     import openpyxl
 
     require_writable(*table.shape)
-    book = openpyxl.Workbook(write_only=True)
+    book, image = openpyxl.Workbook(write_only=True), io.BytesIO()
     page = book.create_sheet("tracks")
-
-    def cell(value: object) -> object:
-        if pd.isna(value) is True or value == "":
-            return None
-        is_naive = isinstance(value, datetime.datetime) and value.tzinfo is None
-        # A spreadsheet would round a longer whole number, such as a time in nanoseconds.
-        if is_naive or (isinstance(value, int | float) and abs(value) < cells.LARGEST):
-            return value
-        text = _NOT_XML.sub(lambda found: printable(found[0]), str(value))
-        written = openpyxl.cell.WriteOnlyCell(page, text)
-        written.data_type = "s"
-        return written
-
-    page.append([cell(name) for name in cells.names(table)])
-    for row in table.itertuples(index=False):
-        page.append([cell(value) for value in row])
-    book.save(path)
+    with contextlib.closing(page):
+        for row in itertools.chain([cells.names(table)], values.rows(table)):
+            page.append([_cell(page, value) for value in row])
+    book.save(image)
+    path.write_bytes(image.getbuffer())
 
 
-def _text(value: object) -> str:
-    text = "" if value is None else str(value)
-    # With a fourth decimal, nobody can take a true number's point for a thousands separator.
-    return text + "0" if isinstance(value, float) and _THREE_DECIMALS.fullmatch(text) else text
+def _sheets(path: Path, wanted: str | None) -> tuple[dict[str, _Sheet], list[str]]:
+    """The visible sheets or the `wanted` one, and the titles of hidden ones that were left out."""
+    try:
+        pages = _pages(path, data_only=False)
+        visible = [title for title, page in pages.items() if page.sheet_state == "visible"]
+        titles = visible if wanted is None else [title for title in pages if title == wanted]
+        sheets = {title: _sheet(path, pages[title]) for title in titles}
+    except _TooLargeError:
+        raise
+    except Exception as error:  # openpyxl passes on whatever its parsers raise.
+        raise ValueError(f"The workbook is damaged ({error}). Save it again.") from error
+    if not sheets:
+        raise ValueError(f"There is no sheet {wanted!r}; the sheets are {cells.listed([*pages])}.")
+    return sheets, [title for title in pages if title not in visible and wanted is None]
+
+
+def _pages(path: Path, *, data_only: bool) -> dict[str, Any]:
+    """openpyxl's sheets, which hold either the formulas or their values."""
+    import openpyxl  # Slow to import, and most tables never come here.
+
+    image = io.BytesIO(path.read_bytes())
+    book = openpyxl.load_workbook(image, read_only=True, data_only=data_only, keep_links=False)
+    return {page.title: page for page in book.worksheets}
+
+
+def _sheet(path: Path, page: Any) -> _Sheet:
+    """A page's cells, with the value that was saved for each formula."""
+    rows, formulas = {}, []
+    for line, row in _rows(page):
+        rows[line] = [_unescaped(cell.value) for cell in row]
+        formulas += [(line, place) for place, cell in enumerate(row) if cell.data_type == "f"]
+    if formulas:
+        saved = _pages(path, data_only=True)[page.title]
+        rows = {line: [_unescaped(cell.value) for cell in row] for line, row in _rows(saved)}
+    valued = {place for line, place in formulas if rows[line][place] is not None}
+    filled = {n: row for n, row in rows.items() if any(values.text(v).strip() for v in row)}
+    return _Sheet(filled, {place for _, place in formulas} - valued, bool(formulas))
+
+
+def _rows(page: Any) -> Iterator[tuple[int, tuple[Any, ...]]]:
+    page.reset_dimensions()  # Some programs store a wrong extent.
+    count = 0
+    for line, row in enumerate(page.rows, 1):
+        if (count := count + len(row)) > MAX_CELLS or line > MAX_ROWS + 1:
+            raise _TooLargeError(
+                f"Sheet {page.title!r} is past the limit of {MAX_CELLS:,} cells. Save it as CSV."
+            )
+        if row:
+            yield line, row
+
+
+def _unescaped(value: Any) -> Any:
+    is_text = isinstance(value, str)
+    return _ESCAPED.sub(lambda code: chr(int(code[1], 16)), value) if is_text else value
+
+
+def _table(sheet: _Sheet, options: Options) -> Contents:
+    """A sheet's table. Its header and its rows are found as those of text are."""
+    found = plain.grid(sheet.as_text(), Dialect(",", padded=False), options)
+    names, rows = found.names, [sheet.rows[line] for line in found.body.lines.tolist()]
+    own = [
+        values.column([row[place] if place < len(row) else None for row in rows])
+        for place in range(len(names))
+    ]
+    read = _with_spelled_numbers(own, found, options.decimal)
+    tables = values.side_by_side(read, names), values.side_by_side(own, names)
+    result = plain.finished(found, *tables, style=None)
+    if unsaved := [name for place, name in enumerate(names) if place in sheet.unsaved]:
+        fault = "formulas whose values were never saved. Open and save it in a spreadsheet"
+        if needed := [n for n in unsaved if kinds.is_measure(n) or frames.is_frame_name(n)]:
+            raise ValueError(f"Column {needed[0]!r} holds {fault}.")
+        return result.noted("empty", f"{cells.listed(unsaved)}: {fault}")
+    return result.noted("formulas", "their values are read") if sheet.has_formulas else result
+
+
+def _with_spelled_numbers(
+    own: list[pd.Series], found: plain.Grid, decimal: str | None
+) -> list[pd.Series]:
+    """The columns, with numbers for text that only a reader of text understands, such as "1,5"."""
+    text = found.body.columns
+    places = [
+        place
+        for place, column in enumerate(own)
+        if column.dtype.kind == "O"
+        and pc.any(pc.match_substring_regex(text[place], r"^\s*\S?\d+[^\d.:/e-]\d")).as_py()
+    ]
+    names, spelled = [found.names[p] for p in places], [text[p] for p in places]
+    typed, _ = kinds.typed(names, spelled, found.body.lines, ",", decimal)
+    numbers = {
+        p: column for p, column in zip(places, typed, strict=True) if column.dtype.kind != "O"
+    }
+    return [numbers.get(place, column) for place, column in enumerate(own)]
+
+
+def _cell(page: Any, value: Any) -> Any:
+    """What openpyxl writes as this very value."""
+    from openpyxl.cell import WriteOnlyCell
+
+    if value is None or isinstance(value, bool) or _is_plain_time(value):
+        return value
+    # Given a float, openpyxl would drop its last digit. Given text, it would look for a formula.
+    text = _TO_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", values.text(value))
+    if len(text) > MAX_CHARACTERS:
+        raise ValueError(
+            f"The cell {text[:20]!r}... has {len(text):,} characters, and a spreadsheet holds "
+            f"{MAX_CHARACTERS:,}. Choose .csv or .parquet."
+        )
+    cell = WriteOnlyCell(page, text)
+    cell.data_type = "n" if _is_plain_number(value) else "s"
+    return cell if text else None
+
+
+def _is_plain_number(value: Any) -> bool:
+    """Whether a spreadsheet holds this number exactly. It would round a time in nanoseconds."""
+    if isinstance(value, decimal.Decimal):
+        return value == decimal.Decimal(f"{value:.15g}")
+    if isinstance(value, float):
+        return math.isfinite(value)
+    return isinstance(value, int) and abs(value) < cells.LARGEST
+
+
+def _is_plain_time(value: Any) -> bool:
+    """Whether a spreadsheet holds this time exactly: in no zone, to a millisecond, since 1900."""
+    if isinstance(value, datetime.timedelta):
+        return not value % datetime.timedelta(milliseconds=1)
+    if not isinstance(value, datetime.date | datetime.time) or getattr(value, "tzinfo", None):
+        return False
+    if getattr(value, "microsecond", 0) % 1000 or getattr(value, "nanosecond", 0):
+        return False
+    return isinstance(value, datetime.time) or value.toordinal() >= _FIRST_DAY.toordinal()

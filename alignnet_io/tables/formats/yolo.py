@@ -2,30 +2,39 @@
 
 A line is `class x y width height`, with the box's centre and size as shares of the image's. A pose
 adds its keypoints, and an outline or an oriented box has its corners in the place of the box.
-Ultralytics may end a line with a confidence, a track's id, or both.
+Ultralytics may end a line with a confidence, a track's id, or both. Nothing in a file says which of
+these it holds, so the lines of all files decide together.
 """
 
+import array
 import re
-from collections.abc import Sequence
+from collections.abc import MutableSequence, Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from alignnet_io.detections.columns import declared, times
+from alignnet_io.detections.columns import cells, declared, times
 from alignnet_io.files import text
-from alignnet_io.tables.formats import compression
+from alignnet_io.tables import contents
+from alignnet_io.tables.contents import Contents
+
+Line = MutableSequence[float]
 
 _BOX = ("x_center", "y_center", "width", "height")
+# The class and the box, before any keypoints.
+_HEAD = 1 + len(_BOX)
 _LINE = re.compile(rb"\s*\d+(\.0*)?([ \t]+-?[01](\.\d*)?(e-\d+)?|[ \t]+\d\.?\d*e-\d+){4}(\s|$)")
 _START_BYTES = 200
 # A line is a pose if this share of the keypoints lie in its box, once that is so much larger.
 _INSIDE_SHARE, _MARGIN = 0.9, 1.5
+# The way round an outline is at most this many times that round its bounds.
+_LONGEST_OUTLINE = 1.5
 
 
 def label_files(paths: Sequence[Path]) -> list[Path]:
     """The numbered .txt files among `paths`, if the first that is not empty holds YOLO's labels."""
-    numbered = [p for p in paths if p.suffix.lower() == ".txt" and p.stem[-1:].isdecimal()]
+    numbered = [p for p in paths if p.suffix.lower() == ".txt" and times.numbered(p.name)]
     for path in numbered:
         with path.open("rb") as file:
             if start := file.read(_START_BYTES).removeprefix(b"\xef\xbb\xbf").strip():
@@ -33,91 +42,101 @@ def label_files(paths: Sequence[Path]) -> list[Path]:
     return []
 
 
-def read(paths: Sequence[Path], limit: int) -> pd.DataFrame:
+def read(paths: Sequence[Path]) -> Contents:
     """A row for each line. The number that ends a file's name is its frame."""
-    compression.require_size(sum(path.stat().st_size for path in paths), limit)
+    if len({path.name for path in paths}) < len(paths):
+        raise ValueError("Two folders hold YOLO labels of the same names. Track each apart.")
     places, lines = [], []
     for path in paths:
-        [(video, frame)] = re.findall(times.NUMBERED_NAME, path.stem)
+        video, frame = times.numbered(path.name) or ("", 0)
         for number, line in enumerate(text.decode(path.read_bytes(), path).splitlines(), 1):
             if line.strip():
-                places.append((video.rstrip("_- "), int(frame), f"{number} of {path.name}"))
+                places.append((video.rstrip("_- "), frame, f"{number} of {path.name}"))
                 lines.append(_numbers(line, f"Line {number} of {path}"))
+    contents.require_size(len(lines), min(map(len, lines)))
+    ids = _pop_ids(lines)
+    shapes, points = _shapes(lines)
     table = pd.DataFrame(places, columns=["video", "frame", "line"])
-    lines, extras = _without_extras(lines)
-    table = pd.concat([table, _shapes(lines), extras], axis=1).set_index("line")
-    if table["video"].nunique() == 1:
-        return table.drop(columns="video")
-    declared.declare(table, by=["video"])
-    return table
+    table = pd.concat([table, shapes, ids], axis=1).set_index("line")
+    table = table.drop(columns=[n for n in ("confidence", "id") if cells.is_empty(table, n)])
+    by = ["video"] if table["video"].nunique() > 1 else []
+    table = table if by else table.drop(columns="video")
+    box = {"position": _BOX[:2], "size": _BOX[2:], "box": "centre"}
+    declared.declare(table, frame="frame", by=by, points=points, first_frame=1, **box)
+    return Contents(table).noted("format", f"YOLO labels, from {len(paths):,} files")
 
 
-def _numbers(line: str, place: str) -> list[float]:
+def _numbers(line: str, place: str) -> Line:
     try:
-        values = [float(word) for word in line.split()]
+        values = array.array("d", map(float, line.split()))
     except ValueError:
-        values = []
-    if len(values) <= len(_BOX) or not values[0].is_integer():
+        values = array.array("d")
+    if len(values) < _HEAD or not values[0].is_integer():
         raise ValueError(f"{place} is not 'class x y width height'; it is {line[:40]!r}.")
     return values
 
 
-def _without_extras(lines: list[list[float]]) -> tuple[list[list[float]], pd.DataFrame]:
-    """The lines without the confidence and the id that may end them, and those two columns."""
+def _pop_ids(lines: list[Line]) -> pd.Series:
+    """Takes the track's id from the end of each line that has one."""
     # Some frames of a tracker's have no ids, so each line is judged alone. All else is at most 1.
-    has_ids = any(len(line) > 5 and line[-1] > 1 and line[-1].is_integer() for line in lines)
-    has_ids = has_ids and all(line[-1] <= 1 or line[-1].is_integer() for line in lines)
-    has_ids = has_ids or all(len(line) > 5 and line[-1] == 1 for line in lines)
+    ends = np.array([line[-1] if len(line) > _HEAD else np.nan for line in lines])
+    is_whole = (ends >= 1) & (ends == ends.round())
+    has_ids = (ends[is_whole] > 1).any() and not (ends[~is_whole] > _MARGIN).any()
     # Labels for training say of each keypoint whether it is hidden, as 0, 1 or 2.
     are_flags = all(len(line) % 3 == 2 and {*line[7::3]} <= {0, 1, 2} for line in lines)
-    ids, scores = np.full(len(lines), np.nan), np.full(len(lines), np.nan)
-    for i, line in enumerate(lines):
-        is_id = len(line) > 5 and line[-1] >= 1 and line[-1].is_integer()
-        if (is_id and has_ids and not are_flags) or len(line) == 7:
-            ids[i] = line.pop()
-    triples = _is_pose(lines, 3)
-    for i, line in enumerate(lines):
-        if (len(line) - 5) % (3 if triples else 2):
-            scores[i] = line[5 + (len(line) - 5) // 3 * 3] if triples else line[-1]
-            del line[5 + (len(line) - 5) // 3 * 3 if triples else -1 :]
-    return lines, pd.DataFrame({"confidence": scores, "id": ids}).dropna(axis=1, how="all")
+    is_id = is_whole & (has_ids or (ends == 1).all()) & (not are_flags)
+    for row in np.flatnonzero(is_id):
+        lines[row].pop()
+    return pd.Series(np.where(is_id, ends, np.nan), name="id").convert_dtypes()
 
 
-def _is_pose(lines: list[list[float]], fields: int) -> bool:
-    """Whether the lines are boxes that hold keypoints of so many numbers each."""
-    counts = {(len(line) - 5) // fields for line in lines}
+def _shapes(lines: list[Line]) -> tuple[pd.DataFrame, dict[str, dict[str, str]]]:
+    """The class, the box, any keypoints and the confidence of each line; and those keypoints."""
+    fields = next((fields for fields in (3, 2) if _are_poses(lines, fields)), 0)
+    count = (len(lines[0]) - _HEAD) // fields if fields else 0
+    suffixes = dict(list({"x": "x", "y": "y", "score": "conf"}.items())[:fields])
+    points = {f"kp{i}": {f: f"kp{i}_{s}" for f, s in suffixes.items()} for i in range(count)}
+    names = [*_BOX, *(name for point in points.values() for name in point.values())]
+    rows = np.full((len(lines), len(names) + 1), np.nan)
+    for row, line in zip(rows, lines, strict=True):
+        stop = _HEAD + count * fields if fields else len(line) - (len(line) + 1) % 2
+        row[:-1] = line[1:stop] if fields or stop == _HEAD else _bounds(line[1:stop])
+        row[-1] = line[stop] if len(line) > stop else np.nan
+    table = pd.DataFrame(rows, columns=[*names, "confidence"])
+    table.insert(0, "class_id", [int(line[0]) for line in lines])
+    return table, points
+
+
+def _are_poses(lines: list[Line], fields: int) -> bool:
+    """Whether the lines are boxes with keypoints of so many numbers each, and a score at most."""
+    counts = {(len(line) - _HEAD) // fields for line in lines}
     if len(counts) > 1 or not (count := counts.pop()):
         return False
-    values = np.array([line[1 : 5 + count * fields] for line in lines])
+    if any(len(line) > _HEAD + count * fields + 1 for line in lines):
+        return False
+    values = np.array([line[1 : _HEAD + count * fields] for line in lines])
     points = values[:, 4:].reshape(len(lines), count, fields)[..., :2]
     given = np.asarray(points.any(axis=2))
     offsets = np.abs(points - values[:, None, :2]) / np.maximum(values[:, None, 2:4], 1e-9)
-    inside = (offsets[given] <= _MARGIN / 2).all(axis=1)
-    if not given.any() or inside.mean() < _INSIDE_SHARE:
+    if not given.any() or (offsets[given] <= _MARGIN / 2).all(axis=1).mean() < _INSIDE_SHARE:
         return False
-    # An outline's second corner, which stands where a size would, lies as near its first as the
-    # others do. A box's size has nothing to do with its place.
+    return bool(_are_outlines(values, points, given).mean() < _INSIDE_SHARE)
+
+
+def _are_outlines(values: np.ndarray, points: np.ndarray, given: np.ndarray) -> np.ndarray:
+    """bool [lines]: whether the `values` that might be a pose also go round a shape, in pairs.
+
+    An outline's second corner, which stands where a size would, lies as near its first as the
+    others do, and the way along its corners does not zigzag.
+    """
     reach = np.abs(points - values[:, None, :2]).max(axis=(1, 2), where=given[..., None], initial=0)
     is_near = np.abs(values[:, :2] - values[:, 2:4]).max(axis=1) <= _MARGIN * reach
-    return bool(is_near.mean() < _INSIDE_SHARE)
+    corners = values[:, : values.shape[1] // 2 * 2].reshape(len(values), -1, 2)
+    way = np.abs(corners - np.roll(corners, 1, axis=1)).sum(axis=(1, 2))
+    return is_near & (way <= _LONGEST_OUTLINE * 2 * np.ptp(corners, axis=1).sum(axis=1))
 
 
-def _shapes(lines: list[list[float]]) -> pd.DataFrame:
-    """The class and the box of each line, and any keypoints."""
-    names = list(_BOX)
-    fields = next((n for n in (3, 2) if _is_pose(lines, n)), 0)
-    if fields:
-        axes = ("x", "y", "conf")[:fields]
-        names += [f"kp{i}_{axis}" for i in range((len(lines[0]) - 5) // fields) for axis in axes]
-    rows = [
-        line[1 : 1 + len(names)] if fields or len(line) == 5 else _bounds(line) for line in lines
-    ]
-    table = pd.DataFrame(rows, columns=names)
-    table.insert(0, "class_id", [int(line[0]) for line in lines])
-    return table
-
-
-def _bounds(line: list[float]) -> list[float]:
-    corners = np.reshape(line[1:], (-1, 2))
+def _bounds(outline: Sequence[float]) -> list[float]:
+    corners = np.reshape(outline, (-1, 2))
     low, high = corners.min(axis=0), corners.max(axis=0)
     return [*((low + high) / 2).round(7), *(high - low).round(7)]

@@ -2,15 +2,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from alignnet_io.tables import doubts, find_columns
-from tests.alignnet_io.detections.walkers import walkers
+from alignnet_io.detections import doubts
+from tests.alignnet_io.detections.walkers import tracked, walkers
 
 RIGHT = np.arange(48) % 4
 
 
 def about(table, ids=RIGHT, max_age=300, **roles):
-    tracks = table.assign(track_id=np.resize(ids, len(table)))
-    return " ".join(doubts.about_tracks(tracks, find_columns(table, **roles), max_age))
+    return " ".join(doubts.about_tracks(tracked(table, ids, **roles), max_age))
 
 
 @pytest.mark.parametrize("name", ["Metadata_Well", "camera_id", "Schale"])

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from alignnet_io import tables
-from alignnet_io.tables import dataframes
+from alignnet_io.detections import Detections, Tracks
 
 
 def walkers(frames=12, objects=4, seed=0):
@@ -25,13 +25,23 @@ def posed(**options):
     )
 
 
-def with_ids(file, ids=None):
-    """What a tracker would return for a `TableFile`."""
-    ids = np.resize(np.arange(len(file.table)) if ids is None else ids, len(file.table))
-    return dataframes.with_tracks(file.table, ids, np.full(len(ids), 0.5))
+def find_columns(table, **roles):
+    return Detections.find(table, **roles).columns
+
+
+def tracked(table, ids=None, **roles):
+    """What a tracker would make of a table, or of a `TableFile`: by default a track a row."""
+    detections = Detections.find(table.table if hasattr(table, "contents") else table, **roles)
+    ids = np.resize(np.arange(len(detections)) if ids is None else ids, len(detections))
+    return Tracks(detections, ids, np.full(len(ids), 0.5))
+
+
+def halfway(tracks, source, target):
+    """The tracks with one row filled in, halfway between two rows."""
+    return tracks.with_filled(*(np.array([value]) for value in (source, target, 0.5, 0.25)))
 
 
 def numbers(source, **options):
     """[rows, 1 + inputs]: the frame number of each row, and all that a tracker sees of it."""
-    found = tables.read_detections(tables.read_table(source, **options))
-    return np.c_[found.columns.frame_numbers(found.table), found.values]
+    found = Detections.find(tables.read_table(source, **options))
+    return np.c_[found.frame_numbers, found.values]

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from alignnet_io.tables import find_columns
+from tests.alignnet_io.detections.walkers import find_columns
 
 ROWS = pd.DataFrame({"frame": [0, 0, 0, 1, 1, 1], "x": np.arange(6) / 7, "y": 0.5})
 

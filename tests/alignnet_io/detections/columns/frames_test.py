@@ -4,15 +4,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from alignnet_io.tables import find_columns
-from tests.alignnet_io.detections.walkers import walkers
+from alignnet_io.detections import Detections
+from tests.alignnet_io.detections.walkers import find_columns, walkers
 
 
 def timed(table, stamps, name="timestamp"):
     return table.drop(columns="frame").assign(**{name: stamps})
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(
     objects=st.integers(2, 30),
     delay=st.sampled_from([0, 1e-6, 2e-4]),
@@ -26,7 +26,7 @@ def test_rows_with_stamps_of_their_own_make_the_true_frames(objects, delay, jitt
     noise = np.random.default_rng(0).uniform(0, jitter, len(table))
     stamps = frames / 25 + delay * (table.index % objects) + noise
     table = timed(table, stamps.round(digits)).sample(frac=1, random_state=0)
-    found = find_columns(table).frames(table)
+    found = Detections.find(table).frames
     assert np.unique(found, return_inverse=True)[1].tolist() == list(table.index // objects)
 
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from alignnet_io.tables import find_columns, read_detections
-from tests.alignnet_io.detections.walkers import walkers
+from alignnet_io.tables import read_detections
+from tests.alignnet_io.detections.walkers import find_columns, walkers
 
 
 def posed(**changes):

@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from alignnet_io.tables import find_columns
-from alignnet_io.tables.formats import mot
+from alignnet_io.detections import Detections
+from tests.alignnet_io.detections.walkers import find_columns
 
 BOX = {"l": 100.0, "t": 50.0, "r": 140.0, "b": 170.0, "w": 40.0, "h": 120.0, "x": 120.0, "y": 110.0}
 
@@ -45,12 +45,11 @@ def rows(names, values=None):
         ("a b c d", "ltrb", {"position": list("abcd"), "box": "corners"}),
     ],
 )
-def test_a_box_comes_back_unchanged(names, parts, options):
+def test_a_box_has_one_centre_and_size_in_any_form(names, parts, options):
     table = rows(names, [BOX[part] for part in parts])
-    columns = find_columns(table, **options)
-    written = mot.to_rows(table.assign(track_id=0, track_confidence=1.0), columns)
-    assert written.iloc[0, 2:6].tolist() == [100, 50, 40, 120]
-    assert not columns.features
+    found = Detections.find(table, **options)
+    assert [*found.centres[0], *found.sizes[0]] == [120, 110, 40, 120]
+    assert not found.columns.features
 
 
 @pytest.mark.parametrize(
@@ -59,8 +58,13 @@ def test_a_box_comes_back_unchanged(names, parts, options):
         ("lat lng", "lng lat", "sphere"),
         ("location-long location-lat", "location-long location-lat", "sphere"),
         ("row col", "col row", "point"),
-        ("centroid_weighted-0 centroid_weighted-1 centroid_weighted-2", None, "point"),
-        ("bbox-0 bbox-1 centroid-0 bbox-2 bbox-3 centroid-1", "centroid-0 centroid-1", "point"),
+        (
+            "centroid_weighted-0 centroid_weighted-1",
+            "centroid_weighted-1 centroid_weighted-0",
+            "point",
+        ),
+        ("centroid-0 centroid-1 centroid-2", "centroid-2 centroid-1 centroid-0", "point"),
+        ("bbox-0 bbox-1 centroid-0 bbox-2 bbox-3 centroid-1", "centroid-1 centroid-0", "point"),
         (
             "bbox-0 bbox-1 bbox-2 bbox-3 bbox-4 bbox-5",
             "bbox-2 bbox-1 bbox-0 bbox-5 bbox-4 bbox-3",

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from alignnet_io.tables import times
+from alignnet_io.detections.columns import times
 
 
 def read(cells, name="timestamp", **others):
@@ -26,6 +26,7 @@ def read(cells, name="timestamp", **others):
         ["11:59:59.5 am", "12:00:01 pm"],
         ["59:59.5", "60:01.0"],
         ["0 days 00:00:01", "0 days 00:00:02.500000"],
+        ["23:59:59.5", "1 day, 0:00:01"],
         [datetime.time(1, 0, 0), datetime.time(1, 0, 1, 500_000)],
         pd.to_datetime([0, 1500], unit="ms", utc=True),
         *([1_717_000_000 * 10**k, 17_170_000_015 * 10**k / 10] for k in (0, 3, 6, 9)),

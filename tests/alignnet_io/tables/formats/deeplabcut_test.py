@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from alignnet_io import tables
-from tests.alignnet_io.detections.walkers import numbers, posed, with_ids
+from tests.alignnet_io.detections.walkers import find_columns, numbers, posed, tracked
 
 POSES = posed(frames=3, objects=2)
 EXPECTED = POSES.drop(columns=["nose_score", "tail_score"]).to_numpy()
@@ -36,7 +36,7 @@ def test_individuals_become_rows_and_tracks_become_individuals(tmp_path, suffix)
     np.testing.assert_allclose(numbers(source), EXPECTED)
 
     file, path = tables.TableFile.read(source), tmp_path / f"out{suffix}"
-    file.write(with_ids(file, [0, 1, 1, 0, 0, -1]), path, format="deeplabcut")
+    file.write(tracked(file, [0, 1, 1, 0, 0, -1]), path, format="deeplabcut")
     is_text = suffix == ".csv"
     out = pd.read_csv(path, header=[0, 1, 2, 3], index_col=0) if is_text else pd.read_hdf(path)
     assert out.columns.names == LEVELS
@@ -45,6 +45,7 @@ def test_individuals_become_rows_and_tracks_become_individuals(tmp_path, suffix)
     np.testing.assert_allclose(noses["track0"], POSES["nose_x"][[0, 3, 4]])
     np.testing.assert_allclose(noses["untracked0"], [np.nan, np.nan, POSES["nose_x"][5]])
     assert out["net", "track1", "tail", "likelihood"][0] == 0.75
+    np.testing.assert_allclose(np.sort(numbers(path), axis=0), np.sort(EXPECTED, axis=0))
     assert out["net", "single", "corner", "x"].tolist() == [1, 1, 1]
 
 
@@ -77,3 +78,25 @@ def test_a_missing_library_is_named_by_its_extra(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "tables", None)
     with pytest.raises(ValueError, match=r"pip install .*\[deeplabcut\]"):
         tables.read_table(source)
+
+
+def test_body_parts_are_believed_whatever_their_names(tmp_path):
+    parts = ["Center", "index", "B", "b", "v", "tail (tip)", "=frame"]
+    names = pd.MultiIndex.from_product([["net"], ["m1"], parts, FIELDS], names=LEVELS)
+    table = pd.DataFrame(np.linspace(2, 90, 42).reshape(2, -1).round(2), columns=names)
+    file = tables.TableFile.read(save(table, tmp_path / "in.csv"))
+    assert len(find_columns(file.table).keypoints) == len(parts)
+    file.write(tracked(file, [0], ignore=["v_x", "v_y"]), tmp_path / "out.h5")
+    pd.testing.assert_frame_equal(
+        pd.read_hdf(tmp_path / "out.h5")["net", "track0"], table["net", "m1"]
+    )
+
+
+def test_padding_is_no_animal_and_the_output_has_every_frame_from_zero(tmp_path):
+    table = predictions().set_axis([2, 3, 4])
+    table.loc[[2, 4], :] = -1.0
+    file = tables.TableFile.read(save(table, tmp_path / "in.csv"))
+    file.write(tracked(file), tmp_path / "out.h5")
+    out = pd.read_hdf(tmp_path / "out.h5")["net"]
+    assert list(out.columns.unique("individuals")) == ["track0", "track1", "single"]
+    assert out["track0", "nose", "x"].notna().to_dict() == {n: n == 3 for n in range(5)}

@@ -3,7 +3,12 @@ import pandas as pd
 import pytest
 
 from alignnet_io import tables
-from tests.alignnet_io.detections.walkers import numbers, posed, walkers, with_ids
+from tests.alignnet_io.detections.walkers import (
+    numbers,
+    posed,
+    tracked,
+    walkers,
+)
 
 LONG = walkers(objects=3)
 
@@ -51,7 +56,7 @@ def test_absent_animals_get_no_row_and_tracks_get_columns(tmp_path):
     (tmp_path / "in.csv").write_text("t,x1,y1,x2,y2\n0,9,8,1,2\n1,nan,nan,9,7\n2,,,,\n")
     file = tables.TableFile.read(tmp_path / "in.csv")
     assert file.table["t"].tolist() == [0, 0, 1, 2]
-    file.write(with_ids(file, [0, 1, 0, -1]), tmp_path / "out.csv", format="wide")
+    file.write(tracked(file, [0, 1, 0, -1]), tmp_path / "out.csv", format="wide")
     out = pd.read_csv(tmp_path / "out.csv")[["t", "track0_y", "track1_y"]]
     np.testing.assert_array_equal(out, [[0, 8, 2], [1, 7, np.nan], [2, np.nan, np.nan]])
     np.testing.assert_array_equal(numbers(tmp_path / "out.csv")[:, :3], numbers(file.path))

@@ -20,6 +20,7 @@ def saved(tmp_path):
         ("# gain 2, 30 fps\nexposure,10,20\n\nframe,x,y\n0,1.5,2\n1,3,4\n", [1, 2]),
         ("FRAME,POSITION_X,POSITION_Y\nFrame,X,Y\n,(µm),(µm)\n0,1.5,2\n1,3,4\n", [2, 3]),
         ("frame,x,y\n0,1.5,2\nframe,x,y\n1,3,4\n", [3]),
+        ("frame,x,y\n0,1.5,2\n#a,b,c\n,,\n1,3,4\n", [3]),
         ("name,frame,x,y\na,0,1.5,2\nb,1,3,4\nTotal,1,4.5,6\n", [4]),
         (" ,Label,X,Y,Slice\n1,,1.5,2,0\n2,,3,4,1\n3,Mean,2,3,1\n4,SD,1,1,1\n", [4, 5]),
         ("# frame x y\n0.0e+00 1.5 2\n1.0e+00 3 4\n", []),
@@ -37,7 +38,8 @@ def saved(tmp_path):
 )
 def test_only_lines_that_are_no_rows_are_skipped(saved, text, skipped):
     assert numbers(saved(text)).tolist() == [[0, 1.5, 2], [1, 3, 4]]
-    assert tables.TableFile.read(saved(text)).text.skipped == skipped
+    named = f"line {', '.join(map(str, skipped))}: no row"
+    assert (named in tables.TableFile.read(saved(text)).describe()) == bool(skipped)
 
 
 @pytest.mark.parametrize(
@@ -74,3 +76,8 @@ def test_a_header_may_be_given(saved):
     assert found.tolist() == [[1, 20, 70, 50, 90]]
     with pytest.raises(ValueError, match="--header has 2 names, and line 1 has 5"):
         numbers(saved("1,20,70,50,90\n"), header=["frame", "x"])
+
+
+def test_a_row_of_units_says_how_long_a_frame_lasts(saved):
+    text = "FRAME,POSITION_T,POSITION_X\n,(hr),(micron)\n0,0.0,1.5\n1,0.5,2.5\n"
+    assert tables.read_detections(saved(text)).in_frames("2h") == 4

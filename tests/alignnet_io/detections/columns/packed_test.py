@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from alignnet_io import tables
-from tests.alignnet_io.detections.walkers import numbers, with_ids
+from tests.alignnet_io.detections.walkers import numbers, tracked
 
 
 @pytest.mark.parametrize(
@@ -21,7 +21,7 @@ def test_a_box_in_one_cell_is_read_and_written_as_it_was(tmp_path, box):
     table.to_csv(tmp_path / "in.csv", index=False)
     assert numbers(tmp_path / "in.csv")[1].tolist() == [2, 10.5, 20, 50, 80]
     file = tables.TableFile.read(tmp_path / "in.csv")
-    file.write(with_ids(file), tmp_path / "out.csv")
+    file.write(tracked(file), tmp_path / "out.csv")
     pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "out.csv").iloc[:, :-2], table)
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from alignnet_io.tables import delimited
+from alignnet_io.tables.text import delimited
 
 
 @pytest.mark.parametrize(
