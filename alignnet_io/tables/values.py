@@ -12,6 +12,20 @@ import pyarrow as pa
 # A float64 holds every whole number up to this one.
 _EXACT = 2**53
 _BATCH_CELLS = 100_000
+_NULLABLE = {
+    pa.type_for_alias(name.lower()): pd.api.types.pandas_dtype(name)
+    for name in (
+        "Int8",
+        "Int16",
+        "Int32",
+        "Int64",
+        "UInt8",
+        "UInt16",
+        "UInt32",
+        "UInt64",
+        "boolean",
+    )
+}
 
 
 def column(values: Sequence[Any]) -> pd.Series:

@@ -145,7 +145,7 @@ def require_in_range(table: pd.DataFrame, name: str, values: np.ndarray, cure: s
 def extended(old: pd.Series, new: pd.Series) -> pd.Series:
     """The cells of `old` and then those of `new`, in the type of `old`: whole numbers stay so."""
     if new.dtype != old.dtype:
-        if old.dtype.kind in "iub" and new.hasnans:
+        if isinstance(old.dtype, np.dtype) and old.dtype.kind in "iub" and new.hasnans:
             old = old.convert_dtypes()
         if not new.count():
             return old.reset_index(drop=True).reindex(range(len(old) + len(new)))
