@@ -9,7 +9,6 @@ import tensorflow as tf
 
 import nsm_keras as nsm
 import tf_alignnet as an
-from alignnet_io.scenes import parses
 from nsm_keras.tree.language import reader
 from tf_alignnet import graph
 from tf_alignnet.keras2 import keras, tfgnn
@@ -127,7 +126,8 @@ def tree_machine():
     model = nsm.TreeStateMachine(thesaurus=concepts, **lists, vector_width=4, units=4, depth=1)
     # Untrained, it would find no tree at all. This makes every word a name, and a root.
     bias = np.zeros(model.reader.heads.bias.shape, np.float32)
-    bias[[0, len(reader.TAGS) + len(parses.ARGUMENTS) + len(reader.FLAGS)]] = 9
+    names = model.get_config()["instructions"]
+    bias[[0, len(names["operations"]) + 2 + len(names["arguments"]) + len(reader.FLAGS)]] = 9
     model.reader.heads.bias.assign(bias)
     return model
 

@@ -1,4 +1,4 @@
-"""The public names. A program written against them must keep working, so none may go."""
+"""The public names, so that none is added or lost by accident."""
 
 import pytest
 
@@ -15,16 +15,16 @@ NAMES = {
         pool_sightings read_videos save soft_align target_indices track tracking
     """,
     tf_alignnet.tracking: """
-        Columns IdentityErrors TableFile TrackScores Tracker TrackerState TrackingModel boxes_table
-        count_errors example_colony example_table lineage_table napari_graph plot_tracks read_table
-        score_tracks track
+        Columns Detections IdentityErrors TableFile TrackScores Tracker TrackerState TrackingModel
+        Tracks boxes_table count_errors example_colony example_table lineage_table napari_graph
+        plot_tracks read_table score_tracks track
     """,
     nsm_keras: """
         OPERATIONS Answer Batches ConceptTagger Example Gold NeuralStateMachine Object Ontology
         PhraseDecoder Plan Program PublishedDecoder PublishedMachine Relation Scene SceneGraphs
-        Scorer SetMachine Step StepTarget TreeBatches TreeStateMachine Vocabulary detect evaluate
-        export export_for_photos load make_request pretrained read_scene read_word_vectors save
-        scene_from_sightings
+        Scorer SetMachine Sightings StateMachine Step StepTarget Trainer TreeBatches
+        TreeStateMachine Vocabulary detect evaluate export export_for_photos load make_request
+        pretrained read_scene read_word_vectors save scene_from_sightings scene_from_tracks
     """,
 }
 
