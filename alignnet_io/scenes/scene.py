@@ -10,8 +10,6 @@ from typing import Any, Self
 from alignnet_io.scenes import graphs
 from alignnet_io.scenes.elements import Labels, Object, Relation, untyped
 
-from alignnet_io.scenes.elements import Attribute, Box, Label, position_attributes, probabilities  # noqa: F401 # isort: skip
-
 _ROUNDING = 1e-6  # How far past 1 a probability may be.
 
 

@@ -52,7 +52,7 @@ def _questions(path: Path) -> Iterator[Question]:
         compression.open_text(path, limit=limits.TABLE_BYTES) as stream,
         records.located(str(path)),
     ):
-        rows = iter(delimited.split("".join(_lines(stream)))[1])
+        _, rows = delimited.stream(_lines(stream))
         first = list(itertools.islice(rows, _FIRST_ROWS))
         start = _header_place(first)
         if titles := [line for line, _ in first[:start]]:
