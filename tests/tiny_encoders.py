@@ -1,10 +1,12 @@
 """Small OWL-ViT and SigLIP checkpoints with random weights, and photos to show them."""
 
+import contextlib
 import json
 import string
 
 import numpy as np
 import safetensors.numpy
+import tensorflow as tf
 import tokenizers
 from PIL import Image
 
@@ -20,6 +22,14 @@ def photo(seed=0, size=(48, 36)):
     """Smooth patches of colour, as a PIL image."""
     patches = np.random.default_rng(seed).integers(256, size=(3, 4, 3), dtype=np.uint8)
     return Image.fromarray(patches).resize(size, Image.Resampling.BILINEAR)
+
+
+@contextlib.contextmanager
+def unoptimized_graphs():
+    """Optimising a large graph takes far longer than running it on a few small photos."""
+    tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})
+    yield
+    tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": False})
 
 
 def write(folder):

@@ -9,7 +9,7 @@ weights stay as they are. Each question is read once, into its likeliest tree.
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import tensorflow as tf
@@ -18,16 +18,19 @@ import nsm_keras as nsm
 from alignnet_io.scenes import Question
 from alignnet_vision.regions import Regions, Scores
 from benchmarks.photos import splits
+from nsm_keras.data.text import table
 from nsm_keras.keras2 import keras
 from nsm_keras.photos import alphabet as alphabets
 from nsm_keras.photos import attributes
 from nsm_keras.photos.calibration import Calibration
 from nsm_keras.photos.graph import of_scores
-from nsm_keras.tree.language.lexicon import ATTRIBUTE, NAME, RELATION, Meanings
-from nsm_keras.tree.language.spelling import table
+from nsm_keras.tree.language.lexicon import ATTRIBUTE, NAME, RELATION
+from nsm_keras.tree.language.matcher import Matches
 from nsm_keras.tree.language.trees import CANDIDATES, Trees
-from nsm_keras.tree.machine import graphs, readout, walk
+from nsm_keras.tree.machine import grounding
 from nsm_keras.tree.machine.leniency import Leniency
+from nsm_keras.tree.machine.readouts.table import Candidates
+from nsm_keras.tree.machine.reasoning import reason
 
 EPOCHS, LEARNING_RATE = 5, 0.04
 _HOPELESS = 0.15  # Added to the right answer's probability, so that hopeless questions count less.
@@ -74,11 +77,11 @@ def _likeliest(trees: Trees) -> Trees:
     return Trees(*(field[::CANDIDATES] for field in trees[:_PER_TREE]), *of_steps)
 
 
-def tabulated(model: nsm.TreeStateMachine, cases: Sequence[Case]) -> graphs.Match:
+def tabulated(model: nsm.TreeStateMachine, cases: Sequence[Case]) -> grounding.Match:
     """The model's matching of the cases' phrases against every label, worked out once."""
     alphabet = alphabets.built_in()
     places = np.array(alphabet.names.words)[alphabet.members("place") > 0]
-    own = list(zip(graphs.OWN_PHRASES, graphs.OWN_KINDS, strict=True))
+    own = list(zip(grounding.OWN_PHRASES, grounding.OWN_KINDS, strict=True))
     words = {
         NAME: [*alphabet.names.words, alphabets.SCENE],
         ATTRIBUTE: [*alphabet.attributes.words, *alphabet.spare.words, *places],
@@ -87,7 +90,9 @@ def tabulated(model: nsm.TreeStateMachine, cases: Sequence[Case]) -> graphs.Matc
     said = [
         (phrase.decode(), int(kind))
         for trees, *_ in cases
-        for phrase, kind in zip(trees.phrase.numpy(), graphs.kinds_of(trees).numpy(), strict=True)
+        for phrase, kind in zip(
+            trees.phrase.numpy(), grounding.kinds_of(trees).numpy(), strict=True
+        )
     ]
     given = [(word, kind) for kind in words for word in ["", *words[kind]]]
     phrases, labels = (list(dict.fromkeys(own + pairs)) for pairs in (said, given))
@@ -95,7 +100,7 @@ def tabulated(model: nsm.TreeStateMachine, cases: Sequence[Case]) -> graphs.Matc
         model.match(*_columns(phrases[start : start + _PHRASE_BATCH]), *_columns(labels))
         for start in range(0, len(phrases), _PHRASE_BATCH)
     ]
-    meanings, matches = parts[0][0], tf.Variable(tf.concat([part[1] for part in parts], 0))
+    every = _joined(parts)
     rows, columns = (
         table({f"{kind}{text}": i for i, (text, kind) in enumerate(pairs)})
         for pairs in (phrases, labels)
@@ -103,20 +108,37 @@ def tabulated(model: nsm.TreeStateMachine, cases: Sequence[Case]) -> graphs.Matc
 
     def match(
         phrases: tf.Tensor, phrase_kinds: tf.Tensor, labels: tf.Tensor, kinds: tf.Tensor
-    ) -> tuple[Meanings, tf.Tensor]:
-        found = tf.maximum(columns.lookup(tf.strings.as_string(kinds) + labels), 0)
-        of_phrases = tf.gather(matches, rows.lookup(tf.strings.as_string(phrase_kinds) + phrases))
-        picked = Meanings(*(tf.gather(field, found) for field in meanings))
-        return picked, tf.stop_gradient(tf.gather(of_phrases, found, axis=1))
+    ) -> Matches:
+        row = rows.lookup(tf.strings.as_string(phrase_kinds) + phrases)
+        column = tf.maximum(columns.lookup(tf.strings.as_string(kinds) + labels), 0)
+        return Matches(
+            phrases=_take(every.phrases, row),
+            labels=_take(every.labels, column),
+            describes=tf.gather(_take(every.describes, row), column, axis=1),
+            is_kind_of=tf.gather(_take(every.is_kind_of, row), column, axis=1),
+            phrase_is_answer=_take(every.phrase_is_answer, row),
+            label_is_answer=_take(every.label_is_answer, column),
+        )
 
     return match
+
+
+def _joined(parts: Sequence[Matches]) -> Matches:
+    """The matches of all the parts' phrases against the labels that they share."""
+    joined = tf.nest.map_structure(lambda *fields: tf.concat(fields, 0), *parts)
+    return joined._replace(labels=parts[0].labels, label_is_answer=parts[0].label_is_answer)
+
+
+def _take(tensors: Any, indices: tf.Tensor) -> Any:
+    """These rows of a tensor, or of each in a tuple."""
+    return tf.nest.map_structure(lambda values: tf.gather(values, indices), tensors)
 
 
 def _columns(pairs: Sequence[tuple[str, int]]) -> list[tf.Tensor]:
     return [tf.constant(column) for column in zip(*pairs, strict=True)]
 
 
-def answer(case: Case, match: graphs.Match, constants: Constants) -> readout.Answers:
+def answer(case: Case, match: grounding.Match, constants: Constants) -> Candidates:
     """Builds the photo's graph with these constants, and runs the trees on it."""
     c, leniency = constants
     graph = of_scores(
@@ -130,11 +152,11 @@ def answer(case: Case, match: graphs.Match, constants: Constants) -> readout.Ans
     graph |= {name: tf.concat([graph[name], values], 1) for name, values in extra.items()}
     copies = tf.size(case.answers) // CANDIDATES + 1  # The machine gives a scene that many trees.
     request = {name: tf.tile(values[None], [copies, 1, 1]) for name, values in graph.items()}
-    grounded = graphs.ground(request, case.trees, match, leniency)
-    return readout.read_out(case.trees, grounded, walk.run(case.trees, grounded), case.trees.phrase)
+    grounded = grounding.ground(request, case.trees, match, leniency)
+    return reason(case.trees, grounded).candidates
 
 
-def fit(cases: Sequence[Case], match: graphs.Match, start: Constants, epochs: int) -> Constants:
+def fit(cases: Sequence[Case], match: grounding.Match, start: Constants, epochs: int) -> Constants:
     """Adam, on one photo at a time. It prints each epoch's accuracy."""
     values = np.array(tf.nest.flatten(start), np.float32)
     is_positive = [any(x in name for x in _POSITIVE) for part in start for name in part._fields]

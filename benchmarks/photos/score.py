@@ -15,14 +15,15 @@ import nsm_keras as nsm
 from alignnet_io.scenes import Question, Scene
 from benchmarks.photos import splits
 from nsm_keras.photos.detector import SceneDetector
-from nsm_keras.saving import Model
 
 _OPENING_WORDS = 3
 _CONFIDENCE = 2.5, 97.5  # Percentiles, over resamplings of the photos.
 _RESAMPLINGS = 2000
 
 
-def are_right(model: Model, scenes: Iterable[Scene], asked: list[list[Question]]) -> np.ndarray:
+def are_right(
+    model: nsm.StateMachine, scenes: Iterable[Scene], asked: list[list[Question]]
+) -> np.ndarray:
     """[questions] for each photo's questions in turn."""
     return np.array(
         [

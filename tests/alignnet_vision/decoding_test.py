@@ -29,6 +29,12 @@ def serve(file):
     return decode_photo(request["image"][0])
 
 
+@pytest.fixture(scope="module", autouse=True)
+def unoptimized():
+    with tiny_encoders.unoptimized_graphs():
+        yield
+
+
 def saved(image, kind, **options):
     file = io.BytesIO()
     image.save(file, kind, **options)

@@ -33,11 +33,10 @@ def in_a_folder_of_photos(weights, tmp_path, monkeypatch):
     tf.config.run_functions_eagerly(False)
 
 
-def test_ask_answers_each_question_and_draws_its_steps(capsys):
-    questions = ["What color is the cat?", "Is the gizmo left of the dog?"]
-    assert cli.main(["ask", "--image=photo.png", "--picture=steps.png", *questions]) == 0
-    first = pretrained().ask(nsm.detect("photo.png"), questions[0])
-    assert capsys.readouterr().out.startswith(f"{questions[0]}\n{first}\n\n{questions[1]}\n")
+def test_ask_answers_as_python_does_and_draws_the_steps_on_the_photo(capsys):
+    question = "Is there a gizmo?"
+    assert cli.main(["ask", "--image=photo.png", "--picture=steps.png", question]) == 0
+    assert capsys.readouterr().out == f"{pretrained().ask(nsm.detect('photo.png'), question)}\n"
     assert len(Image.open("steps.png").getcolors(2**24)) > 1000
 
 

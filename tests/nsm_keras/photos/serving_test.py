@@ -8,46 +8,78 @@ import tensorflow as tf
 from PIL import Image
 
 import nsm_keras as nsm
-from nsm_keras.photos import serving
+from nsm_keras.photos import alphabet, serving
 from tests import tiny_encoders
 
 
-def saved(image, kind="PNG", **options):
+def saved(image):
     file = io.BytesIO()
-    image.save(file, kind, **options)
+    image.save(file, "PNG")
     return file.getvalue()
 
 
-@pytest.fixture
-def unoptimized():
-    """Optimising the graph takes far longer than these few requests do."""
-    tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})
-    yield
-    tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": False})
+def echo(request):
+    """A machine that is sure of "yes", and returns its request too."""
+    blank = tf.zeros_like(request["question"])
+    sure = tf.ones(tf.shape(blank))
+    return request | {"answer": blank + "yes", "confidence": sure, "unknown_words": blank}
 
 
-def test_the_saved_model_hands_the_machine_the_graph_that_python_does(
-    weights, tmp_path, monkeypatch, unoptimized
-):
+def labels(questions):
+    """A question here is a name, and then two attributes."""
+    words = tf.strings.split(questions).to_tensor(shape=[None, 3])
+    return words[:, :1], words[:, 1:]
+
+
+@pytest.fixture(scope="module")
+def version(weights, tmp_path_factory):
     """The machine and the decoder are slow to export and tested apart, so simple ones stand in."""
-    monkeypatch.setattr(serving, "decode_photo", lambda file: tf.io.decode_png(file, 3))
-    model = mock.Mock(nsm.TreeStateMachine, tables=[], respond=lambda request: request)
-    version = nsm.export_for_photos(model, tmp_path, weights=weights)
-    serve = tf.saved_model.load(str(version)).signatures["serving_default"]
-    photos = [tiny_encoders.photo(seed, size=(24, 24)) for seed in (0, 1, 0)]
-    images = tf.constant([saved(photo) for photo in photos])
-    response = serve(image=images, question=tf.constant(["Who?", "Where?", "What?"]))
-    scenes = [nsm.detect(photo, weights=weights) for photo in photos]
-    expected = nsm.make_request(scenes, ["Who?", "Where?", "What?"], boxes=True)
-    objects = expected["boxes"].shape[1]
-    assert response["question"].numpy().tolist() == expected["question"].tolist()
-    assert response["names"][:, :objects].numpy().tolist() == expected["names"][..., 0].tolist()
+    model = mock.Mock(nsm.TreeStateMachine, tables=[], respond=echo, labels=labels)
+    with mock.patch.object(serving, "decode_photo", lambda file: tf.io.decode_png(file, 3)):
+        return nsm.export_for_photos(model, tmp_path_factory.mktemp("served"), weights=weights)
+
+
+@pytest.fixture(scope="module")
+def serve(version):
+    signature = tf.saved_model.load(str(version)).signatures["serving_default"]
+    with tiny_encoders.unoptimized_graphs():
+        yield lambda photos, questions: signature(
+            image=tf.constant(list(map(saved, photos))), question=tf.constant(questions)
+        )
+
+
+def test_the_machine_gets_the_graph_that_it_gets_in_python(serve, scene):
+    photos = [tiny_encoders.photo(seed) for seed in (0, 1, 0)]
+    response = serve(photos, ["cat", "cat", "furniture red left"])
+    expected = nsm.make_request([scene] * 2, ["", ""], boxes=True)
+    objects = len(scene.objects)
+    assert response["answer"].numpy().tolist() == [b"yes"] * 3
+    assert response["names"][::2, :objects].numpy().tolist() == expected["names"][..., 0].tolist()
     for name in ("boxes", "name_probabilities"):
-        np.testing.assert_allclose(response[name][:, :objects], expected[name], atol=0.02)
-    huge = saved(Image.new("1", (12_000, 12_000)))
-    with pytest.raises(
-        tf.errors.InvalidArgumentError, match="144000000, and the limit is 120,000,000"
-    ):
-        serve(image=tf.constant([saved(photos[0]), huge]), question=tf.constant(["Who?"] * 2))
+        np.testing.assert_allclose(response[name][::2, :objects], expected[name], atol=0.01)
+    assert not np.allclose(response["boxes"][0], response["boxes"][1], atol=1e-3)
+
+
+def test_a_spare_attribute_is_scored_once_as_in_python(serve, scene):
+    word = alphabet.built_in().spare.words[0]
+    response = serve([tiny_encoders.photo()], [f"cat {word} {word}"])
+    served = response["attribute_probabilities"][response["attributes"] == word]
+    expected = [item.attributes[word] for item in scene.with_labels([], [word]).objects[:-2]]
+    np.testing.assert_allclose(served, expected, atol=2e-3)
+
+
+def test_a_word_that_needs_a_text_tower_makes_the_answer_unknown(serve):
+    response = serve([tiny_encoders.photo()] * 3, ["gizmo red", "cat red gnarled", "cat red"])
+    assert response["answer"].numpy().tolist() == [b"unknown", b"unknown", b"yes"]
+    assert response["confidence"].numpy().tolist() == [0, 0, 1]
+    assert response["unknown_words"].numpy().tolist() == [b"gizmo", b"gnarled", b""]
+
+
+def test_a_photo_of_144_megapixels_is_refused(serve):
+    with pytest.raises(tf.errors.InvalidArgumentError, match="144000000, and the limit is 120,0"):
+        serve([tiny_encoders.photo(), Image.new("1", (12_000, 12_000))], ["cat"] * 2)
+
+
+def test_the_sample_request_has_the_photo_in_base64(version):
     sample = json.loads((version / "assets.extra" / "sample_request.json").read_text())
     assert set(sample["instances"][0]["image"]) == {"b64"}
