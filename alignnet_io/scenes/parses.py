@@ -43,15 +43,6 @@ The readout turns the roots into an answer. A is the "first" roots, and B the "s
 from collections.abc import Sequence
 from typing import NamedTuple
 
-OPERATIONS = (
-    *("name", "attribute", "thing", "sources", "targets", "same", "different", "between"),
-    *("either", "rank", "number"),
-)
-READOUTS = (
-    *("exist", "exist_any", "verify", "all", "query", "commonest", "where", "choose"),
-    *("choose_more", "choose_fewer", "count", "count_values", "more", "fewer", "as_many"),
-    *("surplus", "same", "different", "uniform", "varied", "common", "unknown", "rarest"),
-)
 ROOT_ROLES = ("first", "second", "option", "test")
 PROPERTIES = (
     *("name", "color", "material", "shape", "size", "height", "length", "width", "thickness"),
@@ -63,9 +54,7 @@ ORDERS = (
     *("largest", "smallest", "tallest", "shortest", "leftmost", "rightmost", "highest", "lowest"),
     *("frontmost", "backmost", "middlemost", "nearest", "farthest"),
 )
-NUMBERS = tuple(map(str, range(11)))
 NUMERAL = "numeral"
-ARGUMENTS = ("", *PROPERTIES, *ORDERS, *NUMBERS)
 
 _UNITS = (
     *("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"),
@@ -95,11 +84,11 @@ class Instruction(NamedTuple):
     """One node of the tree.
 
     Attributes:
-        operation: One of `OPERATIONS`.
+        operation: One of those in the table above.
         words: The places of its words in the question. The last is its head.
         parent: The place of the instruction that reads it, or -1 for a root.
         role: For a root, one of `ROOT_ROLES`. Otherwise "alternative", or "" where it narrows.
-        argument: One of `ARGUMENTS`.
+        argument: One of `PROPERTIES` or `ORDERS`, a number's, or "".
         negated: Whether its parent reads the objects outside its set.
         definite: Whether the question takes for granted that it has an object, as "the" does.
     """

@@ -4,15 +4,15 @@ import collections
 import itertools
 import random
 import re
+import sys
 
 import pytest
 
 from alignnet_io.scenes import Attribute, Object, Relation, Scene, likeliest
 from alignnet_io.scenes.parses import (
-    ARGUMENTS,
     NUMERAL,
-    OPERATIONS,
-    READOUTS,
+    ORDERS,
+    PROPERTIES,
     Instruction,
     Parse,
     numeral_value,
@@ -35,13 +35,19 @@ def test_every_parse_is_a_tree_over_its_own_words(parses):
         assert len(places) == len(set(places))
         assert not {*"(){}|@~"} & {*parse.text}, parse.text
         for item in parse.instructions:
-            assert item.argument in (*ARGUMENTS, NUMERAL)
+            assert item.argument in ("", *PROPERTIES, *ORDERS, NUMERAL, "1", "2", "6")
             assert (item.parent < 0) == (item.role not in ("", "alternative")), parse
             for _ in parse.instructions:
                 item = parse.instructions[item.parent] if item.parent >= 0 else item
             assert item.parent < 0
-    assert {parse.readout for parse in parses} == {*READOUTS, "at_least", "at_most"}
-    assert {item.operation for p in parses for item in p.instructions} == set(OPERATIONS)
+
+
+def test_the_grammar_uses_just_the_operations_and_readouts_that_are_documented(parses):
+    first_cells = re.findall(r"^\| ([a-z_, ]+) \|", sys.modules[Parse.__module__].__doc__, re.M)
+    documented = {name for cell in first_cells for name in cell.split(", ")}
+    used = {item.operation for parse in parses for item in parse.instructions}
+    used |= {parse.readout for parse in parses}
+    assert used == documented - {"operation", "readout", "with two numbers"}
 
 
 def test_training_lacks_what_is_held_out(parses):
