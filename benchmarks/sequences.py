@@ -21,7 +21,8 @@ import tensorflow_datasets as tfds
 import tf_alignnet as an
 import tfds_builders
 from benchmarks import swarm
-from tf_alignnet.learning import held_out, linking
+from tf_alignnet.learning import linking
+from tf_alignnet.memory import held_out
 from train import cli
 
 # What to train on, and for each test its name, its videos and their true ids.

@@ -9,6 +9,7 @@ from tf_alignnet.alignment import (
     soft_align,
 )
 from tf_alignnet.cores.compact import CompactGraphNetwork
+from tf_alignnet.cores.pairwise import PairwiseGraphNetwork
 from tf_alignnet.cores.recurrent import RecurrentGraphNetwork
 from tf_alignnet.cores.transformer import Transformer
 from tf_alignnet.encoder import Encoder
@@ -44,6 +45,7 @@ __all__ = [
     "MemoryState",
     "ObjectMemory",
     "Pair",
+    "PairwiseGraphNetwork",
     "ProjectionEncoder",
     "RecurrentGraphNetwork",
     "RelationNetwork",

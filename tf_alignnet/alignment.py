@@ -135,9 +135,7 @@ def one_to_one_indices(inputs: Inputs, logits: tf.Tensor) -> tf.Tensor:
     return place_by_counting(pair, tf.reshape(matched, [batch, before]))
 
 
-def greedy_matching(
-    sources: tf.Tensor, targets: tf.Tensor, gains: tf.Tensor, nodes: tf.Tensor | None = None
-) -> tf.Tensor:
+def greedy_matching(sources: tf.Tensor, targets: tf.Tensor, gains: tf.Tensor) -> tf.Tensor:
     """Picks edges in order of falling gain, passing over any whose source or target is taken.
 
     Each round takes every edge that is the best one left at both its ends. That equals taking
@@ -147,14 +145,13 @@ def greedy_matching(
         sources: int32 [edges].
         targets: int32 [edges].
         gains: float32 [edges]. Of equal gains, the earlier edge wins; `IMPOSSIBLE` never does.
-        nodes: A number above all sources and targets, which XLA must be given.
 
     Returns:
         bool [edges]: the edges picked.
     """
     # Both ends are numbered in one range, so that one reduction serves the two.
     ends = tf.stack([2 * sources, 2 * targets + 1])
-    size = tf.maximum(tf.reduce_max(ends), 0) + 1 if nodes is None else 2 * nodes
+    size = tf.maximum(tf.reduce_max(ends), 0) + 1
     # One whole number orders the edges by gain, and then by place: a float's bits sort as it does,
     # once those of a negative one are flipped. It is a float64, as GPUs have no int64 maximum.
     bits = tf.cast(tf.bitcast(tf.where(gains == 0, 0.0, gains), tf.int32), tf.float64)
@@ -171,31 +168,3 @@ def greedy_matching(
 
     start = (gains > IMPOSSIBLE, tf.zeros_like(gains, tf.bool))
     return tf.while_loop(lambda left, _: tf.reduce_any(left), take_best, start)[1]
-
-
-def exclusive_log_odds(
-    sources: tf.Tensor, targets: tf.Tensor, gains: tf.Tensor, nodes: tf.Tensor, *, rounds: int = 3
-) -> tf.Tensor:
-    """The log-odds [edges] of each edge, given that no source or target is taken twice.
-
-    A matching is as likely as the exponential of the sum of its gains. The marginals come from
-    belief propagation, which is exact where the edges form no loop and `rounds` spans them.
-
-    Args:
-        sources: int32 [edges].
-        targets: int32 [edges].
-        gains: float32 [edges]: how far an edge's logit exceeds its source's null logit.
-        nodes: A number above all sources and targets.
-        rounds: How many times rivals are heard.
-    """
-
-    def one_plus_rivals(ends: tf.Tensor, values: tf.Tensor) -> tf.Tensor:
-        return tf.gather(tf.math.unsorted_segment_sum(values, ends, nodes), ends) - values + 1
-
-    # With the gains bounded, float64 survives taking an edge's own term out of a sum.
-    odds = weights = tf.exp(tf.cast(30 * tf.tanh(gains / 30), tf.float64))
-    for _ in range(rounds):
-        claims = weights / one_plus_rivals(sources, odds)
-        contest = one_plus_rivals(targets, claims)
-        odds = weights / contest
-    return tf.cast(tf.math.log(claims / contest), tf.float32)

@@ -8,7 +8,7 @@
   may give it the feature `prior` [edges], a first guess of the logits for the network to correct.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import tensorflow as tf
@@ -66,50 +66,33 @@ def bipartite_graph(
     )
 
 
-def padded_graph(inputs: Inputs, candidates: tf.Tensor) -> tfgnn.GraphTensor:
-    """`bipartite_graph` without free slots, in sizes that follow from the shapes, as XLA needs.
-
-    Every slot has a node, and every candidate an edge, with a slot's null edge last. Each side of
-    an example has one spare node at its end, and the edges that should not exist join those two.
-    """
-    pair = Pair.of(inputs)
-    batch, before, width = tf.unstack(tf.shape(candidates))
-    offered = tf.gather(pair.after_mask, tf.maximum(candidates, 0), batch_dims=1)
-    last = [[0, 0], [0, 0], [0, 1]]
-    exists = tf.pad(offered & (candidates >= 0), last, constant_values=True)
-    exists &= tf.expand_dims(pair.before_mask, 2)
-    sources = tf.where(exists, tf.range(before)[:, None], before)
-    targets = tf.where(exists, tf.pad(candidates, last, constant_values=pair.null), pair.null + 1)
-
-    def nodes(objects: tf.Tensor, present: tf.Tensor, spare: int) -> tfgnn.NodeSet:
-        slots = tf.shape(objects)[1] + spare
-        objects = tf.pad(objects, [[0, 0], [0, spare], [0, 0]])
-        features = {
-            "object": tf.reshape(objects, [batch * slots, objects.shape[-1]]),
-            "present": tf.reshape(tf.pad(present, [[0, 0], [0, spare]]), [-1]),
-            "example": tf.range(batch * slots) // slots,
-            "slot": tf.range(batch * slots) % slots,
-        }
-        return tfgnn.NodeSet.from_fields(sizes=tf.fill([batch], slots), features=features)
-
-    examples = tf.range(batch)[:, None, None]
-    edges = tfgnn.EdgeSet.from_fields(
-        sizes=tf.fill([batch], before * (width + 1)),
-        adjacency=tfgnn.Adjacency.from_indices(
-            (BEFORE, tf.reshape(examples * (before + 1) + sources, [-1])),
-            (AFTER, tf.reshape(examples * (pair.null + 2) + targets, [-1])),
-        ),
-    )
-    node_sets = {
-        BEFORE: nodes(pair.before, pair.before_mask, 1),
-        AFTER: nodes(pair.after, pair.after_mask, 2),
-    }
-    return tfgnn.GraphTensor.from_pieces(node_sets=node_sets, edge_sets={CANDIDATES: edges})
-
-
 def at_edges(graph: tfgnn.GraphTensor, end: tfgnn.IncidentNodeTag, value: tf.Tensor) -> tf.Tensor:
     """Copies a value of the nodes at one `end` of the candidate edges onto those edges."""
     return tfgnn.broadcast_node_to_edges(graph, CANDIDATES, end, feature_value=value)
+
+
+def max_at_nodes(
+    graph: tfgnn.GraphTensor, end: tfgnn.IncidentNodeTag, values: tf.Tensor, training: bool
+) -> tf.Tensor:
+    """The maximum of non-negative edge `values` at each node, or zero where it has no edge."""
+
+    def pool(values: tf.Tensor) -> tf.Tensor:
+        pooled = tfgnn.pool_edges_to_node(graph, CANDIDATES, end, "max", feature_value=values)
+        return tf.nn.relu(pooled)
+
+    # TensorFlow's own gradient shares itself out among ties, at several times the cost. Ties
+    # are almost all at zero, where the ReLU before this stops the gradient anyway.
+    @tf.custom_gradient
+    def pool_with_quick_gradient(values: tf.Tensor) -> tuple[tf.Tensor, Callable]:
+        pooled = pool(values)
+
+        def gradient(upstream: tf.Tensor) -> tf.Tensor:
+            winners = tf.cast(tf.equal(values, at_edges(graph, end, pooled)), values.dtype)
+            return at_edges(graph, end, upstream) * winners
+
+        return pooled, gradient
+
+    return pool_with_quick_gradient(values) if training else pool(values)
 
 
 def hidden_states(graph: tfgnn.GraphTensor) -> dict[str, tf.Tensor]:

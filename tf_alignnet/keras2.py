@@ -9,4 +9,13 @@ import tensorflow_gnn as tfgnn
 # would add many seconds to the first step.
 no_autograph = tf.autograph.experimental.do_not_convert
 
-__all__ = ["Layer", "Model", "keras", "no_autograph", "tfgnn"]
+__all__ = ["Layer", "Model", "keras", "no_autograph", "refuse_xla", "tfgnn"]
+
+
+def refuse_xla(layer: Layer, asked: bool | None = False) -> None:
+    """Raises an error if XLA was `asked` for, or is compiling the code that calls this."""
+    if asked or tf.__internal__.get_enclosing_xla_context() is not None:
+        raise ValueError(
+            f"{type(layer).__name__} cannot run with jit_compile=True: its graph has another size "
+            "in every batch, and XLA would compile each anew. Leave jit_compile out."
+        )

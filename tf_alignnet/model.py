@@ -8,29 +8,20 @@ import numpy as np
 import tensorflow as tf
 from numpy.typing import ArrayLike
 
+from alignnet_io.export import limits
 from alignnet_io.export.checks import Input, bounded
 from alignnet_io.slots import Source, read_videos
-from tf_alignnet import alignment
+from tf_alignnet import alignment, arrays, learned_placement, links
 from tf_alignnet.alignment import Alignment
-from tf_alignnet.cores.compact import CompactGraphNetwork
-from tf_alignnet.cores.recurrent import RecurrentGraphNetwork
-from tf_alignnet.cores.transformer import Transformer
+from tf_alignnet.cores import choices as cores
 from tf_alignnet.encoder import Encoder
 from tf_alignnet.graph import CANDIDATES, PRIOR, bipartite_graph, dense_logits, hidden_states
-from tf_alignnet.inference import arrays, limit
-from tf_alignnet.keras2 import Model, keras, no_autograph, tfgnn
+from tf_alignnet.keras2 import Model, keras, no_autograph, refuse_xla, tfgnn
 from tf_alignnet.learning import adaptation, replicas, self_supervision
-from tf_alignnet.links import Links, score_links
+from tf_alignnet.limits import Room
 from tf_alignnet.metrics import AlignmentLoss, AlignmentMetrics
-from tf_alignnet.presets import PRESETS
+from tf_alignnet.presets import PRESETS, SEQUENCE_PRESET
 from tf_alignnet.slots import Inputs, Pair, require_choice, require_count
-
-CORES: dict[str, Any] = {
-    "compact": CompactGraphNetwork,
-    "recurrent": RecurrentGraphNetwork,
-    "small_recurrent": functools.partial(RecurrentGraphNetwork, edge_sizes=(32, 32)),
-    "transformer": Transformer,
-}
 
 
 @keras.utils.register_keras_serializable("tf_alignnet")
@@ -41,12 +32,13 @@ class AlignNet(Model):
     before]. It trains with `compile` and `fit` on the batches of `make_pairs`.
 
     Args:
-        core: "compact", "recurrent" (the paper's), "small_recurrent" (the same at the least size
-            of App. G) or "transformer"; or a layer, for other sizes.
+        core: "pairwise", "compact", "recurrent" (the paper's), "small_recurrent" (the same at the
+            least size of App. G) or "transformer"; or a layer, for other sizes. By default
+            "pairwise", or "compact" if the core must read edges or place objects.
         rounds: The rounds of message passing, or transformer layers, of a core given by name.
-        placement: Who puts new objects into free slots. "learned": the network, from slot
-            indices, as in the paper; this holds up to the number of slots it was trained on.
-            "counted": a running count, which holds for any number of slots.
+        placement: Who puts new objects into free slots. "counted": a running count, for any
+            number of objects. "learned": the network, from slot indices, as in the paper. It
+            refuses a list with more objects than those that it was trained on had slots.
         differences: Whether edges start from the differences between their two objects.
         encoder: A layer to use in place of `Encoder`, with `features` as an attribute.
         features: The width of an object. If given, the weights are created at once.
@@ -57,10 +49,10 @@ class AlignNet(Model):
     def __init__(
         self,
         *,
-        core: str | keras.layers.Layer = "compact",
+        core: str | keras.layers.Layer | None = None,
         rounds: int | None = None,
-        placement: str = "learned",
-        differences: bool = True,
+        placement: str = "counted",
+        differences: bool = False,
         encoder: keras.layers.Layer | None = None,
         features: int | None = None,
         **kwargs: Any,
@@ -71,7 +63,10 @@ class AlignNet(Model):
         self.encoder = encoder or Encoder(
             slot_indices=placement == "learned", differences=differences
         )
-        self.core = _make_core(core, rounds, placement)
+        if core is None:
+            needs_more = differences or encoder is not None or placement == "learned"
+            core = "compact" if needs_more else "pairwise"
+        self.core = cores.make(core, rounds, places=placement == "learned")
         self.head = keras.layers.Dense(1, use_bias=False, dtype="float32")
         self.alignment_metrics = AlignmentMetrics()
         self._keep_metrics_to_itself()
@@ -80,11 +75,13 @@ class AlignNet(Model):
             self._create_weights(features)
 
     @classmethod
-    def from_preset(cls, name: str, *, steps: int | None = None, **overrides: Any) -> Self:
-        """A model compiled with the optimiser of the preset "small", "faithful" or "paper".
+    def from_preset(
+        cls, name: str = "default", *, steps: int | None = None, **overrides: Any
+    ) -> Self:
+        """A model compiled with the optimiser of a preset.
 
         Args:
-            name: The preset.
+            name: "default", "small", "faithful" or "paper".
             steps: The length of the training, over which the learning rate falls (not in "paper").
             **overrides: Constructor arguments that replace the preset's.
         """
@@ -100,8 +97,8 @@ class AlignNet(Model):
         sequences: Source,
         mask: ArrayLike | None = None,
         *,
-        steps: int = self_supervision.PRESET.steps,
-        batch_size: int = self_supervision.PRESET.batch_size,
+        steps: int = SEQUENCE_PRESET.steps,
+        batch_size: int = SEQUENCE_PRESET.batch_size,
         seed: int = 0,
         verbose: int | str = 0,
         **roles: Any,
@@ -126,8 +123,8 @@ class AlignNet(Model):
         videos = read_videos(sequences, mask, **roles).sample()
         labels = self_supervision.SelfSupervision.of(videos, seed=seed)
         keras.utils.set_random_seed(seed)
-        model = cls(**labels.model_arguments())
-        model.compile(self_supervision.PRESET.optimizer(steps))
+        model = cls(**SEQUENCE_PRESET.model, **labels.model_arguments())
+        model.compile(SEQUENCE_PRESET.optimizer(steps))
         model.fit(labels.batches(batch_size), steps_per_epoch=steps, verbose=verbose)
         return model
 
@@ -136,19 +133,48 @@ class AlignNet(Model):
         """The width of an object, once the model is built."""
         return self.encoder.features
 
+    @property
+    def limits(self) -> list[limits.Limit]:
+        """What one served request may hold. `align` cuts a larger batch into parts."""
+        cure = "Send fewer lists at once, or shorter ones"
+        return [limits.Limit(["batch", "before", "after"], self.room().edges, cure)]
+
+    def room(self) -> Room:
+        """How many objects one pair of lists may hold."""
+        slots = getattr(self.encoder, "slots", None) if self.placement == "learned" else None
+        return Room.of(self.core, self.features or 0, slots)
+
     def call(
-        self, inputs: Inputs, candidates: tf.Tensor | None = None, mask: Any = None
+        self,
+        inputs: Inputs,
+        candidates: tf.Tensor | None = None,
+        mask: Any = None,
+        training: bool | None = None,
     ) -> tf.Tensor:
         """Logits [batch, after + 1, before]. For `candidates`, see `bipartite_graph`."""
-        pair = Pair.of(inputs, mask)
+        refuse_xla(self)
+        pair, room = Pair.of(inputs, mask), self.room()
+        if training:
+            room = room._replace(slots=None)
+        else:
+            pair = self.find_empty_slots(pair)
+        pair = room.checked(pair, all_pairs=candidates is None)
+        if room.slots is not None:
+            return learned_placement.logits(self.score_edges, pair, candidates, room.slots)
         learned = self.placement == "learned"
-        if candidates is None:
-            slots = ~pair.before_padding if learned else pair.before_mask
-            with tf.control_dependencies(limit.assert_room(self, slots, pair.after_mask)):
-                pair = pair._replace(after_mask=tf.identity(pair.after_mask))
         graph = bipartite_graph(pair, free_slots=learned, candidates=candidates)
         logits = dense_logits(graph, self.score_edges(graph), pair)
         return logits if learned else alignment.with_counted_placement(pair, logits)
+
+    def find_empty_slots(self, pair: Pair) -> Pair:
+        """The pair, less any slots that hold what the encoder has learned to mean "empty"."""
+        if not getattr(self.encoder, "empty_directions", 0):
+            return pair
+        masks = {
+            "before_mask": pair.before_mask & ~self.encoder.is_empty(pair.before),
+            "after_mask": pair.after_mask & ~self.encoder.is_empty(pair.after),
+        }
+        return Pair.of(pair._asdict() | masks)
 
     def score_edges(self, graph: tfgnn.GraphTensor) -> tf.Tensor:
         """One logit for each candidate edge of a `bipartite_graph`: [edges]."""
@@ -157,13 +183,13 @@ class AlignNet(Model):
         prior = graph.edge_sets[CANDIDATES].features.get(PRIOR)
         return logits if prior is None else logits + tf.cast(prior, tf.float32)
 
-    def link(self, inputs: Inputs, candidates: tf.Tensor, *, padded: bool = False) -> Links:
-        """Scores the `candidates` of `bipartite_graph`, in time and memory linear in them.
-
-        With `padded`, which is for XLA and for a core that only passes messages along edges,
-        there is a link for every entry of `candidates`; one that does not exist cannot win.
-        """
-        return score_links(self.score_edges, inputs, candidates, padded=padded)
+    def link(self, inputs: Inputs, candidates: tf.Tensor) -> links.Links:
+        """Scores the `candidates` of `bipartite_graph`, in time and memory linear in them."""
+        pair, room = self.find_empty_slots(Pair.of(inputs)), self.room()
+        pair = room.checked(pair, all_pairs=False)
+        graph = bipartite_graph(pair, free_slots=False, candidates=candidates)
+        shown = graph if room.slots is None else learned_placement.renumbered(graph, room.slots)
+        return links.of_edges(graph, self.score_edges(shown), pair)
 
     def align(
         self,
@@ -188,29 +214,38 @@ class AlignNet(Model):
                 may take, padded with -1. By default all, which thousands of objects rule out.
         """
         lists = (before, before_mask), (after, after_mask)
-        return arrays.align(self, *lists, candidates, one_to_one=one_to_one)
+        given, batched = arrays.checked_lists(*lists, candidates, self.require_built())
+        self.room().require(given[1], given[3], all_pairs=candidates is None)
+        decode = functools.partial(self.decode, one_to_one=one_to_one)
+        run = self.traced(
+            ("align", one_to_one, len(given)), lambda: arrays.traced_in_parts(decode, given)
+        )
+        fields = (field.numpy() for field in run(*map(tf.constant, given)))
+        return Alignment(*(field if batched else field[0] for field in fields))
 
     def decode(
         self,
         before: tf.Tensor,
-        before_mask: tf.Tensor,
         after: tf.Tensor,
-        after_mask: tf.Tensor,
         *,
+        before_mask: tf.Tensor | None = None,
+        after_mask: tf.Tensor | None = None,
         one_to_one: bool = False,
+        candidates: tf.Tensor | None = None,
     ) -> Alignment:
         """`align` from batched tensors to tensors, for use under a gradient tape or in a graph."""
         pair = Pair.of(
             {"before": before, "before_mask": before_mask, "after": after, "after_mask": after_mask}
         )
-        return alignment.decode(pair, self(pair), one_to_one=one_to_one)
+        logits = self(pair, candidates)
+        return alignment.decode(self.find_empty_slots(pair), logits, one_to_one=one_to_one)
 
     def serve(
         self, before: tf.Tensor, before_mask: tf.Tensor, after: tf.Tensor, after_mask: tf.Tensor
     ) -> dict[str, tf.Tensor]:
         """The served signature: `indices`, `probabilities` and `aligned`, as in `Alignment`."""
-        result = self.decode(before, before_mask, after, after_mask)._asdict()
-        return {name: result[name] for name in ("indices", "probabilities", "aligned")}
+        result = self.decode(before, after, before_mask=before_mask, after_mask=after_mask)
+        return {name: getattr(result, name) for name in ("indices", "probabilities", "aligned")}
 
     def input_checks(self) -> dict[str, Input]:
         """What an export demands of the tensors that `serve` takes."""
@@ -223,7 +258,7 @@ class AlignNet(Model):
         }
 
     def input_signature(self) -> list[tf.TensorSpec]:
-        """The specs of the tensors that `decode` and `serve` take. Only the features are fixed."""
+        """The specs of the tensors that `serve` takes. Only the features are fixed."""
         shape = [None, None, self.require_built()]
         return [
             spec
@@ -265,6 +300,7 @@ class AlignNet(Model):
         self, optimizer: Any = "rmsprop", loss: Any = None, *args: Any, **kwargs: Any
     ) -> None:
         """Keras's `compile`, with `AlignmentLoss` by default. `AlignmentMetrics` are always on."""
+        refuse_xla(self, kwargs.get("jit_compile"))
         super().compile(optimizer, AlignmentLoss() if loss is None else loss, *args, **kwargs)
 
     def fit(
@@ -328,20 +364,3 @@ class AlignNet(Model):
 
     def _create_weights(self, features: int) -> None:
         self({"before": tf.zeros([1, 1, features]), "after": tf.zeros([1, 1, features])})
-
-
-def _make_core(
-    core: str | keras.layers.Layer, rounds: int | None, placement: str
-) -> keras.layers.Layer:
-    if isinstance(core, keras.layers.Layer):
-        if rounds is not None:
-            raise ValueError(
-                "rounds applies to a core given by name. Pass it to the layer instead."
-            )
-        return core
-    require_choice("core", core, CORES)
-    options: dict[str, Any] = {} if rounds is None else {"rounds": rounds}
-    if core == "compact" and placement == "counted":
-        # Matching alone needs no sums over the example, one round fewer, and half the width.
-        options = {"rounds": 2, "edge_width": 8, "node_width": 16, "context": False} | options
-    return CORES[core](**options)

@@ -14,8 +14,8 @@ from alignnet_io.files.paths import PathLike
 class Servable(Protocol):
     """What `export` needs of a model.
 
-    It may also have `input_checks()` and `ignores_blanks`, which give the `inputs` and the flag
-    of a `signatures.Signature`. Without the first, it is exported unchecked.
+    It may also have `input_checks()`, `ignores_blanks` and `limits`, which give those fields of a
+    `signatures.Signature`. Without the first, it is exported unchecked.
     """
 
     def serve(self, *args: Any, **kwargs: Any) -> dict[str, tf.Tensor]:
@@ -50,5 +50,6 @@ def export(model: Servable, base: PathLike) -> Path:
         model.input_checks(),
         sample,
         getattr(model, "ignores_blanks", False),
+        getattr(model, "limits", ()),
     )
     return signatures.export({DEFAULT: signature}, base)

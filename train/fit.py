@@ -24,14 +24,6 @@ _VALIDATIONS = 5
 Validate = Callable[[], Mapping[str, float]]
 
 
-def warmup_cosine(peak: float, steps: int) -> keras.optimizers.schedules.LearningRateSchedule:
-    """A learning rate that rises to `peak` over the first 5% of `steps`, then falls to zero."""
-    warmup = steps // 20
-    return keras.optimizers.schedules.CosineDecay(
-        0.0 if warmup else peak, steps - warmup, warmup_target=peak, warmup_steps=warmup
-    )
-
-
 def fit(
     model: keras.Model,
     batches: Callable[[int], tf.data.Dataset],
@@ -54,8 +46,6 @@ def fit(
         validate: Gives figures to log, a few times in the course of the training.
     """
     strategy = model.distribute_strategy
-    # The metrics already cover every replica. By default Keras adds them up again over workers.
-    model.distribute_reduction_method = "first"
     if hasattr(model.optimizer, "build"):  # A legacy optimiser restores its slots on first use.
         with strategy.scope():
             model.optimizer.build(model.trainable_variables)

@@ -69,11 +69,16 @@ def annealed_rates(peak: float, steps: int) -> np.ndarray:
     return peak * (_FLOOR + (1 - _FLOOR) * np.where(step < warm_up, step / warm_up, falling))
 
 
-def annealed_adam(peak: float, steps: int) -> keras.optimizers.legacy.Adam:
-    """For `fit`: the optimiser of a `Descent` that is given `annealed_rates`."""
+def annealed_schedule(peak: float, steps: int) -> keras.optimizers.schedules.CosineDecay:
+    """`annealed_rates`, for an optimiser of `fit`."""
     warm_up = max(steps // _WARM_UP_PARTS, 1)
-    rate = keras.optimizers.schedules.CosineDecay(
+    return keras.optimizers.schedules.CosineDecay(
         _FLOOR * peak, max(steps - warm_up, 1), _FLOOR, warmup_target=peak, warmup_steps=warm_up
     )
+
+
+def annealed_adam(peak: float, steps: int) -> keras.optimizers.legacy.Adam:
+    """For `fit`: the optimiser of a `Descent` that is given `annealed_rates`."""
     # The legacy class updates a variable with one fused kernel, which tells on a small network.
+    rate = annealed_schedule(peak, steps)
     return keras.optimizers.legacy.Adam(rate, beta_2=_BETA_2, global_clipnorm=1.0)

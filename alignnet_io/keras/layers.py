@@ -102,6 +102,8 @@ class Model(Layer, keras.Model):
     """A `Layer` that is a model. It can be evaluated as soon as it is loaded."""
 
     _own_metrics: tuple[str, ...] = ()
+    # A metric already covers every replica. On a cluster, Keras would sum it over the workers.
+    distribute_reduction_method = "first"
 
     @property
     def metrics(self) -> list[keras.metrics.Metric]:

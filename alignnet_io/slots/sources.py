@@ -3,20 +3,21 @@
 import dataclasses
 import os
 import warnings
-import zipfile
 from collections.abc import Sequence
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from alignnet_io import tables
-from alignnet_io.slots.videos import Videos, require_numbers, require_size
-from alignnet_io.tables import cells, doubts
+from alignnet_io.detections import Detections, doubts
+from alignnet_io.detections.columns import cells
+from alignnet_io.files import npy, paths
+from alignnet_io.slots.videos import Videos, require_size
 
-Source = Videos | pd.DataFrame | str | os.PathLike[str] | ArrayLike
+Source = Videos | Detections | pd.DataFrame | str | os.PathLike[str] | ArrayLike
 
 # A column with one of these names, with or without "_id" or the like, tells videos apart.
 _VIDEO_NAMES = ("video", "sequence", "seq", "recording", "episode", "clip", "movie")
@@ -35,112 +36,107 @@ def read_videos(source: Source, mask: ArrayLike | None = None, **roles: Any) -> 
             either. An .npz file holds one array, or `slots` and perhaps `mask`.
         mask: For an array: bool, without the last axis, and false for an empty slot.
         **roles: For a table: `by`, the columns that tell videos apart, and the `frame`,
-            `features` and `ignore` of `find_columns`. Each is found by its usual names otherwise.
+            `features` and `ignore` of `Detections.find`. Each is otherwise found by its names.
             A table's file or folder also takes the options of `TableFile.read`.
     """
     if not isinstance(source, str | os.PathLike):
         return _of_data(source, mask, roles)
-    path = Path(source).expanduser()
-    read = _ARRAY_READERS.get(path.suffix.lower()) if path.is_file() else None
+    path = paths.local(source)
     options = {name: roles.pop(name, None) for name in _READING}
-    table = None if read else tables.read_table(path, **options)
+    is_array = path.is_file() and path.suffix.lower() in (".npy", ".npz")
+    table = None if is_array else tables.read_table(path, **options)
     try:
-        data, stored_mask = read(path) if read else (table, None)
-        return _of_data(data, stored_mask if mask is None else mask, roles)
-    except (ValueError, EOFError, zipfile.BadZipFile) as error:
+        return _of_array_file(path, mask, roles) if is_array else _of_data(table, mask, roles)
+    except ValueError as error:
         raise ValueError(f"{path}: {error}") from error
 
 
 def _of_data(data: Any, mask: ArrayLike | None, roles: dict[str, Any]) -> Videos:
     roles = {name: value for name, value in roles.items() if value is not None}
-    is_table = isinstance(data, pd.DataFrame)
+    is_table = isinstance(data, pd.DataFrame | Detections)
     if roles and not is_table:
         raise ValueError(f"`{min(roles)}` names columns of a table, and these slots are an array.")
-    if mask is not None and isinstance(data, pd.DataFrame | Videos):
+    if mask is not None and (is_table or isinstance(data, Videos)):
         raise ValueError("`mask` is for an array of slots, and this is none.")
     if isinstance(data, Videos):
         return data
-    return _of_table(data, **roles) if is_table else Videos.of(data, mask)
+    if not is_table:
+        return Videos.of(data, mask)
+    if isinstance(data, pd.DataFrame) and "by" not in roles:
+        roles["by"] = _video_columns(data, roles.get("ignore", ()))
+    return _of_detections(Detections.find(data, **roles), roles.get("features"))
 
 
-def _read_npy(path: Path) -> tuple[np.ndarray, None]:
-    with path.open("rb") as stream:
-        return _read_array(stream), None
+def _of_array_file(path: Path, mask: ArrayLike | None, roles: dict[str, Any]) -> Videos:
+    if path.suffix.lower() == ".npy":
+        return _of_data(npy.read(path), mask, roles)
+    arrays = npy.read_archive(path)
+    if "slots" not in arrays and len(arrays) != 1:
+        raise ValueError(f"It holds {cells.listed(list(arrays))}. Call the sequences 'slots'.")
+    slots = arrays.pop("slots" if "slots" in arrays else next(iter(arrays)))
+    videos = _of_data(slots, arrays.pop("mask", None) if mask is None else mask, roles)
+    notes = (f"These arrays are not used: {cells.listed(list(arrays))}.",) if arrays else ()
+    return dataclasses.replace(videos, notes=notes)
 
 
-def _read_npz(path: Path) -> tuple[np.ndarray, np.ndarray | None]:
-    with zipfile.ZipFile(path) as archive:
-        entries = {Path(name).stem: name for name in archive.namelist()}
-        if "slots" not in entries and len(entries) != 1:
-            raise ValueError(f"It holds {cells.listed(list(entries))}. Call the sequences 'slots'.")
-        slots = _read_array(archive.open(entries.get("slots") or archive.namelist()[0]))
-        has_mask = "slots" in entries and "mask" in entries
-        return slots, _read_array(archive.open(entries["mask"]), (1,)) if has_mask else None
+def _video_columns(table: pd.DataFrame, ignore: Sequence[str] | str) -> list[str]:
+    usual = {name + suffix for name in _VIDEO_NAMES for suffix in _VIDEO_SUFFIXES}
+    names = [name for name in cells.names(table) if cells.key(name) in usual]
+    return [name for name in names if name not in _as_list(ignore)]
 
 
-_ARRAY_READERS = {".npy": _read_npy, ".npz": _read_npz}
-
-
-def _read_array(stream: IO[bytes], missing_axes: tuple[int, ...] = ()) -> np.ndarray:
-    """Checks the header first, so that an array that will be refused is never loaded."""
-    npy = np.lib.format
-    try:
-        is_first_version = npy.read_magic(stream) == (1, 0)
-        read_header = npy.read_array_header_1_0 if is_first_version else npy.read_array_header_2_0
-        shape, _, dtype = read_header(stream)
-    except ValueError as error:
-        raise ValueError("It is no NumPy array. Write it with numpy.save.") from error
-    require_numbers(dtype)
-    require_size(shape + missing_axes)
-    stream.seek(0)
-    try:
-        return npy.read_array(stream, allow_pickle=False)
-    except ValueError as error:
-        raise ValueError("It ends before its array does. Save or copy it again.") from error
-
-
-def _of_table(
-    table: pd.DataFrame,
-    *,
-    by: Sequence[str] | str | None = None,
-    frame: str | None = None,
-    features: Sequence[str] | None = None,
-    ignore: Sequence[str] = (),
-) -> Videos:
-    if by is None:
-        usual = {name + suffix for name in _VIDEO_NAMES for suffix in _VIDEO_SUFFIXES}
-        by = [name for name in cells.names(table) if cells.key(name) in usual]
-        by = [name for name in by if name not in _as_list(ignore)]
-    detections = tables.read_detections(table, frame=frame, features=features, ignore=ignore, by=by)
-    columns = detections.columns
-    for doubt in doubts.about_recordings(table, columns):
-        warnings.warn(doubt, tables.DoubtfulTracksWarning, stacklevel=4)
-    if features is None:
-        measured = set(columns.inputs) - {columns.category}
-        names = [name for name in cells.names(table) if name in measured]
-    else:
-        names = [cells.find(table, name) for name in _as_list(features)]
-    values = detections.values[:, [columns.inputs.index(name) for name in names]]
-
-    # A row without a place is no detection; one hidden keypoint of several leaves it a place.
-    has_keypoints = columns.anchor == "keypoints" and len(columns.position) > 3
-    placed = () if has_keypoints else (*columns.position, *columns.size)
-    gaps = np.isnan(values)
-    rows = np.flatnonzero(~gaps[:, np.isin(names, placed)].any(axis=1) & ~gaps.all(axis=1))
-    if not len(rows):
-        raise ValueError(f"No row has a number in each of {cells.listed(placed or names)}.")
-    numbers = pd.factorize(columns.recordings(table)[rows])[0]
-    index = pd.DataFrame({"video": numbers, "frame": detections.frames[rows]})
-    times = index.groupby("video")["frame"].transform(_frame_numbers)
-    slots = index.groupby(["video", "frame"]).cumcount()
-    places = tuple(column.to_numpy(int) for column in (index["video"], times, slots))
+def _of_detections(detections: Detections, features: Sequence[str] | str | None) -> Videos:
+    for doubt in doubts.about_recordings(detections):
+        warnings.warn(doubt, doubts.DoubtfulTracksWarning, stacklevel=4)
+    names = _slot_columns(detections, features)
+    values = detections.values[:, detections.columns.places(names)]
+    rows = _detected_rows(detections, names, values)
+    places = _places(detections.recordings[rows], detections.frames[rows])
 
     shape = tuple(int(place.max()) + 1 for place in places)
     require_size((*shape, len(names)))
     padded, table_rows = np.full((*shape, len(names)), np.nan, np.float32), np.full(shape, -1)
     padded[places], table_rows[places] = values[rows], rows
+    notes = _left_out(detections, names, len(detections) - len(rows))
     videos = Videos.of(padded, table_rows >= 0)
-    return dataclasses.replace(videos, names=tuple(names), table_rows=table_rows)
+    return dataclasses.replace(videos, names=names, table_rows=table_rows, notes=notes)
+
+
+def _slot_columns(detections: Detections, features: Sequence[str] | str | None) -> tuple[str, ...]:
+    """The given `features`, or else every measured column, in the table's order."""
+    if features is not None:
+        return tuple(cells.find(detections.table, name) for name in _as_list(features))
+    measured = set(detections.columns.inputs) - {detections.columns.category}
+    return tuple(name for name in cells.names(detections.table) if name in measured)
+
+
+def _detected_rows(detections: Detections, names: Sequence[str], values: np.ndarray) -> np.ndarray:
+    """A row without a place is no detection; one hidden keypoint of several leaves it a place."""
+    columns, gaps = detections.columns, np.isnan(values)
+    has_keypoints = columns.anchor == "keypoints" and len(columns.position) > 3
+    placed = () if has_keypoints else (*columns.position, *columns.size)
+    rows = np.flatnonzero(~gaps[:, np.isin(names, placed)].any(axis=1) & ~gaps.all(axis=1))
+    if not len(rows):
+        raise ValueError(f"No row has a number in each of {cells.listed(placed or names)}.")
+    return rows
+
+
+def _places(recordings: np.ndarray, frames: np.ndarray) -> tuple[np.ndarray, ...]:
+    """int [rows] each: the video, the time and the slot."""
+    index = pd.DataFrame({"video": pd.factorize(recordings)[0], "frame": frames})
+    times = index.groupby("video")["frame"].transform(_frame_numbers)
+    slots = index.groupby(["video", "frame"]).cumcount()
+    return tuple(column.to_numpy(int) for column in (index["video"], times, slots))
+
+
+def _left_out(detections: Detections, names: Sequence[str], rows: int) -> tuple[str, ...]:
+    used = {*names, detections.columns.frame, *detections.columns.by}
+    notes = []
+    if unused := [name for name in cells.names(detections.table) if name not in used]:
+        notes.append(f"These columns are not used: {cells.listed(unused)}.")
+    if rows:
+        notes.append(f"Rows that are left out, as they have no position: {rows:,}.")
+    return tuple(notes)
 
 
 def _as_list(names: Sequence[str] | str) -> list[str]:

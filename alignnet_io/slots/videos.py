@@ -30,6 +30,7 @@ class Videos:
         names: The table's column behind each feature; none for an array.
         table_rows: int [videos, time, slots]: each slot's row of the table, counted from zero, or
             -1; None for an array.
+        notes: A sentence for each part of the source that is left out.
     """
 
     slots: np.ndarray
@@ -37,6 +38,7 @@ class Videos:
     complete: np.ndarray
     names: tuple[str, ...] = ()
     table_rows: np.ndarray | None = None
+    notes: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, slots: ArrayLike, mask: ArrayLike | None = None) -> Self:
@@ -168,16 +170,11 @@ def require_size(shape: tuple[int, ...]) -> None:
         raise ValueError(f"The sequences are empty: their shape is {list(shape)}.")
 
 
-def require_numbers(dtype: np.dtype) -> None:
-    """Raises an error unless `dtype` is one of real numbers."""
-    if not np.can_cast(dtype, np.float32, "same_kind"):
-        raise ValueError(f"Sequences must be an array of numbers, not of {dtype}. {_PAD}")
-
-
 def _numbers(slots: ArrayLike) -> np.ndarray:
     try:
         array = np.asanyarray(slots)
     except ValueError as error:
         raise ValueError(f"The sequences are not all of one shape. {_PAD}") from error
-    require_numbers(array.dtype)
+    if not np.can_cast(array.dtype, np.float32, "same_kind"):
+        raise ValueError(f"Sequences must be an array of numbers, not of {array.dtype}. {_PAD}")
     return array

@@ -43,7 +43,7 @@ def alignment(sets: rooms.Sets) -> Line:
     """`align` from NumPy to NumPy, against a cost matrix and one gated assignment for each pair."""
     batch = an.Corruption(max_add=0)(np.resize(sets.train, (_PAIRS, 8, 6)), seed=(0, 0))
     before, after = (batch[0][name].numpy() for name in ("before", "after"))
-    model = an.AlignNet(placement="counted")
+    model = an.AlignNet.from_preset()
     model.adapt([batch])
 
     def hungarian() -> list[np.ndarray]:
@@ -55,7 +55,7 @@ def alignment(sets: rooms.Sets) -> Line:
 
     ours, theirs = seconds(lambda: model.align(before, after), hungarian)
     return Line(
-        "`counted` alignment of 8 objects / scipy's gated Hungarian, in pairs a second",
+        "alignment of 8 objects / scipy's gated Hungarian, in pairs a second",
         f"{theirs / ours:.2f}",
         "≥ 1",
         theirs >= ours,

@@ -7,7 +7,6 @@ import tensorflow as tf
 
 import nsm_keras as nsm
 import tf_alignnet as an
-from tf_alignnet.inference import all_pairs
 from tf_alignnet.keras2 import keras
 from tf_alignnet.learning.pairs import training_batches
 from train.aligner import rooms
@@ -22,11 +21,12 @@ _STEPS_A_CALL = 32
 def waiting(
     sets: rooms.Sets, examples: Sequence[nsm.Example], data_dir: str | None
 ) -> Iterator[Line]:
-    """One line for each trainer, with the small preset."""
-    corruption = an.Corruption()
-    aligner = an.AlignNet.from_preset("small")
+    """One line for each trainer, with its default preset."""
+    preset = an.PRESETS["default"]
+    corruption = an.Corruption(close_calls=preset.close_calls)
+    aligner = an.AlignNet.from_preset()
     aligner.adapt([corruption(sets.train[:1000], seed=(0, 0))])
-    pairs = training_batches(sets.train, corruption, batch_size=_BATCH, seed=0)
+    pairs = training_batches(sets.train, corruption, batch_size=preset.batch_size, seed=0)
     yield _waiting("aligner", aligner, pairs)
 
     split, setting = (
@@ -77,10 +77,9 @@ def retracing(examples: Sequence[nsm.Example]) -> Line:
 
         setattr(owner, name, call)
 
-    aligner = an.AlignNet(placement="counted", features=6)
+    aligner = an.AlignNet(features=6)
     memory = an.ObjectMemory(aligner, capacity=64)
     machine = nsm.NeuralStateMachine(vocabulary=nsm.Vocabulary.from_examples(examples))
-    count(all_pairs, "logits")
     count(aligner.encoder)
     count(machine.tagger)
 

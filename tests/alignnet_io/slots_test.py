@@ -40,8 +40,8 @@ def test_nan_zeros_and_a_mask_all_mark_an_empty_slot(tmp_path):
         (changed((1, 2, 0, 3), -np.inf), r"at \[1, 2, 0, 3\] is -inf"),
         (changed((1, 2, 0, 3), 1e300), r"at \[1, 2, 0, 3\] is 1e\+300"),
         (changed((1, 2, 0, slice(1, 4)), np.nan), "Nearly every feature is NaN"),
-        (SLOTS.astype(object), "array of numbers, not of object"),
-        (SLOTS.astype(complex), "array of numbers, not of complex128"),
+        (SLOTS.astype(object), "object"),
+        (SLOTS.astype(complex), "complex128"),
         (np.ones((2, 300, 1)), "300 slots, and the limit is 256"),
         (SLOTS[:0], "are empty"),
     ],
@@ -57,7 +57,7 @@ def test_a_bad_array_is_refused_in_memory_and_on_disk(array, message, tmp_path):
 @pytest.mark.parametrize(
     ("shape", "message"),
     [
-        ((10**5, 20, 7, 64), "896,000,000 numbers, and the limit is"),
+        ((10**5, 20, 7, 64), "3,584,000,000 bytes of numbers, and the limit is"),
         ((5, 20, 7, 64), "ends before"),
     ],
 )
@@ -77,6 +77,10 @@ def test_a_table_is_laid_out_by_video_and_frame_without_its_ids(tmp_path):
     )
     videos = read_videos(tmp_path / "table.csv")
     assert videos.names == ("hue", "x", "y")
+    assert videos.notes == (
+        "These columns are not used: 'track_id'.",
+        "Rows that are left out, as they have no position: 1.",
+    )
     assert videos.complete.tolist() == [False, True, True]
     assert videos.table_rows.tolist() == [
         [[0, 1], [4, -1], [5, -1], [-1, -1], [6, -1]],
@@ -87,6 +91,11 @@ def test_a_table_is_laid_out_by_video_and_frame_without_its_ids(tmp_path):
         6,
         5,
     ]
+
+
+def test_the_other_arrays_of_an_archive_are_named(tmp_path):
+    np.savez(tmp_path / "a.npz", slots=SLOTS, visible=MASK)
+    assert read_videos(tmp_path / "a.npz").notes == ("These arrays are not used: 'visible'.",)
 
 
 def test_a_column_that_looks_like_videos_is_pointed_out():

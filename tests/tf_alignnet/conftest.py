@@ -18,8 +18,8 @@ def noise():
 
 @pytest.fixture(scope="session")
 def trained(sets, noise):
-    """A counted model, trained as the README does it."""
+    """A model of the preset that needs only a few hundred steps."""
     keras.utils.set_random_seed(0)
-    model = an.AlignNet.from_preset("small", steps=200, placement="counted", rounds=2)
+    model = an.AlignNet.from_preset("small", steps=200)
     model.fit(an.make_pairs(sets[:1600], noise=noise).batch(32), epochs=4, verbose=0)
     return model

@@ -138,3 +138,9 @@ def test_eager_calls_of_any_size_share_one_graph_which_follows_the_weights(sets,
     assert an.SequenceMemory(aligner, capacity=2)(sets[None, :9, :3])[1].ids.shape == (1, 9, 3)
     aligner.head.kernel.assign(-aligner.head.kernel)
     assert not np.allclose(an.SequenceMemory(aligner, capacity=5)(sets[None, :3])[0].objects, first)
+
+
+def test_xla_is_refused_in_one_line(trained, sets):
+    compiled = tf.function(an.SequenceMemory(trained, capacity=5), jit_compile=True)
+    with pytest.raises(ValueError, match="SequenceMemory cannot run with jit_compile=True"):
+        compiled(tf.constant(sets[None, :2], tf.float32))

@@ -6,13 +6,13 @@ from hypothesis import strategies as st
 
 import tf_alignnet as an
 from tf_alignnet import alignment
-from tf_alignnet.cores.compact import _pool_max
+from tf_alignnet.graph import CANDIDATES, max_at_nodes
 from tf_alignnet.keras2 import keras, tfgnn
 
 VARIANTS = {
-    "compact": {},
-    "counted": {"placement": "counted"},
-    "transformer": {"core": "transformer"},
+    "default": {},
+    "compact": {"differences": True, "placement": "learned", "rounds": 2},
+    "transformer": {"core": "transformer", "rounds": 1},
 }
 
 
@@ -59,12 +59,13 @@ def test_an_example_is_scored_alike_alone_in_a_batch_and_padded(untrained, seed)
 
 def test_gradients_pass_through_soft_alignment_to_every_weight_and_both_lists(untrained):
     inputs, _ = batch(0, count=16)
-    lists = [inputs[key] for key in ("before", "before_mask", "after", "after_mask")]
+    lists = [inputs["before"], inputs["after"]]
+    masks = {name: inputs[name] for name in ("before_mask", "after_mask")}
     kernels = [v for v in untrained.trainable_variables if "kernel" in v.name]
     with tf.GradientTape() as tape:
-        tape.watch(lists[::2])
-        loss = tf.reduce_sum(untrained.decode(*lists).soft_aligned ** 2)
-    for gradient in tape.gradient(loss, lists[::2] + kernels):
+        tape.watch(lists)
+        loss = tf.reduce_sum(untrained.decode(*lists, **masks).soft_aligned ** 2)
+    for gradient in tape.gradient(loss, lists + kernels):
         assert 0 < np.abs(tf.convert_to_tensor(gradient)).max() < np.inf
 
 
@@ -86,9 +87,36 @@ def test_the_quick_gradient_of_max_pooling_is_tensorflows():
     for training in (True, False):
         with tf.GradientTape() as tape:
             tape.watch(values)
-            total = tf.reduce_sum(_pool_max(graph, tfgnn.TARGET, values, training) ** 2)
+            total = tf.reduce_sum(max_at_nodes(graph, tfgnn.TARGET, values, training) ** 2)
         gradients.append(tape.gradient(total, values))
     np.testing.assert_allclose(*gradients)
+
+
+def test_the_defaults_edges_start_with_nothing_of_the_two_objects():
+    model, (inputs, _) = an.AlignNet.from_preset(features=3), batch(0, count=16)
+    others = inputs | {"before": 1 - inputs["before"], "after": 3 * inputs["after"]}
+    first, second = (model.encoder(an.bipartite_graph(x)) for x in (inputs, others))
+    edges = first.edge_sets[CANDIDATES]
+    assert list(edges.features) == [tfgnn.HIDDEN_STATE]
+    np.testing.assert_array_equal(
+        edges[tfgnn.HIDDEN_STATE], second.edge_sets[CANDIDATES][tfgnn.HIDDEN_STATE]
+    )
+    assert not np.allclose(adjacency(model, inputs), adjacency(model, others))
+    assert model.placement == "counted"
+
+
+def test_the_default_learns_a_similarity_that_no_distance_has():
+    def turned(inputs, targets):
+        return inputs | {"after": -tf.roll(inputs["after"], 1, axis=2)}, targets
+
+    sets = np.random.default_rng(0).random((1600, 4, 4))
+    pairs = an.make_pairs(sets, noise=0.02).batch(32).map(turned)
+    keras.utils.set_random_seed(0)
+    model = an.AlignNet.from_preset(steps=4 * len(pairs))
+    model.fit(pairs, epochs=4, verbose=0)
+    many = np.random.default_rng(1).random((1, 30, 4), "f")
+    found = model.decode(many, -np.roll(many, 1, axis=2)[:, ::-1]).indices.numpy()[0]
+    assert np.mean(found == np.arange(30)[::-1]) > 0.9
 
 
 def test_the_paper_preset_has_the_published_sizes_and_takes_a_step():
@@ -179,9 +207,11 @@ def test_calling_the_model_names_bad_input(trained):
 @pytest.mark.parametrize(
     ("mistake", "message"),
     [
-        (lambda: an.AlignNet.from_preset("big"), "Unknown preset 'big'. Choose from: small, "),
+        (lambda: an.AlignNet.from_preset("big"), "Unknown preset 'big'. Choose from: default, "),
         (lambda: an.AlignNet(core="lstm"), "Unknown core"),
         (lambda: an.AlignNet(placement="sorted"), "Unknown placement"),
+        (lambda: an.AlignNet(core="pairwise", placement="learned"), "cannot learn placement"),
+        (lambda: an.AlignNet().compile(jit_compile=True), "Leave jit_compile out"),
         (lambda: an.AlignNet(rounds=0), "rounds must be"),
         (lambda: an.AlignNet().align([[1]], [[1]]), "no weights yet"),
         (lambda: an.AlignNet().fit(an.make_pairs(np.ones((2, 2, 2)))), "not batched"),

@@ -75,6 +75,23 @@ def test_noise_has_each_features_width_and_can_spare_before():
     np.testing.assert_allclose(np.min(inputs["after"], axis=(0, 1)), [-0.1, -3], rtol=0.01)
 
 
+def test_close_calls_move_objects_to_either_side_of_the_noise_and_change_no_target():
+    sets = np.random.default_rng(0).random((400, 6, 4)) * [1, 1, 1, 0]
+    settings = {"max_add": 1, "max_drop": 1, "noise": (0.1, 0.1, 0.1, 0)}
+    plain, targets = an.Corruption(**settings)(sets, seed=[0, 0])
+    close, same = an.Corruption(**settings, close_calls=1)(sets, seed=[0, 0])
+    np.testing.assert_array_equal(same, targets)
+
+    gaps = np.abs(close["before"][:, :, None] - close["after"][:, None]).max(axis=3)
+    present, matched = close["before_mask"].numpy(), targets.numpy()[..., None] == np.arange(6)
+    added, dropped = matched[:] & ~present[..., None], present & (targets.numpy() == 6)
+    misses = gaps[dropped[..., None] & added.any(axis=1)[:, None]]
+    assert len(misses) > 50 and misses.min() >= 0.21 and np.median(misses) < 0.26
+    kept = matched & present[..., None]
+    usual = np.abs(plain["before"][:, :, None] - plain["after"][:, None]).max(axis=3)
+    assert gaps[kept].max() <= 0.2001 and np.mean(gaps[kept] > 0.19) > np.mean(usual[kept] > 0.19)
+
+
 def afters(dataset):
     return np.stack([inputs["after"] for inputs, _ in dataset])
 

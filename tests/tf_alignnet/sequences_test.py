@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 
 import tf_alignnet as an
 from tf_alignnet import baselines
-from tf_alignnet.learning import held_out, tracklets
+from tf_alignnet.learning import empty_slots, tracklets
 from tf_alignnet.learning.self_supervision import SelfSupervision
+from tf_alignnet.memory import held_out
 
 MIXING = np.random.default_rng(0).normal(size=(8, 12))
 
@@ -26,9 +27,44 @@ def videos(count, seed, objects=4, frames=12):
     return np.where(ids[..., None] >= 0, slots, np.nan).astype(np.float32), ids
 
 
+def unmarked(slots, noise=0.2):
+    """The slots, with one noisy vector in the place of NaN, and with two more spare slots."""
+    slots = np.pad(slots, [(0, 0), (0, 0), (0, 2), (0, 0)], constant_values=np.nan)
+    empty = 100 + np.arange(12) / 4 + np.random.default_rng(0).normal(0, noise, slots.shape)
+    return np.where(np.isnan(slots), empty, slots).astype(np.float32)
+
+
 @pytest.fixture(scope="module")
 def model():
-    return an.AlignNet.from_sequences(videos(60, seed=1)[0], steps=150)
+    return an.AlignNet.from_sequences(unmarked(videos(60, seed=1)[0]), steps=150)
+
+
+def test_spare_slots_that_nothing_marks_get_no_id_after_a_trip_to_disk(model, tmp_path):
+    an.save(model, tmp_path)
+    loaded, (slots, ids) = an.load(tmp_path), videos(10, seed=2)
+    slots, ids = unmarked(slots), np.pad(ids, [(0, 0), (0, 0), (0, 2)], constant_values=-1)
+    _, written = an.SequenceMemory(loaded, capacity=8, rule="hard")(slots)
+    np.testing.assert_array_equal(written.ids < 0, ids < 0)
+    assert an.id_accuracy(written.ids, ids) > 0.98 and not np.any(written.overflow)
+    result = loaded.align(slots[0, 0], slots[0, 1])
+    assert not result.added[ids[0, 1] < 0].any() and not result.dropped[ids[0, 0] < 0].any()
+
+
+@pytest.mark.parametrize("noise", [0, 0.01, 0.4])
+def test_the_empty_vector_is_found_at_any_noise(noise):
+    slots = videos(20, seed=1)[0]
+    given = an.read_videos(unmarked(slots, noise))
+    mask = empty_slots.find(given).marked_in(given).mask
+    assert np.mean(mask[:, :, :4] == ~np.isnan(slots[..., 0])) > 0.995 and not mask[:, :, 4:].any()
+
+
+def test_objects_that_keep_still_or_look_alike_are_no_empty_vector():
+    slots = videos(20, seed=1)[0]
+    rng = np.random.default_rng(0)
+    landmark = 100 + rng.normal(0, 0.01, (20, 12, 1, 12))
+    herd = 100 + rng.normal(0, 0.1, (20, 1, 3, 12)) + rng.normal(0, 0.01, (20, 12, 3, 12))
+    for extra in (landmark[:, :, :0], landmark, herd):
+        assert empty_slots.find(an.read_videos(np.concatenate([slots, extra], axis=2))) is None
 
 
 def test_it_keeps_ids_where_no_gate_on_the_raw_slots_does(model):

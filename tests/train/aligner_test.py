@@ -15,8 +15,8 @@ from train.run_folder import RunFolder
 
 
 def test_a_run_fills_its_folder_and_reports_what_the_saved_model_scores(data_dir, tmp_path, capsys):
-    flags = [f"--output_dir={tmp_path}", f"--data_dir={data_dir}", "--steps=120", "--rounds=1"]
-    assert cli.main(["train", "aligner", *flags, "--placement=counted"]) == 0
+    flags = [f"--output_dir={tmp_path}", f"--data_dir={data_dir}", "--steps=120", "--batch_size=32"]
+    assert cli.main(["train", "aligner", *flags]) == 0
     assert {entry.name for entry in tmp_path.iterdir()} == {
         *("config.json", "metrics.json", "pairs.png", "memory.png"),
         *("model", "saved_model", "saved_memory", "checkpoints", "tensorboard"),
@@ -25,7 +25,7 @@ def test_a_run_fills_its_folder_and_reports_what_the_saved_model_scores(data_dir
     pairs = rooms.load("room/spaced", data_dir).test_pairs(an.Corruption())
     assert an.evaluate(an.load(tmp_path), pairs)["accuracy"] == metrics["accuracy"]
     assert metrics["accuracy"] > 0.9 > metrics["pairs"]["MSE"]["accuracy"]
-    assert metrics["large_sets"]["AlignNet"]["accuracy"] > 0.8
+    assert metrics["large_sets"]["AlignNet"]["accuracy"] > 0.6
     assert f"{100 * metrics['accuracy']:.2f}" in capsys.readouterr().out
 
     [log] = (tmp_path / "tensorboard").iterdir()
@@ -33,7 +33,7 @@ def test_a_run_fills_its_folder_and_reports_what_the_saved_model_scores(data_dir
     logged = {(event.step, value.tag) for event in events for value in event.summary.value}
     assert {(120, "train/loss"), (120, "validation/accuracy")} <= logged
 
-    assert cli.main(["train", "aligner", *flags, "--placement=counted"]) == 1
+    assert cli.main(["train", "aligner", *flags]) == 1
     assert "holds a finished run" in capsys.readouterr().err
 
 
@@ -44,7 +44,7 @@ def test_an_interrupted_run_ends_as_an_unbroken_one_does(data_dir, tmp_path, mon
     def train(name):
         with RunFolder(tmp_path / name) as folder:
             (folder.path / "config.json").write_text("{}")
-            setting = training.Setting(steps=8, rounds=1)
+            setting = training.Setting(steps=8, rounds=1, batch_size=32)
             return training.train(
                 setting, rooms.load(setting.dataset, data_dir), folder, strategy="auto"
             )

@@ -1,3 +1,5 @@
+from unittest import mock
+
 import numpy as np
 import pytest
 
@@ -31,7 +33,8 @@ def test_a_shared_setting_is_trained_once_and_a_second_run_trains_nothing(
 
     monkeypatch.delattr(store, "train")
     monkeypatch.delattr(comparison, "score_memory")
-    assert cli.main(["reproduce", "fig14", "fig15", *flags]) == 0
+    assert cli.main(["reproduce", "fig14", "fig15", *flags]) == 1
+    assert cli.main(["reproduce", "fig14", "fig15", *flags, "--overwrite"]) == 0
     assert (tmp_path / "results.md").read_text() == page
 
 
@@ -47,17 +50,26 @@ class Scripted(store.Store):
 
 
 def test_a_table_has_our_spread_beside_the_papers_figure_and_says_what_failed(tmp_path):
-    page = program.run(list(sweeps.SWEEPS), Scripted(tmp_path, "small", None, None), None)
+    names = ["table2", "fig6", "noise_on_one", "table3", "table4", "fig12", "sizes", "rotated"]
+    page = program.run(names, Scripted(tmp_path, "default", None, None), None)
     sections = {part.split("\n")[0]: part for part in page.read_text().split("\n## ")}
     rows = [line.split("|")[1:-1] for line in sections[sweeps.SWEEPS["table2"].title].split("\n")]
     table = {row[0].strip(): [cell.strip() for cell in row[1:]] for row in rows if row}
-    assert table["AlignNet"] == ["99.80 ± 0.10"] * 4
-    assert table["MSE (paper)"] == ["99.2", "91.2", "93.7", "88.5"]
-    assert table[comparison.LIKELIHOOD] == ["90.00"] * 4
+    assert table["AlignNet"] == ["99.80 ± 0.10"] * 5
+    assert table["MSE (paper)"] == ["99.2", "91.2", "93.7", "88.5", "-"]
+    assert table[comparison.LIKELIHOOD] == ["90.00"] * 5
     failure = "| Table 2: the MSE baseline scores as in the paper, within a point |"
     assert f"{failure} 99.2, 91.2, 93.7, 88.5 | 90.00, " in sections["What does not reproduce"]
     assert "faithful" not in table
-    assert "- Reproduced: AlignNet is as accurate" in sections[sweeps.SWEEPS["fig7"].title]
+    assert "- Reproduced: 98.7%" in sections[sweeps.SWEEPS["noise_on_one"].title]
+    assert "- Holds, but rests on one seed: AlignNet" in sections[sweeps.SWEEPS["fig6"].title]
+
+
+def test_a_run_that_is_stopped_leaves_no_page_or_picture(tmp_path, monkeypatch):
+    monkeypatch.setitem(program.EXPERIMENTS, "fig7", mock.Mock(side_effect=KeyboardInterrupt))
+    with pytest.raises(KeyboardInterrupt):
+        program.run(["fig6", "fig7"], Scripted(tmp_path, "default", None, None), None)
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_figure_that_only_rounds_up_to_the_papers_bound_does_not_reach_it():
@@ -72,11 +84,11 @@ def test_the_papers_own_network_gets_rows_of_its_own_when_asked(tmp_path):
         def score(self, setting, test):
             return super().score(setting, test) | {"accuracy": 0.5 * (setting.preset == "faithful")}
 
-    results = ByPreset(tmp_path, "small", None, None)
+    results = ByPreset(tmp_path, "default", None, None)
     page = program.run(["table1", "table2", "table4"], results, 1, faithful=True).read_text()
     rows = [[cell.strip() for cell in line.split("|")[1:-1]] for line in page.split("\n")]
-    assert ["faithful", *["50.00"] * 4] in rows
-    assert ["AlignNet", *["0.00"] * 4] in rows
+    assert ["faithful", *["50.00"] * 5] in rows
+    assert ["AlignNet", *["0.00"] * 5] in rows
     assert ["faithful, trained on 5", *["50.00"] * 9] in rows
 
 
@@ -87,3 +99,11 @@ def test_uneven_features_defeat_a_standardised_distance_but_not_the_known_noise(
     assert scores[comparison.HUNGARIAN]["accuracy"] < 0.9
     assert scores[comparison.LIKELIHOOD]["accuracy"] == pytest.approx(1, abs=0.01)
     assert not np.any(sets.train[..., 6:])
+
+
+def test_only_the_likelihood_matcher_is_told_the_rotation(data_dir):
+    sets = rooms.load(rooms.ROTATED, data_dir)
+    corruption = sweeps.SWEEPS["rotated"].tests["any mix"].corruption
+    scores = comparison.score_pairs(comparison.tuned_baselines(sets, corruption), sets, corruption)
+    assert scores[comparison.HUNGARIAN]["accuracy"] < 0.7
+    assert scores[comparison.LIKELIHOOD]["accuracy"] > 0.99

@@ -1,12 +1,18 @@
 """A graph network sized for a CPU: narrow edges, with most of the work done on the nodes."""
 
-from collections.abc import Callable
 from typing import Any
 
 import tensorflow as tf
 
 from tf_alignnet.cores.mlp import MLP
-from tf_alignnet.graph import CANDIDATES, ENDS, at_edges, hidden_states, with_hidden_states
+from tf_alignnet.graph import (
+    CANDIDATES,
+    ENDS,
+    at_edges,
+    hidden_states,
+    max_at_nodes,
+    with_hidden_states,
+)
 from tf_alignnet.keras2 import Layer, keras, tfgnn
 from tf_alignnet.slots import require_count
 
@@ -100,7 +106,7 @@ class _NodeUpdate(keras.layers.Layer):
     def call(self, graph: tfgnn.GraphTensor, states: States, training: bool = False) -> States:
         updated = {}
         for name, end in ENDS.items():
-            pooled = _pool_max(graph, end, states[CANDIDATES], training)
+            pooled = max_at_nodes(graph, end, states[CANDIDATES], training)
             updated[name] = states[name] + self.models[name](tf.concat([states[name], pooled], 1))
         return updated
 
@@ -124,27 +130,3 @@ class _ContextUpdate(keras.layers.Layer):
             * tfgnn.broadcast_context_to_nodes(graph, name, feature_value=self.reads[name](context))
             for name in ENDS
         }
-
-
-def _pool_max(
-    graph: tfgnn.GraphTensor, end: tfgnn.IncidentNodeTag, values: tf.Tensor, training: bool
-) -> tf.Tensor:
-    """The maximum of non-negative edge `values` at each node, or zero where it has no edge."""
-
-    def pool(values: tf.Tensor) -> tf.Tensor:
-        pooled = tfgnn.pool_edges_to_node(graph, CANDIDATES, end, "max", feature_value=values)
-        return tf.nn.relu(pooled)
-
-    # TensorFlow's own gradient shares itself out among ties, at several times the cost. Ties
-    # are almost all at zero, where the ReLU before this stops the gradient anyway.
-    @tf.custom_gradient
-    def pool_with_quick_gradient(values: tf.Tensor) -> tuple[tf.Tensor, Callable]:
-        pooled = pool(values)
-
-        def gradient(upstream: tf.Tensor) -> tf.Tensor:
-            winners = tf.cast(tf.equal(values, at_edges(graph, end, pooled)), values.dtype)
-            return at_edges(graph, end, upstream) * winners
-
-        return pooled, gradient
-
-    return pool_with_quick_gradient(values) if training else pool(values)

@@ -7,11 +7,15 @@ import numpy as np
 import tensorflow as tf
 
 from alignnet_io.export.checks import Input, bounded
+from alignnet_io.export.limits import Limit
 from tf_alignnet.episodic.relation_network import AnswerModel, RelationNetwork
 from tf_alignnet.keras2 import keras
 from tf_alignnet.memory.step import SEQUENCE_AXES, MemoryState, SequenceMemory, Written
 from tf_alignnet.model import AlignNet
 from tf_alignnet.slots import masked, require_count
+
+# Of a served request: its glimpses, which are taken one by one, and the numbers in any one array.
+_MOST_STEPS, _MOST_NUMBERS = 20_000, 2**26
 
 
 def pool_sightings(
@@ -75,6 +79,19 @@ class AlignNetRN(AnswerModel):
         self.network = network
         self.capacity = capacity
         self.average = average
+
+    @property
+    def limits(self) -> list[Limit]:
+        """What one served request may hold."""
+        network, cure = self.network, "Send fewer episodes at once, or shorter ones"
+        relations = self.capacity**2 * max(*network.pair_sizes, network.features)
+        memory = self.capacity * network.features
+        return [
+            Limit(["steps"], _MOST_STEPS, "Cut the episode short"),
+            Limit(["batch"], _MOST_NUMBERS // relations, cure),
+            Limit(["batch", "seen"], self.aligner.room().edges // self.capacity, cure),
+            Limit(["batch", "steps", "seen"], _MOST_NUMBERS // memory, cure),
+        ]
 
     def require_built(self) -> int:
         """The width of an object."""

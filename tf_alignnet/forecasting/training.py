@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 import tensorflow as tf
 
+from alignnet_io.keras.descent import Descent, annealed_rates
 from tf_alignnet.forecasting import recordings
 from tf_alignnet.forecasting.memory import ForecastMemory
 from tf_alignnet.forecasting.recordings import Recording
 from tf_alignnet.keras2 import keras
-from tf_alignnet.presets import annealed_adam
 from tf_alignnet.slots import Pair, require_count
 
 STEPS = 1500
@@ -122,14 +122,8 @@ def _descend(
     loss: Callable[[tf.Tensor], tf.Tensor], layer: keras.layers.Layer, batches: np.ndarray
 ) -> None:
     """Takes one gradient step on `layer` for each batch of row numbers."""
-    optimizer = annealed_adam(_RATE, len(batches))
-
-    @tf.function(autograph=False)
-    def step(rows: tf.Tensor) -> None:
-        optimizer.minimize(lambda: loss(rows), layer.trainable_weights)
-
-    for rows in batches:
-        step(tf.constant(rows))
+    spec = tf.TensorSpec(batches.shape[1:], tf.int64)
+    Descent(loss, layer.trainable_weights, spec)(batches, annealed_rates(_RATE, len(batches)))
 
 
 def _padded(values: np.ndarray, size: int) -> np.ndarray:

@@ -13,6 +13,15 @@ from tf_alignnet.slots import Pair, masked, require_choice, require_count
 Noise = float | Sequence[float]
 Example = tuple[dict[str, tf.Tensor], tf.Tensor]
 
+# In one feature, a near miss differs from its object by a multiple of the most that noise can do:
+# the first number, plus an exponential draw whose mean is the second.
+_LEAST_MISS, _MEAN_EXCESS = 1.05, 0.2
+# For that, noise counts as at least this share of the feature's spread. A finer line would take
+# far longer to learn, and part few objects.
+_FINEST_LINE = 0.5
+# Of the pairs with close calls, this share also get a look-alike.
+_LOOK_ALIKES = 0.25
+
 
 def target_indices(
     before_ids: tf.Tensor, after_ids: tf.Tensor, before_padding: tf.Tensor | None = None
@@ -56,6 +65,10 @@ class Corruption:
         noise_on: "both" lists (§4.2), or only "after" (§3.1).
         overflow: The share of pairs in which `before` loses some or all of its free slots, so
             that new objects may find no room.
+        close_calls: For training: the share of pairs in which added objects are near misses of
+            dropped ones, just beyond the noise, and some kept ones lie anywhere within it. A
+            quarter as many hold two look-alikes. By chance alone, about one pair of rooms in 500
+            shows where a match ends, or which of two rivals is the better.
     """
 
     max_add: int | None = None
@@ -65,6 +78,7 @@ class Corruption:
     noise: Noise = 0.1
     noise_on: str = "both"
     overflow: float = 0.0
+    close_calls: float = 0.0
 
     def __post_init__(self) -> None:
         for name in ("max_add", "max_drop", "max_empty", "min_add"):
@@ -77,8 +91,9 @@ class Corruption:
             raise ValueError(
                 f"noise must be a number, 0 or more, or one such a feature; got {self.noise}."
             )
-        if not 0 <= self.overflow <= 1:
-            raise ValueError(f"overflow is a share from 0 to 1; got {self.overflow}.")
+        for name in ("overflow", "close_calls"):
+            if not 0 <= getattr(self, name) <= 1:
+                raise ValueError(f"{name} is a share from 0 to 1; got {getattr(self, name)}.")
 
     @property
     def any_mix(self) -> bool:
@@ -112,6 +127,12 @@ class Corruption:
         count = tf.reduce_sum(tf.cast(mask, tf.int32), axis=1, keepdims=True)
         kept, dropped, added = self._group_sizes(count, slots, seeds[1])
         known = kept + dropped
+        noise = tf.constant(np.asarray(self.noise, np.float32))
+        if self.close_calls:
+            folded = tf.random.experimental.stateless_fold_in(seeds[6], tf.constant(1, tf.int64))
+            seeds += tf.unstack(tf.random.experimental.stateless_split(folded))
+            objects, calm = self._with_look_alikes(objects, kept, seeds[7])
+            noise *= calm
 
         crowd, share = tf.unstack(_uniform([2, tf.shape(mask)[0], 1], seeds[2]))
         capacity = tf.where(crowd < self.overflow, known + _below(slots - known, share), slots)
@@ -123,15 +144,73 @@ class Corruption:
         visible = (after_ids < kept) | ((after_ids >= known) & (after_ids < known + added))
         after_ids = tf.where(visible, after_ids, -1)
 
-        before_noise = self.noise if self.noise_on == "both" else 0.0
+        before_noise = noise if self.noise_on == "both" else 0.0
         pair = Pair(
             observe(objects, before_ids, before_noise, seeds[5]),
             before_ids >= 0,
-            observe(objects, after_ids, self.noise, seeds[6]),
+            observe(objects, after_ids, noise, seeds[6]),
             after_ids >= 0,
             ~exists,
         )
+        if self.close_calls:
+            after = self._with_close_calls(pair, before_ids, after_ids, kept, known, seeds[8])
+            pair = pair._replace(after=after)
         return pair._asdict(), target_indices(before_ids, after_ids, ~exists)
+
+    @property
+    def _reach(self) -> np.ndarray:
+        """The most by which the noise can make two sightings of one object differ."""
+        return np.asarray(self.noise, np.float32) * (2 if self.noise_on == "both" else 1)
+
+    def _with_look_alikes(
+        self, objects: tf.Tensor, kept: tf.Tensor, seed: tf.Tensor
+    ) -> tuple[tf.Tensor, tf.Tensor]:
+        """In some sets, one object is moved to within twice the reach of the first, which is kept.
+
+        It is one that is dropped or added, if there is such. The distance between the two and that
+        set's noise shrink by one random factor, so that the nearer rival wins at every scale.
+
+        Returns:
+            The objects, and each set's factor on the noise [batch, 1, 1].
+        """
+        draws, offset = tf.unstack(tf.random.experimental.stateless_split(seed))
+        choice, scale = tf.unstack(_uniform([2, tf.shape(kept)[0], 1, 1], draws))
+        chosen = (kept[..., None] > 0) & (choice < _LOOK_ALIKES * self.close_calls)
+        first, slots = objects[:, :1], tf.shape(objects)[1]
+        moved = chosen & (tf.range(slots) == tf.minimum(kept, slots - 1))[..., None]
+        alike = first + 2 * scale * self._reach * (2 * _uniform(tf.shape(first), offset) - 1)
+        return tf.where(moved, alike, objects), tf.where(chosen, scale, 1.0)
+
+    def _with_close_calls(
+        self,
+        pair: Pair,
+        before_ids: tf.Tensor,
+        after_ids: tf.Tensor,
+        kept: tf.Tensor,
+        known: tf.Tensor,
+        seed: tf.Tensor,
+    ) -> tf.Tensor:
+        """`pair.after`, with some of its objects moved next to one of `pair.before`.
+
+        The k-th added object becomes a near miss of the k-th dropped one. As many kept objects,
+        and one more, get a difference that is uniform over all that the noise allows.
+        """
+        choice, within, beyond = tf.unstack(tf.random.experimental.stateless_split(seed, 3))
+        chosen = _uniform(tf.shape(kept), choice) < self.close_calls
+        missing = chosen & (after_ids >= known) & (after_ids - known < known - kept)
+        misses = tf.reduce_sum(tf.cast(missing, tf.int32), axis=1, keepdims=True)
+        straying = (misses > 0) & pair.after_mask & (after_ids < tf.minimum(kept, misses + 1))
+
+        rivals = tf.where(missing, after_ids - known + kept, after_ids)
+        slots = alignment.holders(tf.where(pair.before_mask, before_ids, pair.null), pair.null)
+        slots = tf.maximum(tf.gather(slots, tf.maximum(rivals, 0), batch_dims=1), 0)
+        inside = self._reach * (2 * _uniform(tf.shape(pair.after), within) - 1)
+        spread = tf.math.reduce_std(pair.before[pair.before_mask], axis=0)
+        lines = tf.maximum(self._reach, _FINEST_LINE * spread)
+        outside = _pushed_past(inside / 2**0.5, lines, beyond)
+        moved = tf.gather(pair.before, slots, batch_dims=1)
+        moved += tf.where(missing[..., None], outside, inside)
+        return tf.where((missing | straying)[..., None], moved, pair.after)
 
     def _group_sizes(
         self, count: tf.Tensor, slots: tf.Tensor, seed: tf.Tensor
@@ -155,7 +234,7 @@ class Corruption:
 def observe(
     objects: tf.Tensor,
     ids: tf.Tensor,
-    noise: Noise,
+    noise: Noise | tf.Tensor,
     seed: tf.Tensor | Sequence[int],
 ) -> tf.Tensor:
     """Noisy sightings of objects.
@@ -170,8 +249,19 @@ def observe(
         [batch, ..., features], with zeros in the empty slots.
     """
     seen = tf.gather(objects, tf.maximum(ids, 0), batch_dims=1)
-    seen += (2 * _uniform(tf.shape(seen), seed) - 1) * np.asarray(noise, np.float32)
+    seen += (2 * _uniform(tf.shape(seen), seed) - 1) * tf.convert_to_tensor(noise, tf.float32)
     return tf.where(ids[..., None] >= 0, seen, 0.0)
+
+
+def _pushed_past(differences: tf.Tensor, lines: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
+    """`differences` [batch, slots, features], with one feature of each just past its line."""
+    batch, slots, _ = tf.unstack(tf.shape(differences))
+    which, excess = tf.unstack(_uniform([2, batch, slots], seed))
+    # A feature that is constant and has no noise has no line to pass.
+    ranks = tf.cumsum(tf.cast(lines > 0, tf.int32))
+    feature = tf.cast(ranks == 1 + _below(ranks[-1], which)[..., None], tf.float32)
+    gaps = lines * (_LEAST_MISS - _MEAN_EXCESS * tf.math.log1p(-excess))[..., None]
+    return differences + feature * (tf.where(differences < 0, -gaps, gaps) - differences)
 
 
 def _uniform(shape: Sequence[tf.Tensor | int], seed: tf.Tensor) -> tf.Tensor:

@@ -76,7 +76,7 @@ class Linker(NamedTuple):
     def first_twins(self, slots: np.ndarray, mask: np.ndarray) -> np.ndarray:
         """int [..., slots]: the first slot of its frame that holds the object that each does."""
         points = np.where(mask[..., None], (slots - self.mean) @ self.by_gap[0].metric, np.nan)
-        same = _distances(points, points) <= self.duplicate_distance
+        same = distances(points, points) <= self.duplicate_distance
         return np.argmax(same | np.eye(mask.shape[-1], dtype=bool), axis=-1)
 
 
@@ -169,7 +169,7 @@ def continuity(videos: Videos, linker: Linker, rng: np.random.Generator) -> floa
 def distances_within_frames(videos: Videos, points: np.ndarray) -> np.ndarray:
     """[rows, slots]: from each of `points` [rows, d] to its frame's slots; infinite if empty."""
     padded = videos.padded(points, np.nan)
-    return _distances(padded, padded)[videos.mask]
+    return distances(padded, padded)[videos.mask]
 
 
 class _Links(NamedTuple):
@@ -204,7 +204,7 @@ class _Links(NamedTuple):
         rows, padded = self.videos.rows, self.videos.padded(self.points(metric), np.nan)
         if gap >= rows.shape[1] or not self.original.any():
             return self
-        apart = _distances(padded[:, :-gap], padded[:, gap:])
+        apart = distances(padded[:, :-gap], padded[:, gap:])
         # A spare row and column at the usual distance are the rivals of objects that have none.
         spare = np.pad(
             apart, [(0, 0), (0, 0), (0, 2), (0, 2)], constant_values=self.usual_rival(metric)
@@ -250,7 +250,7 @@ def _covariance(differences: np.ndarray) -> np.ndarray:
     return (1 - shrinkage) * sample + np.diag(shrinkage * np.diag(sample) + _VARIANCE_FLOOR)
 
 
-def _distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+def distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """From [..., m, d] and [..., n, d] to [..., m, n]; infinite where either is NaN."""
     squares = np.square(first).sum(-1)[..., None] + np.square(second).sum(-1)[..., None, :]
     squares -= 2 * first @ second.swapaxes(-1, -2)

@@ -9,6 +9,7 @@ import tensorflow as tf
 from tf_alignnet.cores.mlp import MLP
 from tf_alignnet.graph import AFTER, BEFORE, CANDIDATES, PRIOR, at_edges, with_hidden_states
 from tf_alignnet.keras2 import Layer, keras, tfgnn
+from tf_alignnet.learning.empty_slots import EmptyVector
 from tf_alignnet.learning.linking import Linker
 
 _HIDDEN_UNITS = 64
@@ -34,14 +35,22 @@ class ProjectionEncoder(Layer):
         directions: The number of discriminants for a step of one frame, and as many again for a
             long absence.
         columns: For a model that learned from a table, the column behind each feature.
+        empty_directions: The width of `EmptyVector.metric`, or zero if the slots have no such
+            vector. `AlignNet` and the memory take a slot that holds it for empty.
     """
 
     def __init__(
-        self, *, features: int, directions: int, columns: Sequence[str] = (), **kwargs: Any
+        self,
+        *,
+        features: int,
+        directions: int,
+        columns: Sequence[str] = (),
+        empty_directions: int = 0,
+        **kwargs: Any,
     ):
         super().__init__(**kwargs)
         self.features, self.directions = features, directions
-        self.columns = tuple(columns)
+        self.columns, self.empty_directions = tuple(columns), empty_directions
         width = 2 * directions
 
         def weight(name: str, *shape: int, trainable: bool = False) -> tf.Variable:
@@ -52,6 +61,9 @@ class ProjectionEncoder(Layer):
         self.discriminants = weight("discriminants", features, width)
         self.spread = weight("spread", width)
         self.duplicate_metric = weight("duplicate_metric", features, directions)
+        if empty_directions:
+            self.empty_centre = weight("empty_centre", features)
+            self.empty_metric = weight("empty_metric", features, empty_directions)
         self.mixing = weight("mixing", width, width, trainable=True)
         self.log_weights = weight("log_weights", width, _DISTANCES, trainable=True)
         self.hidden = MLP([_HIDDEN_UNITS, _HIDDEN_UNITS], activate_last=True)
@@ -62,10 +74,16 @@ class ProjectionEncoder(Layer):
             "features": self.features,
             "directions": self.directions,
             "columns": list(self.columns),
+            "empty_directions": self.empty_directions,
         }
 
-    def start_from(self, linker: Linker, scale: np.ndarray) -> None:
+    def start_from(
+        self, linker: Linker, scale: np.ndarray, empty: EmptyVector | None = None
+    ) -> None:
         """Takes the discriminants of `linker`. `scale` [features] is each feature's spread."""
+        if empty is not None:
+            self.empty_centre.assign(empty.centre)
+            self.empty_metric.assign(empty.metric)
         step, absence = linker.by_gap[0], linker.by_gap[-1]
         ratios = np.maximum(np.r_[step.ratios, absence.ratios], 1)
         self.mean.assign(linker.mean)
@@ -90,11 +108,7 @@ class ProjectionEncoder(Layer):
     def call(self, graph: tfgnn.GraphTensor) -> tfgnn.GraphTensor:
         present, projected = {}, {}
         for name, nodes in graph.node_sets.items():
-            if nodes["object"].shape[-1] != self.features:
-                raise ValueError(
-                    f"The objects have {nodes['object'].shape[-1]} features, but the model was "
-                    f"built for {self.features}."
-                )
+            self._require_width(nodes["object"])
             present[name] = tf.cast(nodes["present"], tf.float32)[:, None]
             projected[name] = self.project(tf.where(present[name] > 0, nodes["object"], self.mean))
 
@@ -111,6 +125,12 @@ class ProjectionEncoder(Layer):
         states = present | {CANDIDATES: tf.concat([joined, nearness], axis=1)}
         return with_hidden_states(graph.replace_features(edge_sets=prior), states)
 
+    def is_empty(self, slots: tf.Tensor) -> tf.Tensor:
+        """bool [batch, slots]: whether a slot holds the empty vector."""
+        self._require_width(slots)
+        points = tf.matmul(slots - self.empty_centre, self.empty_metric)
+        return tf.reduce_sum(tf.square(points), axis=2) <= 1
+
     def duplicates(self, slots: tf.Tensor) -> tf.Tensor:
         """bool [batch, slots, slots]: whether two slots of a frame hold one object."""
         points = tf.matmul(slots - self.mean, self.duplicate_metric)
@@ -120,3 +140,10 @@ class ProjectionEncoder(Layer):
         """float32 [count, features]: made-up slots, with the mean and spread of those seen."""
         draws = np.random.default_rng(0).standard_normal((count, self.features))
         return (self.mean.numpy() + self.scale.numpy() * draws).astype(np.float32)
+
+    def _require_width(self, slots: tf.Tensor) -> None:
+        if slots.shape[-1] != self.features:
+            raise ValueError(
+                f"The objects have {slots.shape[-1]} features, but the model was built for "
+                f"{self.features}."
+            )

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 import tensorflow as tf
 
 from tf_alignnet import alignment
-from tf_alignnet.keras2 import Layer, keras
+from tf_alignnet.keras2 import Layer, keras, refuse_xla
 from tf_alignnet.metrics import Scorer
 from tf_alignnet.slots import Pair, masked, require_choice, require_count
 
@@ -43,16 +43,6 @@ class MemoryState(NamedTuple):
         """
         written = type(self)(objects, self.occupied | (indices != seen))
         return written, alignment.holders(indices, seen)
-
-    def forget(self, slots: tf.Tensor) -> Self:
-        """The memory with the slots marked in `slots`, bool [batch, capacity], free again."""
-        kept = self.occupied & ~slots
-        return type(self)(self.objects * tf.cast(tf.expand_dims(kept, 2), tf.float32), kept)
-
-    def grow(self, slots: tf.Tensor | int) -> Self:
-        """The memory with `slots` more free slots at its end."""
-        padding = slots * tf.constant([[0, 0], [0, 1], [0, 0]])
-        return type(self)(tf.pad(self.objects, padding), tf.pad(self.occupied, padding[:2]))
 
 
 class Written(NamedTuple):
@@ -101,6 +91,9 @@ def memory_step(
             "after_mask": seen_mask,
         }
     )
+    if hasattr(aligner, "find_empty_slots"):
+        found = aligner.find_empty_slots(pair)
+        pair = pair._replace(after=found.after, after_mask=found.after_mask)
     logits = aligner(pair)
     indices, originals = _without_duplicates(
         aligner, pair, alignment.one_to_one_indices(pair, logits)
@@ -196,6 +189,7 @@ class SequenceMemory(Layer):
             mask: Keras's mask, of sightings or of whole steps. It adds to `present`.
             training: Keras's flag, which reaches the aligner.
         """
+        refuse_xla(self)
         sequence, present = masked("sequence", sequence, present, SEQUENCE_AXES, keras_mask=mask)
         batch, time, seen, features = sequence.shape
         start = initial_state or MemoryState.empty(tf.shape(sequence)[0], self.capacity, features)

@@ -7,7 +7,7 @@ import tensorflow as tf
 from numpy.typing import ArrayLike
 
 from alignnet_io.export.checks import Input
-from tf_alignnet.inference import limit
+from alignnet_io.export.limits import Limit
 from tf_alignnet.memory.step import RULES, MemoryState, Written, memory_step
 from tf_alignnet.model import AlignNet
 from tf_alignnet.slots import checked_array, require_choice, require_count
@@ -21,8 +21,8 @@ class ObjectMemory:
     """Gives each object of a stream of frames a lasting id.
 
     Args:
-        model: A trained `AlignNet`. Only one with "counted" placement is at home with more
-            slots than it was trained on.
+        model: A trained `AlignNet`. With "learned" placement, `update` raises an error once the
+            memory or a frame holds more objects than the lists that it was trained on had slots.
         capacity: The most objects that the memory will hold.
         rule: See `memory_step`.
 
@@ -36,7 +36,7 @@ class ObjectMemory:
         require_choice("rule", rule, RULES)
         self.capacity = capacity
         self._features = model.require_built()
-        self._model, self._rule = model, rule
+        self._model, self._rule, self._room = model, rule, model.room()
         self._step = tf.function(
             self._advance, input_signature=self.input_signature(), autograph=False
         )
@@ -57,7 +57,7 @@ class ObjectMemory:
             mask: bool [objects]: false where there is no object.
         """
         seen, mask = checked_array("seen", seen, mask, ranks=(2,), features=self._features)
-        limit.require_room(self._model, self.occupied[None], mask[None])
+        self._room.require(self.occupied[None], mask[None], all_pairs=True)
         self.state, batched = self._step(*self.state, seen[None], mask[None])
         written = Written(*(value.numpy()[0] for value in batched))
         if written.overflow:
@@ -80,6 +80,12 @@ class ObjectMemory:
         """
         state, written = self._advance(objects, occupied, seen, seen_mask)
         return {**state._asdict(), "ids": written.ids, "overflow": written.overflow}
+
+    @property
+    def limits(self) -> list[Limit]:
+        """What one served request may hold."""
+        edges, cure = self._room.edges, "Send fewer memories at once, or smaller ones"
+        return [Limit(["batch", "slots", "seen"], edges, cure)]
 
     def input_checks(self) -> dict[str, Input]:
         """What an export demands of the tensors that `serve` takes."""

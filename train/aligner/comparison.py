@@ -8,9 +8,10 @@ from tf_alignnet import baselines, metrics
 from tf_alignnet.learning.corruption import Corruption, Noise
 from tf_alignnet.memory import scoring
 from tf_alignnet.metrics import Scorer
+from tf_alignnet.slots import Inputs, Pair
 
 from .. import tables
-from .rooms import Sets
+from .rooms import ROTATION, RotatingCorruption, Sets
 
 OURS = "AlignNet"
 HUNGARIAN = "gated Hungarian"
@@ -37,12 +38,19 @@ def tuned_baselines(sets: Sets, corruption: Corruption) -> dict[str, Scorer]:
             "Hungarian told the noise": baselines.GatedHungarian(scale=noise),
         }
     likelihood = baselines.LikelihoodMatcher(noise=noise, noise_on=corruption.noise_on)
+    view = _turned_back if isinstance(corruption, RotatingCorruption) else Pair.of
+    likelihood = likelihood.tuned(view(inputs), targets)
     return {
         "MSE": baselines.mse_logits,
         "cosine": baselines.cosine_logits,
         **{name: matcher.tuned(inputs, targets) for name, matcher in matchers.items()},
-        LIKELIHOOD: likelihood.tuned(inputs, targets),
+        LIKELIHOOD: lambda pair: likelihood(view(pair)),
     }
+
+
+def _turned_back(inputs: Inputs) -> Pair:
+    pair = Pair.of(inputs)
+    return pair._replace(after=pair.after @ ROTATION.T)
 
 
 def beside_baselines(model: Scorer, sets: Sets, corruption: Corruption) -> dict[str, Scorer]:

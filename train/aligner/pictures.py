@@ -17,9 +17,9 @@ _PAIRS = 5
 _VISIBLE = 3
 
 
-def save(figure: Figure, path: Path) -> None:
+def save(figure: Figure, path: Path, *, overwrite: bool = False) -> None:
     """Writes a PNG file, whole or not at all."""
-    with outputs.file(path, overwrite=True) as partial:
+    with outputs.file(path, overwrite=overwrite) as partial:
         figure.savefig(partial, dpi=110)
 
 

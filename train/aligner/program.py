@@ -1,15 +1,17 @@
 """`alignnet train aligner`: trains, saves, exports, tests and draws."""
 
 import sys
+from collections.abc import Mapping
 from typing import Any
 
 import tf_alignnet as an
+from tf_alignnet.metrics import Scorer
 
 from ..run_folder import RunFolder
 from . import comparison, pictures, rooms, training
 
-# A model with counted placement is also tested on sets four times as large as it has seen.
-_LARGE_SETS = ("room/crowded", 4, an.Corruption(noise=0.05))
+# A model with counted placement is also tested on sets of so many rooms together.
+_ROOMS_MERGED = 4
 
 
 def run(
@@ -23,10 +25,8 @@ def run(
 
     print("Testing.", file=sys.stderr)
     scorers = comparison.beside_baselines(model, sets, corruption)
-    scores = comparison.score_pairs(scorers, sets, corruption)
+    scores = _test_pairs(scorers, sets, setting)
     results: dict[str, Any] = {**scores[comparison.OURS], "pairs": scores}
-    print(f"\n{len(sets.test):,} test pairs of {setting.dataset}, noise {setting.noise}\n")
-    print(comparison.pairs_table(scores))
 
     drivers = {
         k: scorers[k] for k in (comparison.OURS, comparison.HUNGARIAN, comparison.LIKELIHOOD)
@@ -35,8 +35,10 @@ def run(
     print(f"\nRight ids (%) from the memory, over {comparison.MEMORY_STEPS} steps\n")
     print(comparison.memory_table(results["memory"]))
 
-    if setting.placement == "counted":
-        results["large_sets"] = _test_large_sets(model, data_dir)
+    if model.placement == "counted":
+        large = sets.merged(_ROOMS_MERGED)
+        scorers = comparison.beside_baselines(model, large, corruption)
+        results["large_sets"] = _test_pairs(scorers, large, setting)
 
     pictures.save(pictures.pairs(model, sets, corruption), folder.path / "pairs.png")
     pictures.save(pictures.memory(model, sets, setting.noise), folder.path / "memory.png")
@@ -44,12 +46,11 @@ def run(
     print(f"\nRun folder: {folder.path}\nSavedModel: {folder.saved_model / version}")
 
 
-def _test_large_sets(model: an.AlignNet, data_dir: str | None) -> comparison.Scores:
-    dataset, count, corruption = _LARGE_SETS
-    sets = rooms.load(dataset, data_dir).merged(count)
-    scorers = comparison.beside_baselines(model, sets, corruption)
-    scores = comparison.score_pairs(scorers, sets, corruption)
+def _test_pairs(
+    scorers: Mapping[str, Scorer], sets: rooms.Sets, setting: training.Setting
+) -> comparison.Scores:
+    scores = comparison.score_pairs(scorers, sets, setting.corruption)
     pairs, slots, _ = sets.test.shape
-    print(f"\n{pairs:,} test pairs of {slots} slots of {dataset}, noise {corruption.noise}\n")
+    print(f"\n{pairs:,} test pairs of {slots} slots of {setting.dataset}, noise {setting.noise}\n")
     print(comparison.pairs_table(scores))
     return scores

@@ -2,18 +2,20 @@
 
 import sys
 import warnings
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 import tf_alignnet as an
+from alignnet_io.detections.columns import cells
 from alignnet_io.files import text
 from alignnet_io.slots import Videos
-from alignnet_io.tables import cells
 from tf_alignnet import plots
 from tf_alignnet.keras2 import keras
-from tf_alignnet.learning import held_out
-from tf_alignnet.learning.self_supervision import PRESET, SelfSupervision
+from tf_alignnet.learning.self_supervision import SelfSupervision
+from tf_alignnet.memory import held_out
+from tf_alignnet.presets import SEQUENCE_PRESET
 
 from .. import fit, tables
 from .. import strategy as strategies
@@ -34,17 +36,21 @@ def run(
     strategy: str,
 ) -> None:
     """Fills the run folder and prints the results."""
-    steps, batch_size = steps or PRESET.steps, batch_size or PRESET.batch_size
+    steps, batch_size = steps or SEQUENCE_PRESET.steps, batch_size or SEQUENCE_PRESET.batch_size
     chosen = strategies.choose(strategy, batch_size)
     print(_description(videos), file=sys.stderr)
     learned_from, kept_back = videos.split()
     with warnings.catch_warnings(record=True, action="always") as doubts:
         labels = SelfSupervision.of(learned_from, seed=seed)
+    for line in _left_out(videos, learned_from, kept_back, labels):
+        print(line, file=sys.stderr)
+    if labels.empty is not None:
+        kept_back = labels.empty.marked_in(kept_back)
 
     keras.utils.set_random_seed(seed)
     with chosen.scope():
-        model = an.AlignNet(**labels.model_arguments(), rounds=rounds)
-        model.compile(PRESET.optimizer(steps))
+        model = an.AlignNet(**SEQUENCE_PRESET.model, **labels.model_arguments(), rounds=rounds)
+        model.compile(SEQUENCE_PRESET.optimizer(steps))
     folder.record(model=model.get_config(), steps=steps, batch_size=batch_size)
     fit.fit(
         model,
@@ -59,7 +65,7 @@ def run(
 
     print("Testing.", file=sys.stderr)
     scores = held_out.score(model, labels.linker, kept_back, seed)
-    _draw(model, kept_back if kept_back.mask.any() else learned_from, folder)
+    _draw(model, kept_back if kept_back.mask.any() else labels.videos, folder)
     results: dict[str, Any] = {"accuracy": scores.accuracies.get(held_out.OURS)}
     folder.finish(results | scores._asdict() | {"continuity": labels.continuity})
 
@@ -82,7 +88,21 @@ def _description(videos: Videos) -> str:
         lines.append(f"A slot holds the columns {cells.listed(names)}, in this order.")
     if unused := [name for name, whole in zip(names, videos.complete, strict=True) if not whole]:
         lines.append(f"These have gaps, and are not used: {cells.listed(unused)}.")
-    return "\n".join(map(text.printable, lines))
+    return "\n".join(map(text.printable, [*lines, *videos.notes]))
+
+
+def _left_out(
+    videos: Videos, learned_from: Videos, kept_back: Videos, labels: SelfSupervision
+) -> Iterator[str]:
+    """A sentence for each reason that some slots teach nothing."""
+    total, used = videos.mask.sum(), learned_from.mask.sum()
+    if unseen := total - used - kept_back.mask.sum():
+        yield f"The first {used:,} slots are enough to learn from; {unseen:,} are not looked at."
+    if empty := used - labels.videos.mask.sum():
+        yield (
+            f"{empty:,} of the {used:,} slots that it learns from hold one vector, often several "
+            "times in a frame. It is taken to mean an empty slot, and gets the id -1."
+        )
 
 
 def _report(scores: held_out.HeldOutScores) -> str:

@@ -9,7 +9,7 @@ from tf_alignnet.learning.pairs import training_batches
 from .. import fit
 from .. import strategy as strategies
 from ..run_folder import RunFolder
-from .rooms import Sets
+from .rooms import ROTATED, RotatingCorruption, Sets
 
 # The share of the Aligner's training pairs with too few free slots, as in a memory that fills up.
 _OVERFLOW = 0.1
@@ -19,8 +19,8 @@ _OVERFLOW = 0.1
 class Setting:
     """Everything that decides an aligner's training. The fields are the flags of that name."""
 
-    preset: str = "small"
-    placement: str = "learned"
+    preset: str = "default"
+    placement: str | None = None
     core: str | None = None
     rounds: int | None = None
     dataset: str = "room/spaced"
@@ -35,7 +35,8 @@ class Setting:
     @property
     def corruption(self) -> an.Corruption:
         """How this setting's test pairs are made."""
-        return an.Corruption(
+        kind = RotatingCorruption if self.dataset == ROTATED else an.Corruption
+        return kind(
             max_add=self.max_add, max_drop=self.max_drop, noise=self.noise, noise_on=self.noise_on
         )
 
@@ -46,7 +47,7 @@ def train(
     """Trains, or goes on training, and saves the model in the run folder."""
     preset = an.PRESETS[setting.preset]
     steps, batch_size = setting.steps or preset.steps, setting.batch_size or preset.batch_size
-    corruption = setting.corruption
+    corruption = dataclasses.replace(setting.corruption, close_calls=preset.close_calls)
     if corruption.any_mix:
         corruption = dataclasses.replace(corruption, overflow=_OVERFLOW)
 
@@ -56,9 +57,8 @@ def train(
         )
 
     keras.utils.set_random_seed(setting.seed)
-    overrides = {"placement": setting.placement, "rounds": setting.rounds}
-    if setting.core:
-        overrides["core"] = setting.core
+    chosen = {"placement": setting.placement, "core": setting.core, "rounds": setting.rounds}
+    overrides = {name: value for name, value in chosen.items() if value is not None}
     with strategies.choose(strategy, batch_size).scope():
         model = an.AlignNet.from_preset(setting.preset, steps=steps, **overrides)
     validation = sets.validation_pairs(setting.corruption)

@@ -35,25 +35,26 @@ def define(flags: absl_flags.FlagValues) -> None:
     common.define_training_flags(flags)
     absl_flags.DEFINE_enum(
         "preset",
-        "small",
-        ["small", "faithful", "paper"],
-        "The network and optimiser: small is the best on a CPU; faithful is the paper's network at "
+        "default",
+        ["default", "small", "faithful", "paper"],
+        "The network and optimiser: default learns its own similarity on a CPU; small is handed "
+        "the differences, and needs only a few hundred steps; faithful is the paper's network at "
         "its smallest; paper has the published sizes, and needs a GPU.",
         flag_values=flags,
     )
     common.define_batch_size_flag(flags)
     absl_flags.DEFINE_enum(
         "placement",
-        "learned",
+        None,
         ["learned", "counted"],
         "Who puts new objects into free slots: the network, as in the paper, or a running count, "
-        "which works for any number of slots.",
+        "which takes any number. Default: counted, but learned in faithful and paper.",
         flag_values=flags,
     )
     absl_flags.DEFINE_enum(
         "core",
         None,
-        ["compact", "recurrent", "small_recurrent", "transformer"],
+        ["pairwise", "compact", "recurrent", "small_recurrent", "transformer"],
         "The network. Default: the preset's.",
         flag_values=flags,
     )

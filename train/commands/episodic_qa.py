@@ -6,9 +6,8 @@ trains a relation network on the memories. --steps is the relation network's.
 
 from absl import flags as absl_flags
 
+from ..episodic import DATASETS
 from . import common
-
-DATASETS = ("episodic_sort_of_clevr/clean", "episodic_sort_of_clevr/noisy")
 
 
 def define(flags: absl_flags.FlagValues) -> None:

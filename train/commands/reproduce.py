@@ -1,12 +1,12 @@
 """Run the experiments of the AlignNet paper, and write their tables and plots.
 
 Name experiments to run only those. Each distinct model is trained once and kept in --output_dir,
-so the command resumes where it stopped. With the small preset, all take about an hour on a CPU.
+so the command resumes where it stopped. All take about an hour on one core.
 """
 
-from pathlib import Path
-
 from absl import flags as absl_flags
+
+from alignnet_io.files import paths
 
 from ..reproduce import page_files
 from ..reproduce.names import NAMES
@@ -21,20 +21,26 @@ def define(flags: absl_flags.FlagValues) -> None:
         "output_dir", "runs/reproduce", "Holds results.md and the models.", flag_values=flags
     )
     common.define_data_and_steps_flags(flags)
-    common.define_preset_flag(flags)
+    absl_flags.DEFINE_enum(
+        "preset",
+        "default",
+        ["default", "small", "paper"],
+        "The aligner, as in `alignnet train aligner`. paper needs a GPU.",
+        flag_values=flags,
+    )
     common.define_overwrite_flag(flags)
     absl_flags.DEFINE_integer(
         "seeds",
         None,
-        "How many models each setting gets. Default: 3 in Tables 1 and 2, and 1 elsewhere.",
+        "How many models each setting gets. Default: 3 for the main claims, and 1 elsewhere.",
         lower_bound=1,
         flag_values=flags,
     )
     absl_flags.DEFINE_bool(
         "faithful",
         False,
-        "Also train the paper's own network, at its smallest, for Tables 1, 2 and 4. This adds "
-        "about 20 minutes on one core.",
+        "Also train the paper's own network, at its smallest, for Tables 1 to 4 and the memory. "
+        "This adds over an hour on one core.",
         flag_values=flags,
     )
 
@@ -45,7 +51,7 @@ def run(flags: absl_flags.FlagValues, names: list[str]) -> None:
     for name in names:
         if name not in NAMES:
             raise ValueError(f"No experiment {name!r}. Choose from: {', '.join(NAMES)}.")
-    folder = Path(flags.output_dir).expanduser()
+    folder = paths.local(flags.output_dir)
     page_files.reserve(folder, names or NAMES, overwrite=flags.overwrite)
 
     from ..reproduce import program, store

@@ -17,10 +17,7 @@ from ..run_folder import RunFolder
 from .episodes import Episodes, Sets
 
 # Objects differ in colour or scene, so the small aligner needs far less training than on rooms.
-_ALIGNERS = {
-    "small": ({"placement": "counted"}, 500),
-    "paper": ({}, an.PRESETS["paper"].steps),
-}
+_ALIGNER_STEPS = {"small": 500, "paper": an.PRESETS["paper"].steps}
 
 # For this share of its steps, a small network is shown only the scene that the question is about.
 # Among all 144 pairs, the few that matter are too faint a signal to start learning from.
@@ -51,7 +48,7 @@ def train_aligner(
     setting: Setting, episodes: Episodes, noise: float, folder: RunFolder, strategy: str
 ) -> an.AlignNet:
     """An aligner for the episodes' objects, from self-supervised pairs of any mix."""
-    options, steps = _ALIGNERS[setting.preset]
+    steps = _ALIGNER_STEPS[setting.preset]
     steps = min(steps, setting.steps or steps)
     batch_size = setting.batch_size or an.PRESETS[setting.preset].batch_size
     label = episodes.objects.shape[-1] - len(world.FEATURES)
@@ -59,7 +56,7 @@ def train_aligner(
 
     keras.utils.set_random_seed(setting.seed)
     with strategies.choose(strategy, batch_size).scope():
-        model = an.AlignNet.from_preset(setting.preset, steps=steps, **options)
+        model = an.AlignNet.from_preset(setting.preset, steps=steps)
     model.adapt([corruption(episodes.objects, seed=(0, 0))])
     fit.fit(
         model,

@@ -10,6 +10,8 @@ from ..aligner.comparison import OURS
 # Method -> the mean accuracy in each column, in percent.
 Accuracies = Mapping[str, np.ndarray]
 
+ENOUGH_SEEDS = 3
+
 UNKNOWN_CAUSE = "Not known."
 CLOSE_OBJECTS = (
     "Some of our objects cannot be told apart within the noise: the likelihood matcher misses it "
@@ -19,6 +21,10 @@ NOISE_ON_BOTH = (
     "The paper may add noise to one list only. With noise on both, the likelihood matcher misses "
     "it too."
 )
+COUNTING = (
+    "The paper's network needs its rounds to place new objects. Ours leaves that to counting."
+)
+SMALL_NETWORK = "The smallest edge model of App. G, trained for minutes on a CPU."
 UNSTATED_BASELINE = (
     "The paper does not say how its baselines scale features or treat empty slots, and its "
     "generator is unpublished."
@@ -26,12 +32,29 @@ UNSTATED_BASELINE = (
 
 
 class Verdict(NamedTuple):
-    """Whether a claim held; the paper's figures and ours that decide it; and why it may fail."""
+    """What became of a claim.
+
+    Attributes:
+        held: Whether our mean figures bear it out.
+        paper: The paper's figures that decide it.
+        ours: Ours.
+        cause: Why it may fail.
+        seeds: How many models are behind each of our figures.
+    """
 
     held: bool
     paper: str
     ours: str
     cause: str = UNKNOWN_CAUSE
+    seeds: int = 1
+
+    def word(self) -> str:
+        """The verdict, as the page states it."""
+        if not self.held:
+            return "**Not reproduced**"
+        if self.seeds >= ENOUGH_SEEDS:
+            return "Reproduced"
+        return f"Holds, but rests on {'one seed' if self.seeds == 1 else f'{self.seeds} seeds'}"
 
 
 Claim = Callable[[Accuracies], Verdict]
@@ -51,7 +74,10 @@ def reaches(paper: Sequence[str], row: str = OURS, cause: str = UNKNOWN_CAUSE) -
 def near(paper: Sequence[str], row: str) -> Claim:
     """Each figure of a baseline is within a point of the paper's."""
     return _in_every_column(
-        lambda value, text: abs(value - float(text)) <= 1, paper, row, UNSTATED_BASELINE
+        lambda value, text: text == "-" or abs(value - float(text)) <= 1,
+        paper,
+        row,
+        UNSTATED_BASELINE,
     )
 
 

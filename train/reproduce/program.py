@@ -7,9 +7,11 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import tensorflow as tf
+from matplotlib.figure import Figure
 
 from alignnet_io.files import outputs
 
+from ..aligner import pictures
 from . import page_files, showcases
 from .section import Context, Section
 from .store import Store
@@ -25,26 +27,36 @@ EXPERIMENTS: dict[str, Callable[[Context], Section]] = {
 
 _READING = """\
 Unless a section says otherwise, a figure is the accuracy per slot, in percent, on 10,000 test
-pairs of `room/spaced` with noise 0.1 on both lists, from one seed. Every method meets the same
-pairs. MSE and cosine are the paper's baselines. Gated Hungarian matches by squared distance, with
-a threshold tuned on validation pairs. The likelihood matcher does so on the exact likelihood of the
-noise, which it is told, so it marks about the best that can be done; as it commits to one
-matching, a method that decides slot by slot can pass it at high noise. The paper's figures come
-from its tables and text, and are compared at the precision that it gives.
+pairs of `room/spaced` with noise 0.1 on both lists. A figure with ± is the mean and the standard
+deviation over three seeds, or over `--seeds`; any other is from one. A claim is called reproduced
+only on three. Every method meets the same pairs. MSE and cosine are the paper's baselines. Gated
+Hungarian matches by squared distance, with a threshold tuned on validation pairs. The likelihood
+matcher does so on the exact likelihood of the noise, which it is told, so it marks about the best
+that can be done; as it commits to one matching, a method that decides slot by slot can pass it at
+high noise. The paper's figures come from its tables and text, and are compared at the precision
+that it gives.
 
-With the `small` preset, the rows "AlignNet" come from a core that is handed the differences
-between objects. The rows "faithful", from one seed, are the paper's own network, which is given
-the objects alone. Either learns from pairs made with the true noise, just as the Hungarian gate
-is tuned on such pairs."""
+With the `default` preset, the rows "AlignNet" are a graph network that is given the objects alone.
+It learns what matches, and new objects are placed by counting. "The Aligner" is that network as
+`alignnet train aligner` trains it, on any mix of added, dropped and empty slots. The rows
+"faithful" are the paper's own network, which also learns the placement. Either learns from pairs
+made with the true noise, just as the Hungarian gate is tuned on such pairs."""
 
 
 def run(names: Sequence[str], store: Store, seeds: int | None, *, faithful: bool = False) -> Path:
-    """Prints each experiment's section as it is finished, and returns the page that has all."""
-    sections = []
+    """Prints each experiment's section as it is finished, and returns the page that has all.
+
+    The page and its pictures are written last, so that a run which was stopped has left none.
+    """
+    sections: list[Section] = []
+    figures: dict[str, Figure] = {}
     for name in names:
-        sections.append(EXPERIMENTS[name](Context(name, store, seeds, faithful)))
+        sections.append(EXPERIMENTS[name](Context(name, store, seeds, faithful, figures)))
         print(sections[-1].markdown(), end="\n\n", flush=True)
 
+    # `page_files.reserve` has seen to it that these may be replaced.
+    for path, figure in figures.items():
+        pictures.save(figure, store.folder / path, overwrite=True)
     page = store.folder / page_files.PAGE
     blocks = [page_files.HEADING, _provenance(store, faithful), _READING, _failures(sections)]
     text = "\n\n".join(filter(None, [*blocks, *(section.markdown() for section in sections)]))

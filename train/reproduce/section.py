@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from matplotlib.figure import Figure
 
-from ..aligner import pictures
 from . import page_files
 from .claims import Verdict
 from .store import Store
@@ -14,17 +13,26 @@ from .store import Store
 
 @dataclasses.dataclass(frozen=True)
 class Context:
-    """One experiment's name, the store, and the values of --seeds and --faithful."""
+    """What an experiment is given.
+
+    Attributes:
+        name: The experiment's.
+        store: The models and scores.
+        seeds: The value of --seeds.
+        faithful: The value of --faithful.
+        pictures: Collects the figures, by their paths, to be written with the page.
+    """
 
     name: str
     store: Store
     seeds: int | None
-    faithful: bool = False
+    faithful: bool
+    pictures: dict[str, Figure]
 
     def picture(self, figure: Figure) -> str:
-        """Saves the experiment's picture, and returns the Markdown that shows it."""
+        """Hands in the experiment's picture, and returns the Markdown that shows it."""
         path = page_files.picture(self.name)
-        pictures.save(figure, self.store.folder / path)
+        self.pictures[path] = figure
         return f"![{self.name}]({path})"
 
 
@@ -37,8 +45,5 @@ class Section(NamedTuple):
 
     def markdown(self) -> str:
         """The whole section."""
-        verdicts = [
-            f"- {'Reproduced' if verdict.held else '**Not reproduced**'}: {claim}."
-            for claim, verdict in self.claims.items()
-        ]
+        verdicts = [f"- {verdict.word()}: {claim}." for claim, verdict in self.claims.items()]
         return "\n\n".join(filter(None, [f"## {self.title}", *self.parts, "\n".join(verdicts)]))

@@ -4,21 +4,23 @@ import dataclasses
 
 import numpy as np
 
+from .. import tables
 from ..aligner import comparison, pictures
-from ..aligner.training import Setting
-from ..commands.episodic_qa import DATASETS
+from ..episodic import DATASETS
 from ..episodic import program as episodic
 from . import charts, claims
 from .section import Context, Section
-from .sweeps import task
+from .sweep import FAITHFUL, cell
+from .sweeps import ALIGNER, FAITHFUL_ALIGNER, task
 
 _PAPER_EPISODIC = "93"
+_ROUNDS_TO_100 = 99.95
 
 
 def pairs(context: Context) -> Section:
     """Fig. 11."""
-    setting, store = task(2, 2), context.store
-    figure = pictures.pairs(store.model(setting), store.sets(setting.dataset), setting.corruption)
+    store, corruption = context.store, task(2, 2).corruption
+    figure = pictures.pairs(store.model(ALIGNER), store.sets(ALIGNER.dataset), corruption)
     method = (
         "The first test pairs, with at most 2 added and 2 dropped. A dotted line leads a new "
         "object to a free slot; a wrong slot would be framed in red."
@@ -28,10 +30,19 @@ def pairs(context: Context) -> Section:
 
 def memory(context: Context) -> Section:
     """Fig. 14."""
-    seeds = range(context.seeds or 1)
-    runs = [context.store.memory(dataclasses.replace(Setting(), seed=seed)) for seed in seeds]
-    scores = {name: np.mean([run[name] for run in runs], axis=0) for name in runs[0]}
-    by_step = {f"{n} in view": 100 * row[:, None] for n, row in enumerate(scores["AlignNet"], 1)}
+    store, seeds = context.store, context.seeds or claims.ENOUGH_SEEDS
+    models = {comparison.OURS: (ALIGNER, seeds)}
+    if context.faithful:
+        models[FAITHFUL] = (FAITHFUL_ALIGNER, context.seeds or 1)
+    # By method: the percentage of right ids, [seeds, objects in view, step].
+    scores = {
+        name: 100 * np.array([store.memory(dataclasses.replace(setting, seed=s)) for s in range(n)])
+        for name, (setting, n) in models.items()
+    }
+    scores |= {name: 100 * np.array([x]) for name, x in store.memory_baselines(ALIGNER).items()}
+
+    ours = scores[comparison.OURS]
+    by_step = {f"{n} in view": row.T for n, row in enumerate(ours.swapaxes(0, 1), 1)}
     steps = [str(step + 1) for step in range(comparison.MEMORY_STEPS)]
     chart = charts.lines("step", steps, {"right ids, %": by_step})
     method = (
@@ -39,18 +50,22 @@ def memory(context: Context) -> Section:
         f"of {comparison.MEMORY_STEPS} steps to an empty memory. It runs free, with noise 0.1. "
         "The table gives the sightings with the right id, in percent; the paper has 100 throughout."
     )
-    table = comparison.memory_table({name: score.tolist() for name, score in scores.items()})
-    means = 100 * scores["AlignNet"].mean(axis=1)
-    ours = f"{means.min():.2f} to {means.max():.2f}"
-    verdict = claims.Verdict(scores["AlignNet"].min() >= 0.9995, "100", ours, claims.CLOSE_OBJECTS)
+    table = tables.markdown(
+        ["objects in view", *map(str, range(1, ours.shape[1] + 1))],
+        [[name, *map(cell, score.mean(axis=2).T)] for name, score in scores.items()],
+    )
+    means = ours.mean(axis=(0, 2))
+    found = f"{means.min():.2f} to {means.max():.2f}"
+    held = ours.mean(axis=0).min() >= _ROUNDS_TO_100
+    verdict = claims.Verdict(held, "100", found, claims.CLOSE_OBJECTS, seeds)
     parts = [method, table, context.picture(chart)]
     return Section("Figure 14: writing to memory", parts, {"100% at every step": verdict})
 
 
 def sequence(context: Context) -> Section:
     """Fig. 15."""
-    setting, store = Setting(), context.store
-    figure = pictures.memory(store.model(setting), store.sets(setting.dataset), setting.noise)
+    store = context.store
+    figure = pictures.memory(store.model(ALIGNER), store.sets(ALIGNER.dataset), ALIGNER.noise)
     method = "The first test sequence with three objects in view."
     return Section("Figure 15: the memory over time", [method, context.picture(figure)], {})
 
@@ -70,5 +85,5 @@ def questions(context: Context) -> Section:
             parts += [f"`{name}`, seed {seed}:", episodic.report(result)]
     clean = np.mean([result["accuracy"] for result in runs[DATASETS[0]]])
     verdict = claims.reaches([_PAPER_EPISODIC])({comparison.OURS: np.array([100 * clean])})
-    verdicts = {f"AlignNet-RN reaches {_PAPER_EPISODIC}%": verdict}
+    verdicts = {f"AlignNet-RN reaches {_PAPER_EPISODIC}%": verdict._replace(seeds=len(seeds))}
     return Section("Section 4.5: episodic question answering", parts, verdicts)

@@ -17,20 +17,15 @@ from ..episodic import program as episodic
 from ..episodic.training import Setting as EpisodicSetting
 from ..run_folder import RunFolder, read_json
 
-# With the small preset, a task with limits on what is added and dropped needs no more than this.
-_STEPS_WITH_LIMITS = 1500
-
-# Rows of this preset keep it, whatever --preset says.
-FAITHFUL = "faithful"
-
 Score = dict[str, float | None]
 
 
 class Test(NamedTuple):
-    """One set of test pairs."""
+    """One set of test pairs, each made of so many `rooms` of a dataset."""
 
     dataset: str
     corruption: an.Corruption
+    rooms: int = 1
 
 
 @dataclasses.dataclass
@@ -47,9 +42,10 @@ class Store:
     data_dir: str | None
     seconds: dict[Path, float] = dataclasses.field(default_factory=dict)
 
-    def sets(self, dataset: str) -> rooms.Sets:
-        """The objects of a dataset."""
-        return rooms.load(dataset, self.data_dir)
+    def sets(self, dataset: str, merged: int = 1) -> rooms.Sets:
+        """The objects of a dataset, with so many rooms to a set."""
+        sets = rooms.load(dataset, self.data_dir)
+        return sets if merged == 1 else sets.merged(merged)
 
     def model(self, setting: Setting) -> an.AlignNet:
         """The trained model."""
@@ -59,7 +55,7 @@ class Store:
         """The trained model's `AlignmentMetrics`."""
 
         def compute() -> Score:
-            batches = self.sets(test.dataset).test_pairs(test.corruption)
+            batches = self.sets(test.dataset, test.rooms).test_pairs(test.corruption)
             return an.evaluate(self.model(setting), batches)
 
         return _cached(self._trained(setting) / "scores" / _test_name(test), compute)
@@ -68,25 +64,36 @@ class Store:
         """The same for each baseline."""
 
         def compute() -> comparison.Scores:
-            sets = self.sets(test.dataset)
+            sets = self.sets(test.dataset, test.rooms)
             scorers = comparison.tuned_baselines(sets, test.corruption)
             return comparison.score_pairs(scorers, sets, test.corruption)
 
         return _cached(self.folder / "baselines" / _test_name(test), compute)
 
-    def memory(self, setting: Setting) -> dict[str, list[list[float]]]:
-        """`score_memory` of the trained model and the baselines."""
+    def memory(self, setting: Setting) -> list[list[float]]:
+        """`score_memory` of the trained model."""
+
+        def compute() -> dict[str, list[list[float]]]:
+            scorers = {comparison.OURS: self.model(setting)}
+            return comparison.score_memory(scorers, self.sets(setting.dataset), setting.noise)
+
+        return _cached(self._trained(setting) / "scores" / "memory.json", compute)[comparison.OURS]
+
+    def memory_baselines(self, setting: Setting) -> dict[str, list[list[float]]]:
+        """The same for each baseline, on the setting's data."""
 
         def compute() -> dict[str, list[list[float]]]:
             sets = self.sets(setting.dataset)
-            scorers = comparison.beside_baselines(self.model(setting), sets, setting.corruption)
+            scorers = comparison.tuned_baselines(sets, setting.corruption)
             return comparison.score_memory(scorers, sets, setting.noise)
 
-        return _cached(self._trained(setting) / "scores" / "memory.json", compute)
+        name = _test_name(Test(setting.dataset, setting.corruption))
+        return _cached(self.folder / "baselines" / f"memory,{name}", compute)
 
     def episodic(self, dataset: str, seed: int) -> dict[str, Any]:
         """The metrics of `alignnet train episodic_qa`."""
-        setting = EpisodicSetting(preset=self.preset, dataset=dataset, steps=self.steps, seed=seed)
+        preset = "paper" if self.preset == "paper" else "small"
+        setting = EpisodicSetting(preset=preset, dataset=dataset, steps=self.steps, seed=seed)
         with self._open("episodic_qa", setting) as run:
             if not run.finished:
                 episodic.run(setting, run, data_dir=self.data_dir, strategy="one_device")
@@ -94,10 +101,7 @@ class Store:
             return run.metrics()
 
     def _trained(self, setting: Setting) -> Path:
-        preset = FAITHFUL if setting.preset == FAITHFUL else self.preset
-        quick = preset == "small" and not setting.corruption.any_mix
-        steps = self.steps or (_STEPS_WITH_LIMITS if quick else None)
-        setting = dataclasses.replace(setting, preset=preset, steps=steps)
+        setting = self._as_flagged(setting)
         with self._open("aligner", setting) as run:
             if not run.finished:
                 sets, started = self.sets(setting.dataset), time.process_time()
@@ -109,6 +113,14 @@ class Store:
                 gc.collect()
             self.seconds[run.path] = run.metrics()["seconds"]
             return run.path
+
+    def _as_flagged(self, setting: Setting) -> Setting:
+        """--preset takes the place of the default one, and --steps that of any length."""
+        if setting.preset == Setting.preset:
+            setting = dataclasses.replace(setting, preset=self.preset)
+        if setting.preset == "paper":  # No short training is of use to it.
+            setting = dataclasses.replace(setting, steps=None, batch_size=None)
+        return dataclasses.replace(setting, steps=self.steps or setting.steps)
 
     def _open(self, kind: str, setting: Any) -> RunFolder:
         folder = self.folder / "models" / _name(kind, setting)
@@ -128,7 +140,8 @@ def _name(kind: str, value: Any) -> str:
 
 
 def _test_name(test: Test) -> str:
-    return f"{_name(test.dataset, test.corruption)}.json"
+    merged = f",rooms={test.rooms}" * (test.rooms > 1)
+    return f"{_name(test.dataset, test.corruption)}{merged}.json"
 
 
 def _cached(path: Path, compute: Callable[[], dict[str, Any]]) -> dict[str, Any]:
