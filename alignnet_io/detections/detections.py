@@ -74,9 +74,14 @@ class Detections:
 
     def take(self, rows: np.ndarray) -> "Detections":
         """The rows at these places, or those that a mask marks."""
-        arrays = (array[rows] for array in (self.frames, self.values, self.recordings))
-        camera = None if self.camera is None else self.camera[rows]
-        return Detections(self.table.iloc[rows], self.columns, *arrays, camera=camera)  # type: ignore[misc]
+        return Detections(
+            self.table.iloc[rows],
+            self.columns,
+            self.frames[rows],
+            self.values[rows],
+            self.recordings[rows],
+            None if self.camera is None else self.camera[rows],
+        )
 
     def by_recording(self) -> list[np.ndarray]:
         """The places of each recording's rows, in the order of their frames."""
@@ -190,6 +195,3 @@ class Detections:
         columns = dataclasses.replace(self.columns, stamp_gap=gap)
         stamps = frames.joined(self.frames, self.recordings, gap)
         return dataclasses.replace(self, columns=columns, frames=stamps)
-
-    def _replace(self, **changes: Any) -> "Detections":  # TEMPORARY
-        return dataclasses.replace(self, **changes)

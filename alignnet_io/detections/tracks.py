@@ -103,8 +103,8 @@ class Tracks:
         if not self.reasons and sum(kept.values()) == np.count_nonzero(self.ids < 0):
             return dict(kept)
         lacking = "no position" if self.detections.columns.position else "no numbers"
-        reasons = {lacking: ~self.detections.located, **self.reasons, "another reason": np.True_}
         left, counts = self.ids < 0, {}
+        reasons = {lacking: ~self.detections.located, **self.reasons, "another reason": left}
         for reason, rows in reasons.items():
             if count := int(np.count_nonzero(left & rows)):
                 counts[reason] = count

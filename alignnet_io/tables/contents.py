@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import pandas as pd
@@ -48,6 +49,7 @@ class Contents:
         style: If it was text.
         origin: What its format keeps beside the rows, such as the rest of a SLEAP project.
         notes: What the user may not expect, such as whatever was left out.
+        earlier_outputs: The files of a folder that were left out, as they hold tracks.
     """
 
     table: pd.DataFrame
@@ -55,10 +57,11 @@ class Contents:
     style: Style | None = None
     origin: Any = None
     notes: tuple[Note, ...] = ()
+    earlier_outputs: tuple[Path, ...] = ()
 
-    def noted(self, topic: str, remark: str) -> Self:
-        """The same, with one more line for the user."""
-        return dataclasses.replace(self, notes=(*self.notes, (topic, remark)))
+    def noted(self, *notes: Note) -> Self:
+        """The same, with more lines for the user."""
+        return dataclasses.replace(self, notes=(*self.notes, *notes))
 
 
 def require_size(rows: int, width: int) -> None:

@@ -42,7 +42,7 @@ class TableFile:
         decimal: str | None = None,
         sheet: str | None = None,
         wide: bool | None = None,
-        skip: Sequence[PathLike] = (),
+        skip: Sequence[PathLike] = (),  # TEMPORARY
     ) -> Self:
         """Reads any of the formats, which it knows by the content.
 
@@ -53,15 +53,15 @@ class TableFile:
             decimal: "." or ",", for numbers that could be read either way.
             sheet: The one sheet of a workbook to read. By default each table is a recording.
             wide: Whether each row holds several animals. By default the columns decide.
-            skip: Files to leave out of a folder, such as the outputs that are to be replaced.
         """
         named = [path] if isinstance(path, str | os.PathLike) else path
         if not (paths := list(map(local, named))):
             raise ValueError("path must name at least one file or folder.")
-        files, notes = sources.gather(paths, list(map(local, skip)))
+        files, notes = sources.gather(paths)
         options = Options(header=header, decimal=decimal, sheet=sheet, wide=wide)
-        found = reading.read(files, options, is_folder=paths[0].is_dir())
-        return cls(paths[0], tuple(files), dataclasses.replace(found, notes=(*found.notes, *notes)))
+        found = reading.read(files, options, is_folder=paths[0].is_dir()).noted(*notes)
+        used = tuple(file for file in files if file not in found.earlier_outputs)
+        return cls(paths[0], used, found)
 
     @property
     def table(self) -> pd.DataFrame:
@@ -84,8 +84,6 @@ class TableFile:
         image_size: Sequence[float | str] | None = None,
     ) -> None:
         """Raises the error that `write` would for these detections' tracks, before any is found."""
-        if isinstance(detections, Columns):  # TEMPORARY
-            detections = Detections.of(self.table, detections)
         if path.exists() and any(map(path.samefile, (self.path, *self.sources))):
             raise ValueError(f"{path} is the input, which is never overwritten. Choose another.")
         kind = writing.kind_of(path, self.path, self.contents, format)

@@ -32,7 +32,7 @@ def joined(parts: Mapping[str, Contents], kind: str) -> Contents:
     cells_as_read = _cells(list(parts.values()), orders, added)
     style = first.style if cells_as_read is not None or first.cells is None else None
     result = Contents(table, cells_as_read, style, notes=_notes(parts))
-    return result.noted(f"{kind}s", f"{len(parts):,}, each a {role}")
+    return result.noted((f"{kind}s", f"{len(parts):,}, each a {role}"))
 
 
 def _column_orders(parts: Mapping[str, Contents], kind: str) -> list[np.ndarray]:

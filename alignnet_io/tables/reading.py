@@ -41,7 +41,7 @@ def read(paths: Sequence[Path], options: Options, *, is_folder: bool) -> Content
     found = _read_file(paths[0], options) if is_one else _read_files(paths, options, is_folder)
     table = found.table.select_dtypes("floating")
     if infinite := [str(name) for name, column in table.items() if np.isinf(column).any()]:
-        found = found.noted("infinite", f"cells in {cells.listed(infinite)}, which tell nothing")
+        found = found.noted(("infinite", f"cells in {cells.listed(infinite)}, which tell nothing"))
     return dataclasses.replace(found, table=packed.unpack_cells(found.table))
 
 
@@ -50,7 +50,7 @@ def _read_files(paths: Sequence[Path], options: Options, is_folder: bool) -> Con
     if options.header is None and (labels := yolo.label_files(paths)):
         _require_bytes(labels)
         others = sources.left_out(sorted({*paths} - {*labels}), "no frame number ends their names")
-        return dataclasses.replace(found := yolo.read(labels), notes=(*found.notes, *others))
+        return yolo.read(labels).noted(*others)
     _require_bytes([path for path in paths if path.suffix.lower() in (".csv", ".tsv", ".txt")])
     parts, empty, count = {}, [], 0
     for name, path in zip(names, paths, strict=True):
@@ -66,7 +66,8 @@ def _read_files(paths: Sequence[Path], options: Options, is_folder: bool) -> Con
     outputs = outputs if is_folder and len(outputs) < len(parts) else []
     found = joining.joined({n: part for n, part in parts.items() if n not in outputs}, "file")
     notes = sources.left_out(outputs, "earlier outputs") + sources.left_out(empty, "no rows")
-    return dataclasses.replace(found, notes=(*found.notes, *notes))
+    earlier = tuple(path for name, path in zip(names, paths, strict=True) if name in outputs)
+    return dataclasses.replace(found, earlier_outputs=earlier).noted(*notes)
 
 
 def _require_bytes(paths: Sequence[Path]) -> None:
@@ -84,7 +85,8 @@ def _read_file(path: Path, options: Options) -> Contents:
         return _stacked(found, options.wide)
     except (ValueError, EOFError, pyarrow.ArrowException) as error:
         kind = NoRowsError if isinstance(error, NoRowsError) else ValueError
-        raise kind(error if str(error).startswith(str(path)) else f"{path}: {error}") from error
+        place = "" if str(error).startswith(str(path)) else f"{path}: "
+        raise kind(f"{place}{error}") from error
 
 
 def _by_content(path: Path, options: Options) -> Contents:
@@ -101,7 +103,7 @@ def _by_content(path: Path, options: Options) -> Contents:
     if compression.is_zip(path) and workbooks.is_workbook(path):
         sheets, notes = workbooks.read(path, options)
         found = joining.joined(sheets, "sheet") if len(sheets) > 1 else sheets.popitem()[1]
-        return dataclasses.replace(found, notes=(*found.notes, *notes))
+        return found.noted(*notes)
     _require_no_media(head, path)
     with compression.open_bytes(path, limit=contents.MAX_TEXT_BYTES) as stream:
         head = stream.peek()[:_HEAD_BYTES]
@@ -149,4 +151,4 @@ def _stacked(found: Contents, is_wide: bool | None) -> Contents:
         return found
     note = "wide, with columns for each animal. If they are one animal's keypoints, pass --nowide."
     long = Contents(wide.stack_animals(found.table), style=found.style, notes=found.notes)
-    return long.noted("format", note)
+    return long.noted(("format", note))

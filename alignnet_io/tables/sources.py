@@ -39,22 +39,23 @@ def list_files(path: Path) -> list[Path]:
     raise FileNotFoundError(f"{path} holds no table: no file ends in {', '.join(_SUFFIXES)}.")
 
 
-def gather(paths: Sequence[Path], skip: Sequence[Path]) -> tuple[list[Path], list[Note]]:
-    """The files to read, and notes on the others in the folders among `paths`, such as `skip`."""
-    files, outputs, others = [], [], []
-    skipped = {path.resolve() for path in skip if path.exists()}
+def gather(paths: Sequence[Path]) -> tuple[list[Path], list[Note]]:
+    """The files to read, and notes on the others in the folders among `paths`."""
+    files, outputs, others = list[Path](), list[Path](), list[Path]()
     for path in paths:
         found = list_files(path)
         if not path.is_dir():
             files += found
             continue
         stems = {path.resolve().name, *map(plain_stem, found)}
-        own = [f for f in found if _is_output(f, stems) or (skipped and f.resolve() in skipped)]
+        own = [file for file in found if _is_output(file, stems)]
         own = own if len(own) < len(found) else []
-        files, outputs = files + [file for file in found if file not in own], outputs + own
-        if found[0].match("det/det.txt"):
-            continue
-        others += sorted(f for f in {*found[0].parent.iterdir()} - {*found} if not _is_hidden(f))
+        files += sorted({*found} - {*own}, key=_natural_order)
+        outputs += own
+        if not found[0].match("det/det.txt"):
+            others += sorted(
+                f for f in {*found[0].parent.iterdir()} - {*found} if not _is_hidden(f)
+            )
     return files, left_out(outputs, "earlier outputs") + left_out(others, "no tables")
 
 

@@ -46,11 +46,16 @@ def column(values: Sequence[Any]) -> pd.Series:
 
 def of_column(cells: pd.Series) -> list[Any]:
     """The inverse of `column`. A float32 becomes the float that is spelled as it is."""
-    if cells.dtype.kind == "f" and (width := cells.dtype.itemsize) < 8:
+    if cells.dtype.kind == "f" and (width := itemsize(cells)) < 8:
         narrow = cells.to_numpy(f"f{width}", na_value=np.nan)
         cells = pd.Series(narrow.astype(str).astype(np.float64))
     empty = cells.isna().tolist()
     return [None if is_empty else v for v, is_empty in zip(cells.tolist(), empty, strict=True)]
+
+
+def itemsize(cells: pd.Series) -> int:
+    """The bytes of one number in a column of floats."""
+    return int(getattr(cells.dtype, "itemsize", 8))
 
 
 def rows(table: pd.DataFrame) -> Iterator[tuple[Any, ...]]:

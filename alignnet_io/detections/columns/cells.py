@@ -5,7 +5,7 @@ A row is named by its index label, and called a line if the index has the name "
 
 import functools
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -115,17 +115,22 @@ def numbers(table: pd.DataFrame, name: str, cure: str = _CURE) -> np.ndarray:
     return values
 
 
-def matrix(table: pd.DataFrame, wanted: Sequence[str]) -> np.ndarray:
-    """Columns as a new float64 [rows, wanted], with NaN for an empty cell. Text is an error."""
+def matrix(
+    table: pd.DataFrame, wanted: Sequence[str], given: Mapping[str, np.ndarray] = {}
+) -> np.ndarray:
+    """Columns as a new float64 [rows, wanted], with NaN for an empty cell. Text is an error.
+
+    The numbers [rows] of the columns in `given` are taken from there.
+    """
+    values, left = np.empty((len(table), len(wanted)), order="F"), dict(enumerate(wanted))
     if len(table) < len(wanted) * _ROWS_A_COLUMN and table.columns.is_unique:
         kinds = [dtype.kind for dtype in table.dtypes.tolist()]
-        places = {name: i for i, name in enumerate(names(table)) if kinds[i] in "iuf"}
-        if all(name in places for name in wanted):
-            block = table.take([places[name] for name in wanted], axis=1)
-            return block.to_numpy(np.float64, copy=True, na_value=np.nan)
-    values = np.empty((len(table), len(wanted)), order="F")
-    for place, name in enumerate(wanted):
-        values[:, place] = _without_text(table, name, _CURE)
+        places = {n: i for i, n in enumerate(names(table)) if kinds[i] in "iuf" and n not in given}
+        ready = [place for place, name in left.items() if name in places]
+        block = table.take([places[left.pop(place)] for place in ready], axis=1)
+        values[:, ready] = block.to_numpy(np.float64, na_value=np.nan)
+    for place, name in left.items():
+        values[:, place] = given[name] if name in given else _without_text(table, name, _CURE)
     return values
 
 
@@ -164,9 +169,3 @@ def _require_none(table: pd.DataFrame, name: str, bad: np.ndarray, fault: str) -
         row = int(bad.argmax())
         cell = str(column(table, name).iloc[row])[:40]
         raise ValueError(f"Column {name!r} holds {cell!r} in {place(table, row)}, {fault}")
-
-
-def frames(table: pd.DataFrame, name: str) -> np.ndarray:  # TEMPORARY
-    import importlib
-
-    return importlib.import_module("alignnet_io.detections.columns.times").read(table, name).values

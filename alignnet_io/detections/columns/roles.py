@@ -85,10 +85,10 @@ class Columns:
 
     def read(self, table: pd.DataFrame) -> np.ndarray:
         """The `inputs` of a table: float64 [rows, inputs], with NaN for an unknown value."""
-        values = cells.matrix(table, [name for name in self._order if name != self.category])
+        coded = {}
         if self.category is not None:
-            codes = categories.codes(table, self.category, self.categories)
-            values = np.insert(values, self._order[self.category], codes, axis=1)
+            coded[self.category] = categories.codes(table, self.category, self.categories)
+        values = cells.matrix(table, self.inputs, coded)
         if cells.are_too_large(values):
             values = self.checked(values, table)
         for names, places in zip(self.keypoints, self.keypoint_places, strict=True):
@@ -120,27 +120,6 @@ class Columns:
         """The columns that tell this table's recordings apart: its reader's, and those of `by`."""
         own = [name for name in declared.of(table).by if name not in self.ignored]
         return list(dict.fromkeys([*own, *(name for name in self.by if cells.has(table, name))]))
-
-    def recordings(self, table: pd.DataFrame) -> np.ndarray:  # TEMPORARY
-        from alignnet_io.detections.columns import recordings
-
-        return recordings.numbered(table, self.recording_names(table))
-
-    def frames(self, table: pd.DataFrame) -> np.ndarray:  # TEMPORARY
-        from alignnet_io.detections.columns import frames
-
-        return frames.joined(
-            times.read(table, self.frame).values, self.recordings(table), self.stamp_gap
-        )
-
-    def frame_numbers(self, table: pd.DataFrame) -> np.ndarray:  # TEMPORARY
-        import importlib
-
-        return (
-            importlib.import_module("alignnet_io.detections")
-            .Detections(table, self, self.frames(table), np.zeros(0), self.recordings(table))
-            .frame_numbers
-        )
 
     def in_frames(self, age: int | str | None, tick: float) -> int | None:
         """A `max_age` in frames, where one frame lasts `tick` units of the frame column."""

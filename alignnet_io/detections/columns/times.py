@@ -91,11 +91,6 @@ def counts_frames(name: str) -> bool:
     )
 
 
-def are_frame_numbers(name: str, values: np.ndarray) -> bool:  # TEMPORARY
-    """Whether a step of one in a column is a frame. In any other, a frame is the usual step."""
-    return counts_frames(name) and bool((values == values.round()).all())
-
-
 def looks_like_time(cell: str) -> bool:
     """Whether text begins as a date or a clock time does."""
     return bool(_LOOKS_LIKE_TIME.match(cell))

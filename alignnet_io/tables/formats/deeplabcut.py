@@ -79,7 +79,7 @@ def to_table(tracks: Tracks, origin: Origin, video: Footage) -> tuple[pd.DataFra
     values = values.rename(columns={"score": "likelihood"}, level=1).set_axis(frames)[is_shown]
     names = wide.individuals(tracks.ids[is_shown], detections.moments[is_shown], values.shape[1])
     count = max(frames.max(), origin.last_frame) + 1
-    wide.require_cells(count, len(names.categories) * values.shape[1])
+    wide.require_cells(count, names.nunique() * values.shape[1])
     parts = dict(iter(values.groupby(names, observed=True)))
     if origin.landmarks is not None:
         parts[_LANDMARKS] = origin.landmarks
@@ -151,13 +151,13 @@ def _long(index: pd.DataFrame, values: pd.DataFrame) -> Contents:
     frames = times.read(shared, "frame").values.astype(np.int64)
     origin = Origin(scorer, int(frames.max(initial=0)))
     result = Contents(_stacked(shared, values, labels[~is_landmark]), origin=origin)
-    result = result.noted("format", "DeepLabCut, with a row for each individual that a frame has")
+    result = result.noted(("format", "DeepLabCut, with a row for each individual that a frame has"))
     if not is_landmark.any():
         return result
     landmarks = values.loc[:, is_landmark].set_axis(frames)
     landmarks.columns = pd.MultiIndex.from_frame(labels[is_landmark].iloc[:, 1:])
     result = dataclasses.replace(result, origin=origin._replace(landmarks=landmarks))
-    return result.noted("skipped", "the body parts of 'single', which belong to no animal")
+    return result.noted(("skipped", "the body parts of 'single', which belong to no animal"))
 
 
 def _stacked(shared: pd.DataFrame, values: pd.DataFrame, labels: pd.DataFrame) -> pd.DataFrame:

@@ -24,7 +24,7 @@ _FEWEST_FIELDS, _MOST_FIELDS = 6, 10
 _CORNER_LIKE = 0.5
 # More than a few ids are coordinates if each has under so many rows, and most numbers are skipped.
 _FEWEST_IDS, _ROWS_AN_ID, _SPARSE_IDS = 4, 2, 2
-_WHOLE = re.compile(r"\s*[-\N{MINUS SIGN}]?\d+(\.0*|\.\d+e\+\d+)?\s*")
+_WHOLE = re.compile(r"\s*[-\N{MINUS SIGN}]?\d+(\.0*|(\.\d+)?[eE]\+?\d+)?\s*")
 
 
 def header_for(first: Row) -> list[str]:
@@ -41,7 +41,7 @@ def of_text(text: Contents) -> Contents:
     _require_boxes(text.table)
     box = {"position": MOT_FIELDS[2:4], "size": MOT_FIELDS[4:6], "box": "top_left"}
     declared.declare(text.table, frame="frame", first_frame=1, **box)
-    return text.noted("format", "MOTChallenge, as there is no header")
+    return text.noted(("format", "MOTChallenge, as there is no header"))
 
 
 def require_writable(detections: Detections, video: Footage) -> None:

@@ -13,7 +13,7 @@ from alignnet_io.tables.contents import Contents, Note
 # A few stored bytes may stand for much text, so the unpacked size is counted as it is read.
 MAX_BYTES = 1_200_000_000
 
-_BATCH_ROWS = 8192
+_BATCH_ROWS = 2048
 
 
 def read(path: Path) -> Contents:

@@ -48,7 +48,7 @@ def read(data: bytes, options: Options) -> Contents:
     lines = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
     dialect, rows = delimited.read(lines, "\t;|, ")
     if dialect.separator != " ":
-        contents.require_cells(data.count(dialect.separator.encode()) + data.count(b"\n"))
+        contents.require_cells(sum(bodies.occurrences(data, c) for c in (dialect.separator, "\n")))
     found = grid(rows, dialect, options, data)
     del data, lines, rows
     names, body = found.names, found.body
@@ -87,7 +87,7 @@ def finished(
         more = f" and {len(skipped) - _MOST_LINES_LISTED:,} more" * (
             len(skipped) > _MOST_LINES_LISTED
         )
-        result = result.noted("skipped", f"line {lines}{more}: no row of the table")
+        result = result.noted(("skipped", f"line {lines}{more}: no row of the table"))
     units = {found.names[i]: unit for i, unit in found.layout.time_units if i < table.shape[1]}
     if units:
         declared.declare(table, time_units=units)

@@ -42,7 +42,7 @@ def table(detections: Detections, footage: Footage) -> tuple[pd.DataFrame, list[
 
     A part at 0,0 or -1,-1 is empty, which is how pose tools know that it is missing.
     """
-    scale, values = footage.scale(detections), {}
+    scale, values = footage.scale(detections), dict[tuple[str, str], np.ndarray]()
     factors = {} if scale is None else dict(zip("xy", scale, strict=True))
     for part, fields in body_parts(detections).items():
         axes = [axis for axis in "xyz" if axis in fields]

@@ -47,7 +47,7 @@ def read(project: Project) -> Contents:
         table = table.drop(columns="video", errors="ignore")
     result = of_text(Contents(table, origin=project))
     if replaced := sum(len(frame.instances) for frame in labels.labeled_frames) - len(table):
-        return result.noted("skipped", f"{replaced:,} predictions that a user has corrected")
+        return result.noted(("skipped", f"{replaced:,} predictions that a user has corrected"))
     return result
 
 
@@ -59,7 +59,7 @@ def of_text(text: Contents) -> Contents:
         return text
     points = {n: {f: f"{n}.{f}" for f in _FIELDS if f"{n}.{f}" in names} for n in nodes}
     declared.declare(text.table, frame=_FRAME, points=points, first_frame=0)
-    return text.noted("format", "SLEAP")
+    return text.noted(("format", "SLEAP"))
 
 
 def write(project: Project, tracks: Tracks, count: int, path: Path) -> None:

@@ -97,7 +97,7 @@ def stack(
     return long
 
 
-def individuals(ids: np.ndarray, moments: np.ndarray, width: int) -> "pd.Categorical[str]":
+def individuals(ids: np.ndarray, moments: np.ndarray, width: int) -> pd.Index:
     """Each row's group of `width` columns: `track3`, or `untracked0` for a row without an id."""
     ranks = pd.DataFrame({"moment": moments, "id": ids}).groupby(["moment", "id"]).cumcount()
     if ranks[ids >= 0].any():
@@ -106,7 +106,7 @@ def individuals(ids: np.ndarray, moments: np.ndarray, width: int) -> "pd.Categor
     numbers, codes = np.unique(np.where(ids >= 0, ids, last + 1 + ranks), return_inverse=True)
     require_cells(len(np.unique(moments)), len(numbers) * width)
     names = [f"track{n}" if n <= last else f"untracked{n - last - 1}" for n in numbers]
-    return pd.Categorical.from_codes(codes, pd.Index(names))
+    return pd.CategoricalIndex(pd.Categorical.from_codes(codes, pd.Index(names)))
 
 
 def require_cells(rows: int, width: int) -> None:

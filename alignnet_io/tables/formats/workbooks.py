@@ -30,6 +30,8 @@ MAX_CELLS = 20_000_000
 _CODES = "(?i:00[01][0-9A-F]|005F|FFF[EF])"
 _ESCAPED = re.compile(f"_x({_CODES})_")
 _TO_ESCAPE = re.compile(rf"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x{_CODES})")
+# Text that may be a number: with any mark in a column that tracking needs, or else a decimal comma.
+_SPELLED = {True: r"^\s*\S?\d+[^\d.:/e-]\d", False: r"^\s*\S?[\d.]+,(\d\d?|\d{4,})\s*$"}
 _FIRST_DAY = datetime.date(1900, 3, 1)
 
 
@@ -40,7 +42,7 @@ class _TooLargeError(ValueError):
 class _Sheet(NamedTuple):
     """For each line that holds anything, its cells; and the columns whose formulas lack values."""
 
-    rows: dict[int, list[Any]]
+    rows: dict[int, tuple[Any, ...]]
     unsaved: set[int]
     has_formulas: bool
 
@@ -134,22 +136,30 @@ def _pages(path: Path, *, data_only: bool) -> dict[str, Any]:
 
 def _sheet(path: Path, page: Any) -> _Sheet:
     """A page's cells, with the value that was saved for each formula."""
-    rows, formulas = {}, []
-    for line, row in _rows(page):
-        rows[line] = [_unescaped(cell.value) for cell in row]
-        formulas += [(line, place) for place, cell in enumerate(row) if cell.data_type == "f"]
-    if formulas:
-        saved = _pages(path, data_only=True)[page.title]
-        rows = {line: [_unescaped(cell.value) for cell in row] for line, row in _rows(saved)}
-    valued = {place for line, place in formulas if rows[line][place] is not None}
+    rows = typed = dict(_rows(page))
+    if any(_may_be_formula(value) for row in typed.values() for value in filter(None, row)):
+        rows = dict(_rows(_pages(path, data_only=True)[page.title]))
+    formulas = [
+        (place, saved)
+        for line, row in rows.items()
+        if row != typed[line]
+        for place, (saved, value) in enumerate(zip(row, typed[line], strict=True))
+        if saved != value
+    ]
+    unsaved = {place for place, _ in formulas} - {p for p, saved in formulas if saved is not None}
     filled = {n: row for n, row in rows.items() if any(values.text(v).strip() for v in row)}
-    return _Sheet(filled, {place for _, place in formulas} - valued, bool(formulas))
+    return _Sheet(filled, unsaved, bool(formulas))
+
+
+def _may_be_formula(value: Any) -> bool:
+    """Text may begin as a formula does. A formula over a range of cells has a `ref`."""
+    return value.startswith("=") if isinstance(value, str) else hasattr(value, "ref")
 
 
 def _rows(page: Any) -> Iterator[tuple[int, tuple[Any, ...]]]:
     page.reset_dimensions()  # Some programs store a wrong extent.
     count = 0
-    for line, row in enumerate(page.rows, 1):
+    for line, row in enumerate(page.values, 1):
         if (count := count + len(row)) > MAX_CELLS or line > MAX_ROWS + 1:
             raise _TooLargeError(
                 f"Sheet {page.title!r} is past the limit of {MAX_CELLS:,} cells. Save it as CSV."
@@ -168,7 +178,7 @@ def _table(sheet: _Sheet, options: Options) -> Contents:
     found = plain.grid(sheet.as_text(), Dialect(",", padded=False), options)
     names, rows = found.names, [sheet.rows[line] for line in found.body.lines.tolist()]
     own = [
-        values.column([row[place] if place < len(row) else None for row in rows])
+        values.column([_unescaped(row[place]) if place < len(row) else None for row in rows])
         for place in range(len(names))
     ]
     read = _with_spelled_numbers(own, found, options.decimal)
@@ -176,10 +186,14 @@ def _table(sheet: _Sheet, options: Options) -> Contents:
     result = plain.finished(found, *tables, style=None)
     if unsaved := [name for place, name in enumerate(names) if place in sheet.unsaved]:
         fault = "formulas whose values were never saved. Open and save it in a spreadsheet"
-        if needed := [n for n in unsaved if kinds.is_measure(n) or frames.is_frame_name(n)]:
+        if needed := list(filter(_is_needed, unsaved)):
             raise ValueError(f"Column {needed[0]!r} holds {fault}.")
-        return result.noted("empty", f"{cells.listed(unsaved)}: {fault}")
-    return result.noted("formulas", "their values are read") if sheet.has_formulas else result
+        return result.noted(("empty", f"{cells.listed(unsaved)}: {fault}"))
+    return result.noted(("formulas", "their values are read")) if sheet.has_formulas else result
+
+
+def _is_needed(name: str) -> bool:
+    return kinds.is_measure(name) or frames.is_frame_name(name)
 
 
 def _with_spelled_numbers(
@@ -189,9 +203,9 @@ def _with_spelled_numbers(
     text = found.body.columns
     places = [
         place
-        for place, column in enumerate(own)
+        for place, (name, column) in enumerate(zip(found.names, own, strict=True))
         if column.dtype.kind == "O"
-        and pc.any(pc.match_substring_regex(text[place], r"^\s*\S?\d+[^\d.:/e-]\d")).as_py()
+        and pc.any(pc.match_substring_regex(text[place], _SPELLED[_is_needed(name)])).as_py()
     ]
     names, spelled = [found.names[p] for p in places], [text[p] for p in places]
     typed, _ = kinds.typed(names, spelled, found.body.lines, ",", decimal)

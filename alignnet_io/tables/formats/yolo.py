@@ -63,7 +63,7 @@ def read(paths: Sequence[Path]) -> Contents:
     table = table if by else table.drop(columns="video")
     box = {"position": _BOX[:2], "size": _BOX[2:], "box": "centre"}
     declared.declare(table, frame="frame", by=by, points=points, first_frame=1, **box)
-    return Contents(table).noted("format", f"YOLO labels, from {len(paths):,} files")
+    return Contents(table).noted(("format", f"YOLO labels, from {len(paths):,} files"))
 
 
 def _numbers(line: str, place: str) -> Line:

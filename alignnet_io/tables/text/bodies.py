@@ -63,13 +63,21 @@ def of_lines(
             ),
             pyarrow.csv.ParseOptions(delimiter=dialect.separator),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(places, pa.string())),
+            memory_pool=pa.system_memory_pool(),
         )
     except pa.ArrowInvalid:
         return None
-    lines = np.arange(first, data.count(b"\n") + 1 + (not data.endswith(b"\n")))
+    lines = np.arange(first, occurrences(data, "\n") + 1 + (not data.endswith(b"\n")))
     if len(lines) != len(table) or _may_have_other_rows(table.columns, own or names):
         return None
     return _without_summaries(Body(table.columns, lines, []))
+
+
+def occurrences(data: bytes, character: str) -> int:
+    """What `data.count` gives, several times as fast."""
+    codes = np.frombuffer(data, np.uint8)
+    blocks = (codes[first : first + MAX_LINE] for first in range(0, len(codes), MAX_LINE))
+    return sum(int(np.count_nonzero(block == ord(character))) for block in blocks)
 
 
 def _regular(

@@ -44,7 +44,7 @@ def read(lines: Iterable[str], separators: str) -> tuple[Dialect, Iterator[Row]]
         lines: With their endings. A first line such as Excel's `sep=;` is left out.
         separators: Those that may be in use. A space stands for any number of spaces.
     """
-    lines, head, filled = iter(lines), [], 0
+    lines, head, filled = iter(lines), list[str](), 0
     while filled < _SAMPLE_LINES and (line := next(lines, None)) is not None:
         head.append(line if head or not _EXCEL_HINT.match(line) else "\n")
         _require_short(line, len(head))

@@ -59,7 +59,7 @@ def write(
 
 def _floats(cells: pd.Series) -> pa.Array:
     """The shortest spelling that gives each float back, and shows that it is no whole number."""
-    numbers = cells.to_numpy(f"f{max(cells.dtype.itemsize, 4)}", na_value=np.nan)
+    numbers = cells.to_numpy(f"f{max(values.itemsize(cells), 4)}", na_value=np.nan)
     if (np.abs(numbers) >= _LONG_FLOAT).any():
         return pa.array(numbers.astype(str).tolist(), pa.large_string(), mask=np.isnan(numbers))
     text = pc.cast(pa.array(numbers, from_pandas=True), pa.large_string())

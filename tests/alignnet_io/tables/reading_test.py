@@ -50,6 +50,7 @@ def test_each_file_is_a_recording_and_an_earlier_output_is_none(tmp_path):
     again = tables.TableFile.read(tmp_path)
     assert len(again.table) == 2 * len(TABLE)
     assert "'tracks.csv': earlier outputs" in again.describe() and "notes.docx" in again.describe()
+    again.write(tracked(again), tmp_path / "tracks.csv", overwrite=True)
     with pytest.raises(ValueError, match="is the input"):
         file.write(tracked(file), tmp_path / "well10.csv", overwrite=True)
 

@@ -1,2 +1,0 @@
-# TEMPORARY
-from alignnet_io.tables.text.delimited import Row, split  # noqa

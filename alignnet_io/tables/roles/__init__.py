@@ -1,2 +1,0 @@
-# TEMPORARY
-from alignnet_io.detections.columns import categories  # noqa

@@ -1,2 +1,0 @@
-# TEMPORARY
-from alignnet_io.detections.columns.positions import TO_CENTRE  # noqa
