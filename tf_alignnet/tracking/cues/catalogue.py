@@ -5,7 +5,7 @@ and hindsight weigh it, and it is stored, served and reported.
 """
 
 import itertools
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -39,12 +39,16 @@ class Cues(keras.layers.Layer):
     def __init__(self, columns: Columns, widths: Mapping[str, int]):
         super().__init__()
         self.members = {n: kind(columns, widths[n]) for n, kind in CUES.items() if n in widths}
-        self.width = sum(widths.values())
+        stops = np.cumsum([0, *(cue.width for cue in self.members.values())]).tolist()
+        self.width, self.slices = (
+            stops[-1],
+            list(itertools.starmap(slice, itertools.pairwise(stops))),
+        )
 
     def encode(self, inputs: Array) -> Array:
         """float32 [rows, width], from float64 [rows, inputs]."""
         xp = backend(inputs)
-        parts = [cue.encode(xp.columns(inputs, cue.places)) for cue, _ in self._parts()]
+        parts = [cue.encode(xp.columns(inputs, cue.places)) for cue in self.members.values()]
         return xp.concat(parts) if parts else xp.cast(inputs[:, :0], np.float32)
 
     def with_lookalikes(
@@ -52,8 +56,8 @@ class Cues(keras.layers.Layer):
     ) -> Array:
         """`candidates` [slots, k], and for each cue the detection most like the slot, or -1."""
         xp = backend(candidates)
-        for cue, part in self._parts():
-            if (likeness := cue.likeness(remembered[part], found[part])) is not None:
+        for cue, part in zip(self.members.values(), self.slices, strict=True):
+            if (likeness := cue.likeness(remembered[:, part], found[:, part])) is not None:
                 best = xp.argmax(xp.where(mask, likeness, -np.inf))
                 is_new = (xp.min(xp.abs(candidates - best), -1, True) > 0) & xp.take(mask, best)
                 candidates = xp.concat([candidates, xp.where(is_new, best, -1)])
@@ -61,15 +65,9 @@ class Cues(keras.layers.Layer):
 
     def weigh(self, gains: Array, remembered: Array, found: Array) -> Array:
         """`Cue.weigh` of each cue in turn."""
-        for cue, part in self._parts():
-            gains = cue.weigh(gains, remembered[part], found[part])
+        for cue, part in zip(self.members.values(), self.slices, strict=True):
+            gains = cue.weigh(gains, remembered[:, part], found[:, part])
         return gains
-
-    def _parts(self) -> Iterator[tuple[Cue, tuple[slice, slice]]]:
-        """Each cue, and the index of its own columns in descriptors."""
-        cues = list(self.members.values())
-        for cue, stop in zip(cues, itertools.accumulate(cue.width for cue in cues), strict=True):
-            yield cue, np.s_[:, stop - cue.width : stop]
 
 
 def running_mean(means: Array, taken: Array, counts: Array) -> Array:

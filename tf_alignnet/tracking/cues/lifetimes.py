@@ -10,6 +10,7 @@ from tf_alignnet.tracking.maths.backends import Array, backend
 USUAL_MAX_AGE = 300
 # The ages at which training measures the bias.
 OCTAVES = 2.0 ** np.arange(9, dtype=np.float32)
+_LOG_AGES = np.log(np.arange(USUAL_MAX_AGE + 1, dtype=np.float32) + 1)
 
 # A detection that may be clutter is poor proof of a return: its link pays this * (1 - 1 / age).
 _DOUBTFUL_RETURN = 8
@@ -29,23 +30,23 @@ class LinkPrior(Measured):
 
     def __init__(self) -> None:
         super().__init__()
-        self.bias = self.measured("bias", USUAL_MAX_AGE + 1)
+        self.bias = self.measured("bias", len(_LOG_AGES))
         self.powers = self.measured("powers", 2)
 
     def set_bias(self, at_octaves: np.ndarray) -> None:
         """From the bias at each of the `OCTAVES`, which stays constant past the last."""
-        ages = np.arange(USUAL_MAX_AGE + 1) + 1
-        self.assign(bias=np.interp(np.log(ages), np.log(OCTAVES), at_octaves), powers=_POWERS)
+        self.assign(bias=np.interp(_LOG_AGES, np.log(OCTAVES), at_octaves), powers=_POWERS)
 
     def gains(self, ages: Array, doubtful: Array, horizon: Array) -> Array:
         """[links]: the nats that links gain, by their slots' `ages`, and for a `doubtful` row."""
         xp = backend(ages)
         ages = xp.minimum(xp.maximum(ages, 1.0), horizon)
-        whole = xp.cast(ages, np.int32)
-        floor = xp.cast(whole, np.float32)
-        below, above = xp.take(self.bias, whole - 1), xp.take(self.bias, whole)
-        bias = below + (above - below) * xp.log(ages / floor) / xp.log(1 + 1 / floor)
-        return xp.where(doubtful, bias - _DOUBTFUL_RETURN * (1 - 1 / ages), bias)
+        bias = xp.interp(xp.log(ages), _LOG_AGES, self.bias)
+        return xp.cond(
+            xp.any(doubtful),
+            lambda: xp.where(doubtful, bias - _DOUBTFUL_RETURN * (1 - 1 / ages), bias),
+            lambda: bias,
+        )
 
     def confidence(self, chances: Array, linked: Array) -> Array:
         """From the aligner's `chances`: of links where `linked`, and elsewhere of births."""

@@ -1,7 +1,5 @@
 """From a table's columns, of a box, a point or a pose, to a centre, log sizes and the rest."""
 
-import functools
-
 import numpy as np
 
 from alignnet_io.detections import Columns
@@ -18,8 +16,10 @@ def geometry(columns: Columns, inputs: Array) -> tuple[Array, Array, Array]:
     `inputs` is float64 [..., inputs], as `Columns.read` gives it. NaN passes through.
     """
     xp, others = backend(inputs), other_names(columns)
-    places = _places(tuple(columns.inputs), (columns.position, columns.size, others))
-    centre, size, other = (xp.columns(inputs, group) for group in places)
+    centre, size, other = [
+        xp.columns(inputs, columns.places(group))
+        for group in (columns.position, columns.size, others)
+    ]
     if columns.anchor in TO_CENTRE:
         centre += size * np.array(TO_CENTRE[columns.anchor], np.float64)
     elif columns.anchor == "sphere":
@@ -48,10 +48,3 @@ def other_names(columns: Columns) -> tuple[str, ...]:
     embedding = set(columns.embedding)
     keypoints = columns.position if columns.anchor == "keypoints" else ()
     return (*keypoints, *(name for name in columns.features if name not in embedding))
-
-
-@functools.lru_cache
-def _places(names: tuple[str, ...], groups: tuple[tuple[str, ...], ...]) -> list[np.ndarray]:
-    """For each group, where its members are in `names`."""
-    order = {name: i for i, name in enumerate(names)}
-    return [np.array([order[name] for name in group], np.int32) for group in groups]

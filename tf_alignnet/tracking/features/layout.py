@@ -10,7 +10,6 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from tf_alignnet.tracking.maths import boxes
 from tf_alignnet.tracking.maths.backends import Array, backend
 
 # The score of a detection that has none, which is above any other.
@@ -53,15 +52,14 @@ class Layout:
         return self.groups @ np.array([position, size, other], np.float32)
 
     def box_sides(self, values: Array, units: Array) -> Array:
-        """The `boxes` of `values` [..., features], in the position's units.
+        """The low and high sides of the boxes of `values` [..., features], in the position's units.
 
         The log of half a length is units[0] * its feature + units[1], for `units` [2, position].
         """
         xp, axes = backend(values), self.position
-        log_half = values[..., axes : 2 * axes] * units[0] + units[1]
-        return boxes.sides(
-            values[..., :axes], 2 * xp.exp(xp.minimum(log_half, _GREATEST_LOG_LENGTH))
-        )
+        centre, log_half = values[..., :axes], values[..., axes : 2 * axes] * units[0] + units[1]
+        half = xp.exp(xp.minimum(log_half, _GREATEST_LOG_LENGTH))
+        return xp.concat([centre - half, centre + half])
 
 
 class Seen(NamedTuple):

@@ -61,14 +61,12 @@ class Scaling(Measured):
         values = xp.minimum(xp.maximum(values, -LARGEST), LARGEST)
         known = xp.cast(xp.cast(finite, np.float64) @ xp.abs(self.projection) > 0, np.float32)
         mask = (xp.min(known[..., :position], -1) if position else xp.max(known, -1)) > 0
-        known = xp.where(xp.expand(mask, -1), known, 0.0)
-        strength, score = xp.ones_like(known[..., :1]), xp.ones_like(inputs[..., :1]) * UNSCORED
-        if self.columns.confidence is not None:
-            given = inputs[..., -1:]
-            score = xp.where(xp.is_finite(given), given, score)
-            above = xp.tanh((given - self.threshold[0]) / self.threshold[1])
-            strength = xp.where(xp.is_finite(above), xp.cast(above, np.float32), strength)
-        return Seen(values * known, known, strength, mask, score)
+        given = (
+            inputs[..., -1:] if self.columns.confidence is not None else np.nan * inputs[..., -1:]
+        )
+        score = xp.where(xp.is_finite(given), given, np.float64(UNSCORED))
+        strength = xp.cast(xp.tanh((score - self.threshold[0]) / self.threshold[1]), np.float32)
+        return Seen(values, known, strength, mask, score)
 
     def distance(self, a: Array, b: Array) -> Array:
         """[...]: between the positions of two arrays of features, in the table's own units."""

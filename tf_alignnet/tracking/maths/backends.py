@@ -24,9 +24,10 @@ T = TypeVar("T")
 
 # What has one name, and one meaning, in both.
 _ALIKE = (
-    *("abs", "cos", "exp", "maximum", "minimum", "ones_like", "sign", "sin", "sqrt", "square"),
-    *("reshape", "tanh", "where", "zeros_like"),
+    *("abs", "cos", "exp", "maximum", "minimum", "reshape", "sign", "sin", "sqrt", "square"),
+    *("tanh", "where"),
 )
+_NEW_AXIS = {-1: np.s_[..., None], -2: np.s_[..., None, :], -3: np.s_[..., None, :, :]}
 
 
 @functools.cache
@@ -50,6 +51,12 @@ def _split(values: np.ndarray, widths: Sequence[int]) -> list[np.ndarray]:
     return [values[part] for part in _slices(tuple(widths))]
 
 
+def _scattered(values: np.ndarray, indices: np.ndarray, rows: int) -> np.ndarray:
+    zeros = np.zeros((rows, values.shape[1]), values.dtype)
+    zeros[indices] = values
+    return zeros
+
+
 def _updated(values: np.ndarray, indices: np.ndarray, new: np.ndarray) -> np.ndarray:
     values = values.copy()
     values[indices] = new
@@ -58,31 +65,34 @@ def _updated(values: np.ndarray, indices: np.ndarray, new: np.ndarray) -> np.nda
 
 def _greedy_matching(sources: np.ndarray, targets: np.ndarray, gains: np.ndarray) -> np.ndarray:
     order = (-gains).argsort(kind="stable")[: np.count_nonzero(gains > alignment.IMPOSSIBLE)]
-    won, taken_sources, taken_targets = np.zeros(len(gains), bool), set(), set()
+    won, taken_sources, taken_targets = [], set(), set()
     ends = zip(order.tolist(), sources[order].tolist(), targets[order].tolist(), strict=True)
     for edge, source, target in ends:
         if source not in taken_sources and target not in taken_targets:
-            won[edge] = True
+            won.append(edge)
             taken_sources.add(source)
             taken_targets.add(target)
-    return won
+    return np.array(won, int)
 
 
 # Where no axis is given, an operation acts on the last. `top_k` returns the indices of the k
 # greatest values, or of all if there are fewer; of equal values the earlier comes first.
-# `take`, `updated` and `padded` act on the first axis, and change nothing in place.
+# `take`, `updated`, `scattered` and `padded` act on the first axis, and change nothing in place.
+# `greedy_matching` returns the indices of the edges that `alignment.greedy_matching` picks.
 NUMPY = SimpleNamespace(
     **{name: getattr(np, name) for name in _ALIKE},
+    zeros_like=lambda x, dtype=None: np.zeros(x.shape, dtype or x.dtype),
+    ones_like=lambda x, dtype=None: np.ones(x.shape, dtype or x.dtype),
     log=np.log,
     ceil=np.ceil,
     is_finite=np.isfinite,
     sum=lambda x, axis, keepdims=False: np.add.reduce(x, axis, keepdims=keepdims),
     max=lambda x, axis, keepdims=False: np.maximum.reduce(x, axis, keepdims=keepdims),
     min=lambda x, axis, keepdims=False: np.minimum.reduce(x, axis, keepdims=keepdims),
-    cast=lambda x, dtype: x.astype(dtype),
+    cast=np.ndarray.astype,
     concat=lambda parts: np.concatenate(parts, -1),
     split=_split,
-    expand=lambda x, axis: x[..., None] if axis == -1 else x[(..., None) + (np.s_[:],) * ~axis],
+    expand=lambda x, axis: x[_NEW_AXIS[axis]],
     transpose=lambda x: x.mT,
     merge=lambda x, axis: x.reshape(*x.shape[: axis - 1], -1, *x.shape[x.ndim + axis + 1 :]),
     length=lambda x: x.shape[-1],
@@ -95,12 +105,14 @@ NUMPY = SimpleNamespace(
     searchsorted=np.searchsorted,
     positions=lambda x: np.arange(x.shape[-1], dtype=np.int32),
     prod=lambda x: np.multiply.reduce(x, -1, keepdims=True),
+    interp=lambda x, knots, values: np.interp(x, knots, values).astype(x.dtype),
     sigmoid=expit,
     softmax=softmax,
-    any=lambda x: x.any(),
-    nonzero=lambda x: x.nonzero(),
+    any=lambda x: np.count_nonzero(x) > 0,
+    nonzero=np.ndarray.nonzero,
     take=lambda x, indices: x.take(indices, 0),
     updated=_updated,
+    scattered=_scattered,
     padded=lambda x, more: np.concatenate([x, np.zeros((more, *x.shape[1:]), x.dtype)]),
     segment_sum=lambda x, segments, count: np.bincount(segments, x, count),
     greedy_matching=_greedy_matching,
@@ -117,6 +129,14 @@ def _merge(values: tf.Tensor, axis: int) -> tf.Tensor:
     )
 
 
+def _interp(x: tf.Tensor, knots: np.ndarray, values: tf.Tensor) -> tf.Tensor:
+    """`np.interp`, for `x` [n] between the first of the `knots` and the last."""
+    # `tf.searchsorted` refuses an empty `x`.
+    above = tf.searchsorted(knots[1:-1], tf.pad(x, [[0, 1]]))[:-1] + 1
+    (x0, x1), (y0, y1) = ([tf.gather(a, i) for i in (above - 1, above)] for a in (knots, values))
+    return y0 + (y1 - y0) * (x - x0) / (x1 - x0)
+
+
 def _cond(chosen: tf.Tensor, first: Callable[[], Array], second: Callable[[], Array]) -> Array:
     """Traces only one branch if the choice is known."""
     known = tf.get_static_value(chosen)
@@ -125,6 +145,8 @@ def _cond(chosen: tf.Tensor, first: Callable[[], Array], second: Callable[[], Ar
 
 TENSORFLOW = SimpleNamespace(
     **{name: getattr(tf, name) for name in _ALIKE},
+    zeros_like=tf.zeros_like,
+    ones_like=tf.ones_like,
     log=tf.math.log,
     ceil=tf.math.ceil,
     is_finite=tf.math.is_finite,
@@ -147,15 +169,17 @@ TENSORFLOW = SimpleNamespace(
     searchsorted=lambda ordered, x: tf.searchsorted(ordered, x, out_type=tf.int64),
     positions=lambda x: tf.range(tf.shape(x)[-1]) + tf.zeros_like(x, tf.int32),
     prod=lambda x: tf.reduce_prod(x, -1, keepdims=True),
+    interp=_interp,
     sigmoid=tf.sigmoid,
     softmax=tf.nn.softmax,
     any=tf.reduce_any,
     nonzero=lambda x: tf.unstack(tf.cast(tf.where(x), tf.int32), axis=1),
     take=tf.gather,
     updated=lambda x, indices, new: tf.tensor_scatter_nd_update(x, indices[:, None], new),
+    scattered=tf.math.unsorted_segment_sum,
     padded=lambda x, more: tf.pad(x, [[0, more]] + [[0, 0]] * (x.shape.rank - 1)),
     segment_sum=tf.math.unsorted_segment_sum,
-    greedy_matching=alignment.greedy_matching,
+    greedy_matching=lambda *edges: tf.where(alignment.greedy_matching(*edges))[:, 0],
     cond=_cond,
 )
 

@@ -1,7 +1,9 @@
 """Chooses among events, such as links and divisions, of which no two may share a row's end."""
 
-import math
+import itertools
 from collections.abc import Sequence
+from functools import reduce
+from operator import add, mul, truediv
 
 import numpy as np
 from scipy.optimize import linprog
@@ -18,12 +20,8 @@ _GREATEST_GAIN = 30.0
 _FRAME_ROUNDS, _RECORDING_ROUNDS = 3, 8
 
 
-def exclusive_log_odds(
-    sources: Array,
-    targets: Sequence[Array],
-    gains: Array,
-    count: Array,
-    rounds: int = _RECORDING_ROUNDS,
+def _exclusive_log_odds(
+    sources: Array, targets: Sequence[Array], gains: Array, count: Array, rounds: int
 ) -> Array:
     """float64 [events]: the log-odds of each event, given that no source or target is used twice.
 
@@ -33,31 +31,40 @@ def exclusive_log_odds(
     Args:
         sources: int [events].
         targets: For each target that an event has, int [events].
-        gains: [events], in nats.
+        gains: [events], in nats, within `_GREATEST_GAIN`.
         count: A number above all sources and targets.
         rounds: How many times rivals are heard.
     """
     xp = backend(gains)
-    bounded = xp.minimum(xp.maximum(gains, -_GREATEST_GAIN), _GREATEST_GAIN)
-    odds = weights = xp.exp(xp.cast(bounded, np.float64))
+    odds = weights = xp.exp(xp.cast(gains, np.float64))
     contests = [1.0] * len(targets)
     for _ in range(rounds):
         claims = weights / (xp.take(xp.segment_sum(odds, sources, count), sources) - odds + 1)
-        bids = [claims / math.prod(contests[:k] + contests[k + 1 :]) for k in range(len(targets))]
-        ends = list(zip(bids, targets, strict=True))
-        totals = sum(xp.segment_sum(bid, end, count) for bid, end in ends)
-        contests = [xp.take(totals, end) - bid + 1 for bid, end in ends]
-        contest = math.prod(contests)
+        # What an event bids for one target is its claim, over the contests for its others.
+        bids = [
+            reduce(truediv, contests[:k] + contests[k + 1 :], claims) for k in range(len(targets))
+        ]
+        totals = reduce(add, map(xp.segment_sum, bids, targets, itertools.repeat(count)))
+        contests = [xp.take(totals, end) - bid + 1 for bid, end in zip(bids, targets, strict=True)]
+        contest = reduce(mul, contests)
         odds = weights / contest
     return xp.log(claims / contest)
 
 
 def link_log_odds(slots: Array, detections: Array, gains: Array, count: Array) -> Array:
-    """float32 [links]: `exclusive_log_odds` of a frame's links, with a gradient for any gain."""
+    """float32 [links]: the log-odds of a frame's links, with a gradient for any gain."""
     xp = backend(gains)
     squashed = _GREATEST_GAIN * xp.tanh(gains / _GREATEST_GAIN)
-    odds = exclusive_log_odds(slots, [detections], squashed, count, _FRAME_ROUNDS)
+    odds = _exclusive_log_odds(slots, [detections], squashed, count, _FRAME_ROUNDS)
     return xp.cast(odds, np.float32)
+
+
+def event_log_odds(
+    sources: np.ndarray, targets: Sequence[np.ndarray], gains: np.ndarray, count: int
+) -> np.ndarray:
+    """[events]: the log-odds of the links or divisions of a whole recording."""
+    bounded = gains.clip(-_GREATEST_GAIN, _GREATEST_GAIN)
+    return _exclusive_log_odds(sources, targets, bounded, count, _RECORDING_ROUNDS)
 
 
 def best_events(needs: np.ndarray, gains: np.ndarray) -> np.ndarray:

@@ -80,9 +80,10 @@ class Memory(NamedTuple):
         `elapsed` [1, 1] is the time until the next frame, and `seen` the number of its detections.
         """
         xp, age = backend(self.scene), self.slots.age
-        old, room = age + elapsed > longest, xp.maximum(SLOTS_A_DETECTION * seen, MOST_REMEMBERED)
+        old = age + elapsed > longest
 
         def surplus() -> Array:
+            room = xp.maximum(SLOTS_A_DETECTION * seen, MOST_REMEMBERED)
             ranks = xp.argsort(xp.argsort(xp.where(self.occupied, age[:, 0], np.inf)))
             # Whatever was in the previous frame stays, however small this one is.
             return old | ((ranks[:, None] >= room) & (age > 0))
@@ -91,5 +92,5 @@ class Memory(NamedTuple):
             *slots, descriptors = (xp.where(gone, 0.0, x) for x in (*self.slots, self.descriptors))
             return self._replace(slots=Slots(*slots), descriptors=descriptors)
 
-        gone = xp.cond(xp.length(self.slot_ids) > room, surplus, lambda: old)
+        gone = xp.cond(xp.length(self.slot_ids) > MOST_REMEMBERED, surplus, lambda: old)
         return xp.cond(xp.any(gone), freed, lambda: self)

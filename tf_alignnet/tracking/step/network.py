@@ -43,13 +43,15 @@ def _score_edges(
     nodes = np.zeros((len(after) + 1, after.shape[1] + 1), np.float32)
     nodes[:-1, :-1], nodes[:-1, -1] = after, 1
     after, present = nodes[:, :-1], nodes[:, -1:]
-    edges, priors = aligner.encoder.edge_features(before.repeat(k, 0), after.take(targets, 0))
+    # Stored column by column, an operation on a few columns is a few long loops.
+    ends = before.T.repeat(k, 1).T, after.T.take(targets, 1).T
+    edges, priors = aligner.encoder.edge_features(*ends)
     before, after = node_features(before, after, present)
     before, after = _mlp(core.embeddings[BEFORE], before), _mlp(core.embeddings[AFTER], after)
 
     def updated(layer: Any, edges: np.ndarray) -> np.ndarray:
-        edges = edges @ layer.own.kernel + (after @ layer.ends[AFTER].kernel).take(targets, 0)
-        edges += (before @ layer.ends[BEFORE].kernel + layer.own.bias).repeat(k, 0)
+        edges = edges.dot(layer.own.kernel) + after.dot(layer.ends[AFTER].kernel).take(targets, 0)
+        edges += (before.dot(layer.ends[BEFORE].kernel) + layer.own.bias).repeat(k, 0)
         return np.maximum(edges, 0, out=edges)
 
     edges = updated(core.edge_updates[0], _mlp(core.embeddings[CANDIDATES], edges))
@@ -66,4 +68,4 @@ def _score_edges(
 
 def _mlp(mlp: Any, values: np.ndarray) -> np.ndarray:
     first, second = mlp.denses
-    return np.maximum(values @ first.kernel + first.bias, 0) @ second.kernel + second.bias
+    return np.maximum(values.dot(first.kernel) + first.bias, 0).dot(second.kernel) + second.bias

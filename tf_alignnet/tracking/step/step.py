@@ -16,7 +16,7 @@ from tf_alignnet.tracking.cues.lifetimes import LinkPrior
 from tf_alignnet.tracking.cues.motion import FrameContext, Prediction, Slots
 from tf_alignnet.tracking.features.layout import Layout, Seen
 from tf_alignnet.tracking.features.scaling import Scaling
-from tf_alignnet.tracking.maths.backends import Array, backend
+from tf_alignnet.tracking.maths.backends import NUMPY, Array, backend
 from tf_alignnet.tracking.maths.matching import link_log_odds
 from tf_alignnet.tracking.step import candidates, network
 from tf_alignnet.tracking.step.encoder import MotionEncoder
@@ -129,20 +129,20 @@ class Step(keras.layers.Layer):
         with no detection changes nothing.
         """
         xp = backend(seen.mask)
+        [rows] = xp.nonzero(seen.mask)
+        memory, ids, confidence = xp.cond(
+            xp.length(rows) > 0,
+            lambda: self._advance(memory, frame, _taken(seen, rows), min_length),
+            lambda: (memory, rows, xp.cast(rows, np.float32)),
+        )
+        if _are_all(rows, seen.mask):
+            return memory, ids, confidence
         none = _Matches.none(xp.zeros_like(seen.mask, np.float32))
+        return memory, *none.with_links(ids, rows, confidence)
 
-        def some() -> tuple[Memory, Array, Array]:
-            [rows] = xp.nonzero(seen.mask)
-            after, matches = self._advance(memory, frame, _taken(seen, rows))
-            slots = xp.maximum(matches.slots, 0)
-            is_lasting = xp.take(after.slots.count[:, 0], slots) >= (min_length or 0)
-            shown = (matches.slots >= 0) & is_lasting
-            ids = xp.where(shown, xp.take(after.slot_ids, slots), xp.minimum(matches.slots, -1))
-            return after, *none.with_links(ids, rows, xp.where(shown, matches.confidence, 0.0))
-
-        return xp.cond(xp.any(seen.mask), some, lambda: (memory, *none))
-
-    def _advance(self, memory: Memory, time: Array, seen: Seen) -> tuple[Memory, _Matches]:
+    def _advance(
+        self, memory: Memory, time: Array, seen: Seen, min_length: int | None
+    ) -> tuple[Memory, Array, Array]:
         xp = backend(seen.mask)
         memory, context = self._aged(memory, time, seen)
         verdict = self.clutter.judge(seen) if self.clutter else Verdict.without_clutter(seen)
@@ -153,7 +153,12 @@ class Step(keras.layers.Layer):
             lambda: self._started(memory, frame, matches),
             lambda: (memory, matches),
         )
-        return self._remembered(memory, frame, matches), matches
+        memory = self._remembered(memory, frame, matches)
+        slots, shown = xp.maximum(matches.slots, 0), matches.slots >= 0
+        if min_length is not None:
+            shown &= xp.take(memory.slots.count[:, 0], slots) >= min_length
+        ids = xp.where(shown, xp.take(memory.slot_ids, slots), xp.minimum(matches.slots, -1))
+        return memory, ids, xp.where(shown, matches.confidence, 0.0)
 
     def _aged(self, memory: Memory, time: Array, seen: Seen) -> tuple[Memory, FrameContext]:
         """The memory at a later time, and what that frame's objects share."""
@@ -176,6 +181,8 @@ class Step(keras.layers.Layer):
             predicted = self.predict(slots, frame.context)
             matches = self._aligned(slots, xp.take(memory.descriptors, active), predicted, frame)
             matches = self._with_weak_links(matches, slots, predicted, frame)
+            if _are_all(active, is_recent):
+                return matches
             in_memory = xp.take(active, xp.maximum(matches.slots, 0))
             return matches._replace(slots=xp.where(matches.slots >= 0, in_memory, -1))
 
@@ -198,7 +205,9 @@ class Step(keras.layers.Layer):
 
         chances = xp.sigmoid(log_odds)
         is_new = xp.maximum(1 - xp.cast(xp.segment_sum(chances, targets, count), np.float32), 0.0)
-        matches = _Matches.none(is_new).with_links(sources[won], targets[won], chances[won])
+        matches = _Matches.none(is_new).with_links(
+            *(xp.take(x, won) for x in (sources, targets, chances))
+        )
         confidence = self.prior.confidence(matches.confidence, matches.slots >= 0)
         return matches._replace(confidence=confidence)
 
@@ -210,15 +219,17 @@ class Step(keras.layers.Layer):
         firm = seen._replace(strength=verdict.strength, mask=~verdict.weak)
         offered = candidates.choose(*predicted[:2], slots.count[:, 0] > 0, firm, self.layout)
         offered = self.cues.with_lookalikes(offered, remembered, seen.descriptors, firm.mask)
-        sources, targets = xp.nonzero(offered >= 0)[0], offered[offered >= 0]
+        exists = offered >= 0
+        sources, targets = xp.nonzero(exists)[0], offered[exists]
 
         before = encoder.slot_objects(slots, context, predicted)
         after = encoder.seen_objects(firm, context, self.scaling.spread)
         gains = network.link_gains(self.aligner, before, after, offered)
         ages, doubtful = xp.take(slots.age[:, 0], sources), xp.take(verdict.doubtful, targets)
         gains += self.prior.gains(ages, doubtful, self.scaling.horizon)
-        descriptors = xp.take(remembered, sources), xp.take(seen.descriptors, targets)
-        gains = self.cues.weigh(gains, *descriptors)
+        if self.cues.width:
+            descriptors = xp.take(remembered, sources), xp.take(seen.descriptors, targets)
+            gains = self.cues.weigh(gains, *descriptors)
         return sources, targets, self._within_reach(gains, slots, sources, seen, targets)
 
     def _with_weak_links(
@@ -239,7 +250,7 @@ class Step(keras.layers.Layer):
             gains = xp.where(chances > 0, chances, IMPOSSIBLE)
             gains = self._within_reach(gains, slots, sources, weak, targets)
             won = xp.greedy_matching(sources, targets, gains)
-            return matches.with_links(sources[won], targets[won], chances[won])
+            return matches.with_links(*(xp.take(x, won) for x in (sources, targets, chances)))
 
         return xp.cond(xp.any(idle) & xp.any(weak.mask), extended, lambda: matches)
 
@@ -275,25 +286,27 @@ class Step(keras.layers.Layer):
             gains = self._within_reach(xp.merge(-costs, -1), slots, sources, seen, targets)
             shares = xp.softmax(xp.reshape(gains, [-1, xp.length(left)]), 0)
             won = xp.greedy_matching(sources, targets, gains)
-            ends = xp.take(idle, sources[won]), xp.take(left, targets[won])
-            return matches.with_links(*ends, xp.merge(shares, -1)[won])
+            links = xp.take(idle, sources), xp.take(left, targets), xp.merge(shares, -1)
+            return matches.with_links(*(xp.take(x, won) for x in links))
 
         return xp.cond(xp.length(left) * xp.length(idle) > 0, extended, lambda: matches)
 
     def _remembered(self, memory: Memory, frame: _Frame, matches: _Matches) -> Memory:
         """Writes each detection to its slot. A weak one is written only to a new slot."""
         xp, (seen, verdict, context), width = backend(matches.slots), frame, self.layout.width
-        is_first = ~xp.take(memory.occupied, xp.maximum(matches.slots, 0))
-        [rows] = xp.nonzero((matches.slots >= 0) & (is_first | ~verdict.weak))
-        written = xp.take(matches.slots, rows)
-
-        found = xp.take(xp.concat([seen.values, seen.known, verdict.strength]), rows)
-        taken = xp.updated(xp.padded(found[:0], xp.length(memory.slot_ids)), written, found)
+        is_written = matches.slots >= 0
+        if self.clutter:
+            is_written &= ~(verdict.weak & xp.take(memory.occupied, xp.maximum(matches.slots, 0)))
+        found, written = (
+            xp.concat([seen.values, seen.known, verdict.strength]),
+            matches.slots[is_written],
+        )
+        taken = xp.scattered(found[is_written], written, xp.length(memory.slot_ids))
         slots, velocity = motion.observe(memory.slots, context, *xp.split(taken, (width, width, 1)))
         means = memory.descriptors
         if self.cues.width:
             old, counts = xp.take(means, written), xp.take(slots.count, written)
-            new = running_mean(old, xp.take(seen.descriptors, rows), counts)
+            new = running_mean(old, seen.descriptors[is_written], counts)
             means = xp.updated(means, written, new)
         scene = xp.concat([velocity, context.low, context.high])
         return memory._replace(slots=slots, descriptors=means, scene=scene)
@@ -311,6 +324,12 @@ class Step(keras.layers.Layer):
         return xp.where(distances <= self.constraints.max_distance, gains, IMPOSSIBLE)
 
 
+def _are_all(rows: Array, among: Array) -> bool:
+    """Whether distinct `rows` are known to be all of those. They mostly are, which saves copying."""
+    return backend(rows) is NUMPY and len(rows) == len(among)
+
+
 def _taken(parts: T, rows: Array) -> T:
-    take = backend(rows).take
-    return type(parts)(*[take(part, rows) for part in parts])
+    if _are_all(rows, parts[0]):
+        return parts
+    return type(parts)(*[backend(rows).take(part, rows) for part in parts])

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy.optimize import linear_sum_assignment
 from scipy.special import expit
 
-from tf_alignnet.tracking.maths.matching import best_events, exclusive_log_odds, link_log_odds
+from tf_alignnet.tracking.maths.matching import best_events, event_log_odds, link_log_odds
 
 
 @given(st.integers(1, 6), st.integers(1, 6), st.integers(0, 2**32 - 1))
@@ -31,7 +31,7 @@ def test_the_odds_are_exact_where_the_exclusions_form_no_loop():
     needs, weights = np.array([[0, 2, 4], [0, 3, 5], [1, 3, 6]]), np.array([2.0, 3.0, 5.0])
     # The possible sets are none, each event alone, and the first with the last.
     expected = np.array([2 + 10, 3, 5 + 10]) / (1 + 2 + 3 + 5 + 10)
-    odds = exclusive_log_odds(needs[:, 0], list(needs[:, 1:].T), np.log(weights), 7)
+    odds = event_log_odds(needs[:, 0], list(needs[:, 1:].T), np.log(weights), 7)
     np.testing.assert_allclose(expit(odds), expected, 1e-3)
 
 

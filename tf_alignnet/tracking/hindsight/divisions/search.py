@@ -9,7 +9,7 @@ from tf_alignnet.tracking.features.labels import Labels, gaps_of, links_of
 from tf_alignnet.tracking.hindsight.divisions.cells import Cells, Events
 from tf_alignnet.tracking.hindsight.divisions.likelihoods import Likelihoods
 from tf_alignnet.tracking.hindsight.rows import Rows, Rule
-from tf_alignnet.tracking.maths.matching import best_events, exclusive_log_odds
+from tf_alignnet.tracking.maths.matching import best_events, event_log_odds
 from tf_alignnet.tracking.maths.neighbours import nearest_in_frame
 
 _ROUNDS = 5
@@ -101,7 +101,7 @@ def _arrival_chances(
     # A move has no second daughter, so it gets one that nothing else needs.
     ends = np.where(needs >= 0, needs, 2 * count + np.arange(len(needs))[:, None])
     total = 2 * count + len(needs)
-    chances = expit(exclusive_log_odds(ends[:, 0], list(ends[:, 1:].T), gains, total))
+    chances = expit(event_log_odds(ends[:, 0], list(ends[:, 1:].T), gains, total))
     arrivals = np.ones(total)
     np.subtract.at(arrivals, ends[:, 1:], chances[:, None])
     arrivals[ends[chosen, 1:]] = chances[chosen, None]

@@ -13,7 +13,7 @@ from tf_alignnet.tracking.hindsight.refinement.evidence import BANDS, FEWEST_EXA
 from tf_alignnet.tracking.hindsight.refinement.network import TrackletAligner, cut
 from tf_alignnet.tracking.hindsight.rows import Rows, Rule
 from tf_alignnet.tracking.hindsight.tracklets import Ends, Tracklets
-from tf_alignnet.tracking.maths.matching import best_events, exclusive_log_odds
+from tf_alignnet.tracking.maths.matching import best_events, event_log_odds
 from tf_alignnet.tracking.maths.neighbours import nearest_in_frame
 
 # A link between successive frames stands if it is so sure. One over a gap teaches if it is so sure.
@@ -96,7 +96,7 @@ def rejoin(
         confidence[tracklets.order[tracklets.firsts]] = 1
         offered, gains = judge.offers(tracklets)
         sources, targets = offered.T
-        odds = exclusive_log_odds(sources, [targets], gains, len(times))
+        odds = event_log_odds(sources, [targets], gains, len(times))
         if level is not None:
             gains *= (odds > _CLEAR) & (gaps_of(times, offered) <= level)
         elif terms.closed:
