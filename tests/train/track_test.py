@@ -1,3 +1,4 @@
+from concurrent.futures import ThreadPoolExecutor
 from unittest import mock
 
 import pandas as pd
@@ -6,6 +7,7 @@ import pytest
 from alignnet_io.detections.columns import finding, times
 from tf_alignnet import tracking
 from train import cli
+from train.track import program
 
 
 @pytest.fixture
@@ -94,8 +96,20 @@ def test_roles_and_times_are_read_once_and_names_are_printed_as_text(table, caps
 
 
 def test_an_output_in_the_input_folder_is_not_read_the_next_time(table, tmp_path, capsys):
-    command = ["track", ".", "--output=out.csv", "--steps=0", "--overwrite"]
     for _ in range(2):
-        assert cli.main(command) == 0
-        assert len(pd.read_csv("out.csv")) == len(table)
-    assert "out.csv" in capsys.readouterr().out.split("Tracks:")[1]
+        assert cli.main(["track", ".", "--steps=0", "--overwrite"]) == 0
+        assert len(pd.read_csv(f"{tmp_path.name}_tracks.csv")) == len(table)
+    assert "earlier outputs" in capsys.readouterr().out
+    assert cli.main(["track", ".", "--output=in.csv", "--overwrite"]) == 1
+    assert "never overwritten" in capsys.readouterr().err
+
+
+def test_two_commands_cannot_share_an_output(table, capsys):
+    def second_command(*_, **__):
+        with ThreadPoolExecutor(1) as other:
+            assert other.submit(cli.main, ["track", "in.csv", "--overwrite"]).result() == 1
+
+    with mock.patch.object(program, "run", side_effect=second_command) as first:
+        assert cli.main(["track", "in.csv"]) == 0
+    assert first.call_count == 1
+    assert "in_tracks.csv" in capsys.readouterr().err

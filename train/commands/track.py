@@ -152,7 +152,12 @@ def _given(flags: absl_flags.FlagValues, *names: str) -> dict[str, Any]:
 
 def _reserved_outputs(flags: absl_flags.FlagValues, sources: list[Path]) -> "Outputs":
     """Each output, locked until the command ends."""
-    inputs = [*sources, *common.model_files(flags.model)]
+    from alignnet_io.tables.sources import gather
+
+    from ..track.program import Outputs
+
+    # An earlier output in an input folder is not read, and so may be replaced.
+    inputs = [*gather(sources, ())[0], *common.model_files(flags.model)]
 
     def reserved(name: str | Path, flag: str) -> Path:
         return outputs.reserve_file(name, overwrite=flags.overwrite, inputs=inputs, flag=flag)
@@ -182,8 +187,6 @@ def _reserved_outputs(flags: absl_flags.FlagValues, sources: list[Path]) -> "Out
         ):
             raise ValueError(f"--save_model={flags.save_model} needs a folder of its own.")
         store.TRACKER.reserve(folder, overwrite=flags.overwrite, flag="--save_model")
-
-    from ..track.program import Outputs
 
     writing = _given(flags, "format", "first_frame", "image_size")
     return Outputs(tracks, writing, lineage, picture, folder, flags.overwrite)

@@ -54,7 +54,7 @@ def run(
     three between them those of `Tracker`. Only `limits` and the role `by` apply to a `model`.
     """
     max_age = times.checked_age(limits.get("max_age"))
-    file = tables.TableFile.read(sources, skip=[out.tracks, *out.lineage], **reading)
+    file = tables.TableFile.read(sources, **reading)
     truth = None if truth is None else cells.find(file.table, truth)
     if model is None:
         ignored = [cells.find(file.table, name) for name in roles.get("ignore", ())]

@@ -8,6 +8,7 @@ training may put a batch axis in front.
 
 import functools
 import itertools
+import operator
 from collections.abc import Callable, Sequence
 from types import SimpleNamespace
 from typing import Any, TypeAlias, TypeVar
@@ -48,7 +49,7 @@ def _gather(values: np.ndarray, indices: np.ndarray, batch_dims: int) -> np.ndar
 
 
 def _split(values: np.ndarray, widths: Sequence[int]) -> list[np.ndarray]:
-    return [values[part] for part in _slices(tuple(widths))]
+    return list(map(values.__getitem__, _slices(tuple(widths))))
 
 
 def _scattered(values: np.ndarray, indices: np.ndarray, rows: int) -> np.ndarray:
@@ -90,10 +91,10 @@ NUMPY = SimpleNamespace(
     max=lambda x, axis, keepdims=False: np.maximum.reduce(x, axis, keepdims=keepdims),
     min=lambda x, axis, keepdims=False: np.minimum.reduce(x, axis, keepdims=keepdims),
     cast=np.ndarray.astype,
-    concat=lambda parts: np.concatenate(parts, -1),
+    concat=functools.partial(np.concatenate, axis=-1),
     split=_split,
     expand=lambda x, axis: x[_NEW_AXIS[axis]],
-    transpose=lambda x: x.mT,
+    transpose=operator.attrgetter("mT"),
     merge=lambda x, axis: x.reshape(*x.shape[: axis - 1], -1, *x.shape[x.ndim + axis + 1 :]),
     length=lambda x: x.shape[-1],
     gather=_gather,
@@ -186,7 +187,7 @@ TENSORFLOW = SimpleNamespace(
 
 def backend(array: Array) -> SimpleNamespace:
     """The operations on arrays of this kind."""
-    return NUMPY if isinstance(array, np.ndarray) else TENSORFLOW
+    return NUMPY if type(array) is np.ndarray else TENSORFLOW
 
 
 def snapshot(layer: T) -> T:
@@ -196,7 +197,7 @@ def snapshot(layer: T) -> T:
 
 def _frozen(part: Any) -> Any:
     if isinstance(part, tf.Variable):
-        return part.numpy()
+        return np.asarray(part)
     if isinstance(part, tf.Module):
         copy = object.__new__(type(part))
         vars(copy).update(_frozen({k: v for k, v in vars(part).items() if not k.startswith("_")}))

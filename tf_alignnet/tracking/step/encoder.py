@@ -62,6 +62,7 @@ class MotionEncoder(keras.layers.Layer):
         self.floors = self.add_weight("floors", [2, _GROUPS], initializer="zeros", trainable=False)
         # A place is as likely as any other, so only size and appearance can be unusual.
         self.can_be_unusual = layout.per_feature(0, 1, 1)
+        self.border_sharpness = _BORDER_SHARPNESS * bool(layout.position)
 
     def start(self, *, distinct: bool, still: bool) -> None:
         """Sets the prior. `distinct` objects may come back anywhere, and `still` ones only home."""
@@ -137,7 +138,7 @@ class MotionEncoder(keras.layers.Layer):
         xp, low, high = backend(values), context.low, context.high
         place = values[..., : self.layout.places]
         depth = xp.min(xp.minimum(place - low, high - place) / (high - low + 1), -1, True)
-        return xp.tanh(depth * (_BORDER_SHARPNESS * bool(self.layout.position)))
+        return xp.tanh(depth * self.border_sharpness)
 
 
 def node_features(before: Array, after: Array, present: Array) -> tuple[Array, Array]:

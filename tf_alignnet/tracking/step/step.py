@@ -163,8 +163,8 @@ class Step(keras.layers.Layer):
     def _aged(self, memory: Memory, time: Array, seen: Seen) -> tuple[Memory, FrameContext]:
         """The memory at a later time, and what that frame's objects share."""
         xp = backend(seen.mask)
-        elapsed = xp.where(memory.next_id > 0, time - memory.last_frame, np.float64(0))
-        elapsed = xp.cast(elapsed[None, None] / self.scaling.stride, np.float32)
+        elapsed = xp.cond(memory.next_id > 0, lambda: time - memory.last_frame, lambda: 0 * time)
+        elapsed = xp.cast(elapsed / self.scaling.stride[None, None], np.float32)
         if self.constraints.max_objects is None:
             memory = memory.forgetting(elapsed, self.constraints.longest, xp.length(seen.mask))
         context = motion.frame_context(self.layout, memory.scene, elapsed, memory.slots, seen)
