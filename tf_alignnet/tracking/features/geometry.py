@@ -16,10 +16,8 @@ def geometry(columns: Columns, inputs: Array) -> tuple[Array, Array, Array]:
     `inputs` is float64 [..., inputs], as `Columns.read` gives it. NaN passes through.
     """
     xp, others = backend(inputs), other_names(columns)
-    centre, size, other = [
-        xp.columns(inputs, columns.places(group))
-        for group in (columns.position, columns.size, others)
-    ]
+    used = xp.columns(inputs, columns.places(columns.position + columns.size + others))
+    centre, size, other = xp.split(used, (len(columns.position), len(columns.size), len(others)))
     if columns.anchor in TO_CENTRE:
         centre += size * np.array(TO_CENTRE[columns.anchor], np.float64)
     elif columns.anchor == "sphere":

@@ -1,9 +1,6 @@
 """Chooses among events, such as links and divisions, of which no two may share a row's end."""
 
-import itertools
 from collections.abc import Sequence
-from functools import reduce
-from operator import add, mul, truediv
 
 import numpy as np
 from scipy.optimize import linprog
@@ -30,7 +27,7 @@ def _exclusive_log_odds(
 
     Args:
         sources: int [events].
-        targets: For each target that an event has, int [events].
+        targets: One array int [events], or two if an event may have two targets.
         gains: [events], in nats, within `_GREATEST_GAIN`.
         count: A number above all sources and targets.
         rounds: How many times rivals are heard.
@@ -40,13 +37,15 @@ def _exclusive_log_odds(
     contests = [1.0] * len(targets)
     for _ in range(rounds):
         claims = weights / (xp.take(xp.segment_sum(odds, sources, count), sources) - odds + 1)
-        # What an event bids for one target is its claim, over the contests for its others.
-        bids = [
-            reduce(truediv, contests[:k] + contests[k + 1 :], claims) for k in range(len(targets))
-        ]
-        totals = reduce(add, map(xp.segment_sum, bids, targets, itertools.repeat(count)))
-        contests = [xp.take(totals, end) - bid + 1 for bid, end in zip(bids, targets, strict=True)]
-        contest = reduce(mul, contests)
+        if len(targets) == 1:
+            contest = xp.take(xp.segment_sum(claims, targets[0], count), targets[0]) - claims + 1
+        else:  # An event's bid for one target is its claim, over the contest for the other.
+            bids = [
+                (claims / other, end) for other, end in zip(contests[::-1], targets, strict=True)
+            ]
+            totals = sum(xp.segment_sum(bid, end, count) for bid, end in bids)
+            contests = [xp.take(totals, end) - bid + 1 for bid, end in bids]
+            contest = contests[0] * contests[1]
         odds = weights / contest
     return xp.log(claims / contest)
 

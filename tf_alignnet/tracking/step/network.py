@@ -10,6 +10,9 @@ from tf_alignnet.model import AlignNet
 from tf_alignnet.tracking.maths.backends import NUMPY, Array, backend
 from tf_alignnet.tracking.step.encoder import MotionEncoder, node_features
 
+# NumPy converts a plain zero anew in each call.
+_ZERO = np.zeros((), np.float32)
+
 
 def make_aligner(encoder: MotionEncoder) -> AlignNet:
     """Two rounds of message passing, which correct the encoder's prior logits."""
@@ -29,8 +32,8 @@ def link_gains(aligner: AlignNet, before: Array, after: Array, candidates: Array
     if backend(before) is not NUMPY:
         return aligner.link({"before": before[None], "after": after[None]}, candidates[None]).gains
     # Each slot's last edge goes to the null node. So does a missing one, which changes no maximum.
-    targets = np.full((len(before), candidates.shape[1] + 1), len(after))
-    targets[:, :-1] = candidates % (len(after) + 1)
+    targets = np.empty((len(before), candidates.shape[1] + 1), int)
+    targets[:, :-1], targets[:, -1] = candidates % (len(after) + 1), len(after)
     logits = _score_edges(aligner, before, after, targets)
     return (logits[:, :-1] - logits[:, -1:])[candidates >= 0]
 
@@ -52,7 +55,7 @@ def _score_edges(
     def updated(layer: Any, edges: np.ndarray) -> np.ndarray:
         edges = edges.dot(layer.own.kernel) + after.dot(layer.ends[AFTER].kernel).take(targets, 0)
         edges += (before.dot(layer.ends[BEFORE].kernel) + layer.own.bias).repeat(k, 0)
-        return np.maximum(edges, 0, out=edges)
+        return np.maximum(edges, _ZERO, out=edges)
 
     edges = updated(core.edge_updates[0], _mlp(core.embeddings[CANDIDATES], edges))
     width, models = edges.shape[1], core.node_updates[0].models
@@ -68,4 +71,6 @@ def _score_edges(
 
 def _mlp(mlp: Any, values: np.ndarray) -> np.ndarray:
     first, second = mlp.denses
-    return np.maximum(values.dot(first.kernel) + first.bias, 0).dot(second.kernel) + second.bias
+    hidden = values.dot(first.kernel)
+    hidden += first.bias
+    return np.maximum(hidden, _ZERO, out=hidden).dot(second.kernel) + second.bias

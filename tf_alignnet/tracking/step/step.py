@@ -113,7 +113,7 @@ class Step(keras.layers.Layer):
     def read(self, inputs: Array) -> Seen:
         """From float64 [rows, inputs], as `Columns.read` gives them."""
         with np.errstate(all="ignore"):
-            return self.scaling.scale(inputs)._replace(descriptors=self.cues.encode(inputs))
+            return Seen(*self.scaling.scale(inputs)[:-1], self.cues.encode(inputs))
 
     def predict(self, slots: Slots, context: FrameContext) -> Prediction:
         """The forecast of slots, to whose ages the frame's time has been added."""
@@ -184,7 +184,7 @@ class Step(keras.layers.Layer):
             if _are_all(active, is_recent):
                 return matches
             in_memory = xp.take(active, xp.maximum(matches.slots, 0))
-            return matches._replace(slots=xp.where(matches.slots >= 0, in_memory, -1))
+            return _Matches(xp.where(matches.slots >= 0, in_memory, -1), matches.confidence)
 
         def all_new() -> _Matches:
             return _Matches.none(xp.ones_like(frame.seen.mask, np.float32))
@@ -209,14 +209,14 @@ class Step(keras.layers.Layer):
             *(xp.take(x, won) for x in (sources, targets, chances))
         )
         confidence = self.prior.confidence(matches.confidence, matches.slots >= 0)
-        return matches._replace(confidence=confidence)
+        return _Matches(matches.slots, confidence)
 
     def _scored_links(
         self, slots: Slots, remembered: Array, predicted: Prediction, frame: _Frame
     ) -> tuple[Array, Array, Array]:
         """Each candidate link's slot, its detection, and its gain over a new object in nats."""
         xp, encoder, (seen, verdict, context) = backend(slots.age), self.aligner.encoder, frame
-        firm = seen._replace(strength=verdict.strength, mask=~verdict.weak)
+        firm = Seen(seen.values, seen.known, verdict.strength, ~verdict.weak)
         offered = candidates.choose(*predicted[:2], slots.count[:, 0] > 0, firm, self.layout)
         offered = self.cues.with_lookalikes(offered, remembered, seen.descriptors, firm.mask)
         exists = offered >= 0
