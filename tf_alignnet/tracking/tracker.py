@@ -115,16 +115,15 @@ class Tracker:
             min_length=min_length,
         )
 
-    def read(self, table: Table | Detections) -> Detections:
-        """The table with the roles that this tracker names, and the others found."""
-        return Detections.find(table, **self._roles)
-
     def fit(self, table: Table | Detections) -> Self:
         """Trains on a DataFrame, an array [time, slots, features] or `Detections`.
 
-        It forgets all objects. `Detections` have their roles already, and keep them.
+        It forgets all objects. `Detections` keep their roles, unless this tracker names any.
         """
-        detections = table if isinstance(table, Detections) else self.read(table)
+        return self.fit_as_read(Detections.find(table, **self._roles))
+
+    def fit_as_read(self, detections: Detections) -> Self:
+        """`fit`, for a table that has been read with this tracker's roles already."""
         max_age, max_distance = self._limits["max_age"], self._limits["max_distance"]
         if self._training["min_confidence"] is not None and detections.columns.confidence is None:
             raise ValueError("min_confidence needs a column of scores. Name it with confidence.")
@@ -340,10 +339,10 @@ def track(
 ) -> Any:
     """Fits a `Tracker` with these `options` on a table, and returns what its `track` does."""
     tracker = Tracker(**options)
-    detections = tracker.read(table)
+    detections = Detections.find(table, **tracker._roles)
     closed = tracker.limits["max_objects"] is not None
     require_possible(detections.columns, closed=closed, fill_gaps=fill_gaps, divisions=divisions)
-    tracks = tracker.fit(detections).track(
+    tracks = tracker.fit_as_read(detections).track(
         detections, refine=refine, fill_gaps=fill_gaps, divisions=divisions
     )
     return tracks if isinstance(table, Detections) else tracks.table

@@ -104,7 +104,7 @@ def _fitted(
     require_possible(detections.columns, closed="max_objects" in options, **stages)
     tracker = Tracker(**options)
     print(f"Learning from {len(detections):,} rows.", file=sys.stderr)
-    return tracker.fit(detections)
+    return tracker.fit_as_read(detections)
 
 
 def _print_scores(detections: Detections, tracks: Tracks, truth: str) -> None:

@@ -325,7 +325,7 @@ class Step(keras.layers.Layer):
 
 
 def _are_all(rows: Array, among: Array) -> bool:
-    """Whether distinct `rows` are known to be all of those. They mostly are, which saves copying."""
+    """Whether distinct `rows` are known to be all of those, which saves copying."""
     return backend(rows) is NUMPY and len(rows) == len(among)
 
 

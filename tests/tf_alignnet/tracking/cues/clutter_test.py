@@ -83,7 +83,7 @@ def test_each_row_without_an_id_is_counted_under_its_reason(untrained):
 
     same_scores = table[table["x"] < 400].drop(columns="score")
     untrained.fit(same_scores).set_limits(max_objects=5)
-    unnamed = untrained.track(untrained.read(same_scores)).unnamed()
+    unnamed = untrained.track(tracking.Detections.find(same_scores)).unnamed()
     untrained.set_limits()
     assert set(unnamed) == {"being a duplicate", "no room within --max_objects"}
     assert 58 <= unnamed["no room within --max_objects"] <= 60
