@@ -1,14 +1,13 @@
 """Tells a run's own files from the user's, and swaps one run for another."""
 
 import contextlib
-import json
 import os
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from alignnet_io.files import migrations, outputs, store
+from alignnet_io.files import json_files, migrations, outputs, store
 from alignnet_io.files.stored import FORMAT_VERSION
 
 CONFIG, METRICS = "config.json", "metrics.json"
@@ -44,7 +43,7 @@ def read_config(folder: Path) -> dict[str, Any] | None:
     if (folder / CONFIG).is_symlink():
         return None
     with contextlib.suppress(OSError, ValueError):
-        match config := json.loads((folder / CONFIG).read_bytes()):
+        match config := json_files.read(folder / CONFIG):
             case {"format_version": int(), "run": str(), "settings": {}, "versions": {"python": _}}:
                 is_old = config["format_version"] < FORMAT_VERSION
                 return migrations.runs.upgrade(config) if is_old else config

@@ -16,7 +16,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any, Self
 
-from alignnet_io.files import locks, outputs
+from alignnet_io.files import json_files, locks, outputs
 from alignnet_io.files.paths import PathLike, local
 from alignnet_io.files.stored import FORMAT_VERSION
 
@@ -188,10 +188,7 @@ def earlier_settings(name: str, output_dir: PathLike) -> dict[str, Any]:
 
 def read_json(path: Path) -> dict[str, Any]:
     """The JSON object in a file, or an error that names the file."""
-    try:
-        value = json.loads(path.read_bytes())
-    except ValueError as error:
-        raise ValueError(f"{path} is damaged: {error}.") from error
+    value = json_files.read(path)
     if not isinstance(value, dict):
         raise ValueError(f"{path} is damaged: it holds no JSON object.")
     return value

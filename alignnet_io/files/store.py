@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from . import migrations, outputs
+from . import json_files, migrations, outputs
 from .paths import PathLike, local
 from .stored import FORMAT_VERSION, WEIGHTS, Arrays, Stored, read_arrays
 
@@ -79,7 +79,7 @@ class Store:
                 "was saved in."
             )
         with reading(path, self.kind):
-            header = json.loads(path.read_bytes())
+            header = json_files.read(path)
             if "run" in header:
                 raise FileNotFoundError(f"The run in {given} has not yet saved a {self.kind}.")
             version = header["format_version"]

@@ -1,13 +1,10 @@
 """Turns a user's bytes into text, and a user's text into something that is safe to show."""
 
-import io
 import re
-from typing import IO
 
 import chardet
 
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
-_SAMPLE_BYTES = 2**20
 # No Western word has four accented letters in a row. Cyrillic, Greek or Chinese that is taken for
 # Windows-1252 has little else.
 _OTHER_SCRIPT = re.compile(rb"[\xa1-\xff]{4}")
@@ -34,13 +31,6 @@ def decode(data: bytes, name: object = "The file") -> str:
         return data.decode(encoding(data, name))
     except UnicodeDecodeError as error:
         raise _not_text(name, data, error.start, "a byte that is no letter") from None
-
-
-def reader(binary: IO[bytes], name: object = "The file") -> io.TextIOWrapper:
-    """Streams a seekable file that is too large to `decode`, in the encoding of its first MB."""
-    codec = encoding(binary.read(_SAMPLE_BYTES), name)
-    binary.seek(0)
-    return io.TextIOWrapper(binary, codec)
 
 
 def printable(text: str) -> str:

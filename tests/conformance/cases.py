@@ -53,7 +53,7 @@ def episodes(examples, size):
 
 def aligner():
     core = an.CompactGraphNetwork(rounds=2, edge_width=4, node_width=4)
-    return an.AlignNet(core=core, features=3)
+    return an.AlignNet(core=core, features=3, differences=True)
 
 
 def projection_encoder():
@@ -182,6 +182,9 @@ MODELS = {
 LAYERS = {
     an.Encoder: Case(an.Encoder, pairs, on_graph),
     an.ProjectionEncoder: Case(projection_encoder, pairs, on_graph),
+    an.PairwiseGraphNetwork: Case(
+        lambda: an.PairwiseGraphNetwork(pieces=3, edge_width=4), pairs, on_graph
+    ),
     an.CompactGraphNetwork: Case(lambda: an.CompactGraphNetwork(rounds=2), pairs, on_graph),
     an.RecurrentGraphNetwork: Case(
         lambda: an.RecurrentGraphNetwork(rounds=2, edge_sizes=[4], node_sizes=[3]), pairs, on_graph
@@ -210,6 +213,7 @@ LAYERS = {
 CASES = MODELS | LAYERS
 
 TRAINED = {kind.__name__: case for kind, case in MODELS.items()} | {
+    "default": Case(an.AlignNet, pairs),
     "recurrent": Case(
         lambda: an.AlignNet(core=LAYERS[an.RecurrentGraphNetwork].make(), placement="counted"),
         pairs,

@@ -8,9 +8,9 @@ import tf_alignnet
 NAMES = {
     tf_alignnet: """
         PRESETS AlignNet AlignNetRN Alignment AlignmentLoss AlignmentMetrics CompactGraphNetwork
-        Corruption Encoder MemoryFullWarning MemoryState ObjectMemory Pair ProjectionEncoder
-        RecurrentGraphNetwork RelationNetwork SequenceMemory Tracker Transformer Videos
-        WeakSequencesWarning Written baselines bipartite_graph evaluate export forecasting
+        Corruption Encoder MemoryFullWarning MemoryState ObjectMemory Pair PairwiseGraphNetwork
+        ProjectionEncoder RecurrentGraphNetwork RelationNetwork SequenceMemory Tracker Transformer
+        Videos WeakSequencesWarning Written baselines bipartite_graph evaluate export forecasting
         hard_align id_accuracy load make_pairs memory_step one_to_one_indices place_by_counting
         pool_sightings read_videos save soft_align target_indices track tracking
     """,

@@ -1,4 +1,7 @@
-"""A program or a command line written against a release still works. Additions are allowed."""
+"""A program or a command line written against a release still works. Additions are allowed.
+
+A pin is changed only together with its upgrade step in CHANGELOG.md.
+"""
 
 import pytest
 

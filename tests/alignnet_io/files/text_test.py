@@ -1,5 +1,3 @@
-import io
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -36,14 +34,6 @@ def test_any_unicode_survives(written, encoding):
 def test_utf_16_needs_no_byte_order_mark(encoding):
     for written in ("frame,x,y,note\n0,1.5,1200.25,µ\n", "frame,x\n0,1\n", '{"objects": []}'):
         assert text.decode(written.encode(encoding)) == written
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
-def test_a_stream_reads_right_wherever_its_sample_ends(encoding, monkeypatch):
-    monkeypatch.setattr(text, "_SAMPLE_BYTES", 64)
-    for shift in range(8):
-        written = " " * shift + "€5 café\n" * 30
-        assert text.reader(io.BytesIO(written.encode(encoding))).read() == written
 
 
 def test_other_bytes_are_refused_by_name():
