@@ -152,12 +152,10 @@ def _given(flags: absl_flags.FlagValues, *names: str) -> dict[str, Any]:
 
 def _reserved_outputs(flags: absl_flags.FlagValues, sources: list[Path]) -> "Outputs":
     """Each output, locked until the command ends."""
-    from alignnet_io.tables.sources import gather
-
     from ..track.program import Outputs
 
-    # An earlier output in an input folder is not read, and so may be replaced.
-    inputs = [*gather(sources, ())[0], *common.model_files(flags.model)]
+    # A folder may hold an earlier output. `TableFile` protects those of its files that it reads.
+    inputs = [*(path for path in sources if not path.is_dir()), *common.model_files(flags.model)]
 
     def reserved(name: str | Path, flag: str) -> Path:
         return outputs.reserve_file(name, overwrite=flags.overwrite, inputs=inputs, flag=flag)
