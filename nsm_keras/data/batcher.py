@@ -12,7 +12,7 @@ from nsm_keras.data.requests import Tensors, make_request
 _SCENES_AT_ONCE = 256
 # Questions are sorted by length within pools of this many batches. That saves most of the
 # padding, while a batch still holds a mix of questions.
-_POOL = 8
+POOL = 8
 _OF_EDGES = ("edges", "relations", "relation_probabilities")  # All else is of objects.
 _CHANCES = "_probabilities"  # "names" have "name_probabilities", and so on.
 
@@ -69,7 +69,9 @@ class Batcher:
             start: The number of its batches to skip, which costs no time.
             shortest: The share of the examples to use, those with the fewest words.
         """
-        return self._gathered(shuffled_indices(self._lengths, batch_size, seed, start, shortest))
+        pool = self._pool(batch_size)
+        indices = shuffled_indices(self._lengths, batch_size, seed, start, shortest, pool)
+        return self._gathered(indices)
 
     def curriculum(
         self, batch_size: int, stages: Sequence[tuple[int, float]], seed: int = 0, start: int = 0
@@ -83,6 +85,10 @@ class Batcher:
             return rest
         first = self.shuffled(batch_size, seed=seed, start=start, shortest=shortest)
         return first.take(length - start).concatenate(rest)
+
+    def _pool(self, batch_size: int) -> int:
+        """How many batches are sorted by length together."""
+        return POOL
 
     def _question_inputs(self, indices: tf.Tensor) -> Tensors:
         """What the machine reads of these examples' questions."""
@@ -103,25 +109,30 @@ class Batcher:
 
 
 def shuffled_indices(
-    lengths: tf.Tensor, batch_size: int, seed: int, start: int, shortest: float = 1.0
+    lengths: tf.Tensor,
+    batch_size: int,
+    seed: int,
+    start: int,
+    shortest: float = 1.0,
+    pool: int = POOL,
 ) -> tf.data.Dataset:
     """Endless batches of places in `lengths`, of like length. See `Batcher.shuffled`."""
     size = max(1, round(shortest * len(lengths)))
     chosen = tf.argsort(lengths, stable=True)[:size]
-    pool = _POOL * batch_size
-    pools = -(-size // pool)
+    pooled = pool * batch_size
+    pools = -(-size // pooled)
 
     @tf.autograph.experimental.do_not_convert
     def epoch(number: tf.Tensor) -> tf.data.Dataset:
         noise = tf.random.stateless_uniform([size], tf.stack([seed, number]))
-        order = tf.gather(tf.argsort(noise), tf.range(pools * pool) % size)
-        order = tf.reshape(tf.gather(chosen, order), [pools, pool])
+        order = tf.gather(tf.argsort(noise), tf.range(pools * pooled) % size)
+        order = tf.reshape(tf.gather(chosen, order), [pools, pooled])
         by_length = tf.argsort(tf.gather(lengths, order), stable=True)
         batches = tf.reshape(tf.gather(order, by_length, batch_dims=1), [-1, batch_size])
-        noise = tf.random.stateless_uniform([pools * _POOL], tf.stack([seed, -1 - number]))
+        noise = tf.random.stateless_uniform([pools * pool], tf.stack([seed, -1 - number]))
         return tf.data.Dataset.from_tensor_slices(tf.gather(batches, tf.argsort(noise)))
 
-    first, skipped = divmod(start, pools * _POOL)
+    first, skipped = divmod(start, pools * pool)
     return tf.data.Dataset.counter(first).flat_map(epoch).skip(skipped)
 
 

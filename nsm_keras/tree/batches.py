@@ -47,6 +47,10 @@ class TreeBatches(batcher.Batcher):
         pairs = tf.data.Dataset.zip(batches, self._rehearsal.shuffled(batch_size, seed, start))
         return pairs.map(lambda batch, parsed: (batch[0], batch[1] | parsed))
 
+    def _pool(self, batch_size: int) -> int:
+        # A dialect learns fast. Of few examples, a sorted batch would hold one kind and mislead it.
+        return max(1, min(batcher.POOL, len(self._questions) // (4 * batch_size)))
+
     def _question_inputs(self, indices: tf.Tensor) -> Tensors:
         return {"question": tf.gather(self._questions, indices)}
 

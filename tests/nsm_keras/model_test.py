@@ -101,7 +101,7 @@ def test_new_sizes_cause_no_retracing():
     scenes = [world.random_scene(rng, n, 2 * n, soft=n > 4) for n in (1, 3, 6, 0)]
     answers = model.predict_answers(scenes, world.QUESTIONS, batch_size=3)
     assert answers == [model.ask(*pair).text for pair in zip(scenes, world.QUESTIONS, strict=True)]
-    assert model._respond.experimental_get_tracing_count() == 1
+    assert model.traced("respond", None).experimental_get_tracing_count() == 1
 
 
 @pytest.mark.parametrize("edge", [(0, 2), (-1, 0), (0, 99)])

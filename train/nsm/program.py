@@ -34,7 +34,8 @@ def run(
     model, baseline = _train(setting, train, validation, own_ontology, folder, strategy)
 
     print("Testing and exporting.", file=sys.stderr)
-    metrics = _score(model, test, baseline) | {"split": test_name}
+    metrics = _score(model, test, baseline)
+    metrics["split"] = test_name
     if setting.start_from == "pretrained":
         metrics["before_training"] = nsm.evaluate(nsm.pretrained(), test)["accuracy"]
     if validation:

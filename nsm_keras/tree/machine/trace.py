@@ -32,7 +32,7 @@ def moves(reasoning: Reasoning, tree: int, scene: Scene) -> list[Move]:
             else trees.argument[step],
             inputs=inputs(int(step)),
             weights=sets[step],
-            flows=_flows(reasoning, trees, step),
+            flows=_flows(reasoning, trees, int(step)),
             faintest=_FAINTEST,
         )
         for step in steps

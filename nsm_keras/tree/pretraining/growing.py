@@ -20,9 +20,10 @@ def grown(
     Its reader also has an embedding for each of `words`. The word vectors stay as they are.
     """
     before = start.get_config()
-    changes = {"thesaurus": thesaurus, "fillers": fillers, "instructions": None}
-    changes |= {"reader_words": list(dict.fromkeys([*before["reader_words"], *words]))}
-    model = TreeStateMachine(**before | changes | {"dialect": (), "answers": ()})
+    config = before | {"thesaurus": thesaurus, "fillers": fillers, "instructions": None}
+    config["reader_words"] = list(dict.fromkeys([*before["reader_words"], *words]))
+    config["dialect"] = config["answers"] = ()
+    model = TreeStateMachine.from_config(config)
     model.vectors.set_weights(start.vectors.get_weights())
     model.matcher.set_weights(start.matcher.get_weights())
     old_axes, new_axes = _named_axes(start), _named_axes(model)

@@ -121,5 +121,5 @@ def _without_echoes(roots: Roots, weights: tf.Tensor) -> Scores:
     is_said = trees.largest(is_phrase)
     is_subject = (roots.over("first", is_phrase) > 0) | (graphs.labels == SETTING)
     kept = tf.where(is_subject & _asks_for(roots, "name"), _ECHO, 1 - (1 - _PLAIN) * is_said)
-    kept *= tf.exp(-graphs.leniency.take(roots.scenes).echo[:, None] * is_said)
+    kept *= tf.exp(-tf.gather(graphs.leniency.echo, roots.scenes)[:, None] * is_said)
     return Scores(weights * kept, _support(weights))
