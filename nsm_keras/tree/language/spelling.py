@@ -15,6 +15,7 @@ _SHORTEST_ENDING = 4  # "armchair" borrows the vector of "chair", but "wombat" n
 _SYMBOLS = r"\p{Sm}\p{So}\p{Sc}%"
 _SPLITTING = (
     *[(r"([0-9]),([0-9]{3})\b", r"\1\2")] * 2,  # "1,000,000" is one number.
+    (r"([0-9])\.([0-9])", r"\1point\2"),  # So is "2.5", though it is none that can be read.
     (r"[,;:.?!\x{3002}\x{FF0C}\x{FF1F}]", PAUSE),
     (rf"[^\p{{L}}\p{{M}}\p{{N}}{_SYMBOLS}{PAUSE}]+", " "),
     (rf"[{_SYMBOLS}]", r" \0 "),
