@@ -91,7 +91,7 @@ def open_bytes(path: Path, member: str | None = None, *, limit: int) -> Iterator
 
 @contextlib.contextmanager
 def open_text(path: Path, member: str | None = None, *, limit: int) -> Iterator[TextIO]:
-    """As `open_bytes`, but streams text in the file's encoding, with every line ending in "\\n"."""
+    """As `open_bytes`, but streams text in the file's encoding, with Unix line endings."""
     name = path / member if member else path
     with open_bytes(path, member, limit=limit) as stream:
         try:
@@ -150,6 +150,8 @@ def _is_past(limit: int, path: Path, member: str | None) -> bool:
         with contextlib.ExitStack() as stack:
             packed, packed_size = _open_packed(stack, path, member)
             if (stream := _unpacked(stack, packed)) is None:
+                if _SAMPLE_BYTES < packed_size <= limit:
+                    _require_real_data(path, packed_size / path.stat().st_size)
                 return packed_size > limit
             size = 0
             while size <= limit and (chunk := stream.read(_CHUNK_BYTES)):
@@ -157,15 +159,19 @@ def _is_past(limit: int, path: Path, member: str | None) -> bool:
                 ratio = size / packed.tell() if size > _SAMPLE_BYTES else 0
                 if ratio * packed_size > _MARGIN * limit:
                     return True
-                if ratio > MOST_RATIO:
-                    raise ValueError(
-                        f"{path} unpacks past the limit of {MOST_RATIO} times its size. Unpack it."
-                    )
+                _require_real_data(path, ratio)
             return size > limit
     except RuntimeError as error:  # What zipfile raises for passwords and rare methods.
         raise ValueError(f"{path} cannot be unpacked ({error}). Unzip it first.") from None
     except (*_DAMAGE, OSError) as error:
         raise _damaged(path, error) from None
+
+
+def _require_real_data(path: Path, ratio: float) -> None:
+    if ratio > MOST_RATIO:
+        raise ValueError(
+            f"{path} unpacks past the limit of {MOST_RATIO} times its size. Unpack it."
+        )
 
 
 def _damaged(name: Path, error: Exception) -> ValueError:

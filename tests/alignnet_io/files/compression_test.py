@@ -1,4 +1,3 @@
-import bz2
 import gzip
 import random
 import zipfile
@@ -10,14 +9,14 @@ from alignnet_io.files import compression
 CONTENT = "café,1\r\n".encode("cp1252") * 100
 
 
-def write(path):
+def write(path, content=CONTENT):
     if path.suffix == ".zip":
         with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
-            archive.writestr("folder/a.csv", CONTENT)
+            archive.writestr("folder/a.csv", content)
             archive.writestr("__MACOSX/folder/._a.csv", b"\0")
     else:
         with compression.create(path) as stream:
-            stream.write(CONTENT)
+            stream.write(content)
     return path.rename(path.with_name("data"))
 
 
@@ -40,11 +39,12 @@ def test_a_file_that_is_cut_short_is_refused(tmp_path, suffix):
         compression.read_text(path, limit=800)
 
 
-def test_a_bomb_is_refused_long_before_the_limit(tmp_path, monkeypatch):
+@pytest.mark.parametrize("name", ["bomb.bz2", "bomb.zip"])
+def test_a_bomb_is_refused_long_before_the_limit(tmp_path, monkeypatch, name):
     monkeypatch.setattr(compression, "_SAMPLE_BYTES", 0)
-    (tmp_path / "bomb").write_bytes(bz2.compress(b" " * 2**20))
+    path = write(tmp_path / name, b" " * 2**20)
     with pytest.raises(ValueError, match="200 times its size"):
-        compression.read_text(tmp_path / "bomb", limit=2**40)
+        compression.read_text(path, limit=2**40)
 
 
 def test_a_large_file_is_judged_by_its_start(tmp_path, monkeypatch):
