@@ -62,7 +62,8 @@ def read(table: pd.DataFrame, name: str) -> Times:
     unit = declared.of(table).time_units.get(name) or _named_unit(name) or _unix_unit(values)
     if unit and unit < 1 and not is_text.any() and cells.LARGEST < values.max() < np.inf:
         return Times(values * unit, 1.0)
-    values = cells.numbers(table, name, cure="Correct that cell, or remove the row.")
+    if is_text.any() or cells.are_too_large(values):
+        cells.numbers(table, name, cure="Correct that cell, or remove the row.")  # It raises.
     if counts_frames(name):
         return Times(values, None)
     return Times(values, unit or (1.0 if (values != values.round()).any() else None))
