@@ -5,7 +5,8 @@
 - Both have the features `object` [nodes, features], `present` [nodes] (false for an empty slot
   and for null), and `example` and `slot` [nodes], the node's place in the input arrays.
 - Edge set `candidates` runs from a slot of `before` to each node that it may choose. An encoder
-  may give it the feature `prior` [edges], a first guess of the logits for the network to correct.
+  or a core may give it the feature `prior` [edges], a first guess of the logits, which the edges'
+  last states correct.
 """
 
 from collections.abc import Callable, Mapping

@@ -178,9 +178,11 @@ class AlignNet(Model):
 
     def score_edges(self, graph: tfgnn.GraphTensor) -> tf.Tensor:
         """One logit for each candidate edge of a `bipartite_graph`: [edges]."""
-        graph = self.encoder(graph)
-        logits = tf.squeeze(self.head(hidden_states(self.core(graph))[CANDIDATES]), axis=1)
-        prior = graph.edge_sets[CANDIDATES].features.get(PRIOR)
+        encoded = self.encoder(graph)
+        scored = self.core(encoded)
+        logits = tf.squeeze(self.head(hidden_states(scored)[CANDIDATES]), axis=1)
+        edges = [each.edge_sets[CANDIDATES].features for each in (encoded, scored)]
+        prior = edges[1].get(PRIOR, edges[0].get(PRIOR))
         return logits if prior is None else logits + tf.cast(prior, tf.float32)
 
     def link(self, inputs: Inputs, candidates: tf.Tensor) -> links.Links:

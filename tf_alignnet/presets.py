@@ -34,7 +34,7 @@ PRESETS = {
         model={},
         optimizer=lambda steps: Soap(annealed_schedule(3e-2, steps), global_clipnorm=1.0),
         batch_size=256,
-        steps=4000,
+        steps=3000,
         close_calls=0.8,
     ),
     # Handed the differences between objects, it needs only a few hundred steps to be of use.

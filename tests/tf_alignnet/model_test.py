@@ -112,8 +112,8 @@ def test_the_default_learns_a_similarity_that_no_distance_has():
     sets = np.random.default_rng(0).random((1600, 4, 4))
     pairs = an.make_pairs(sets, noise=0.02).batch(32).map(turned)
     keras.utils.set_random_seed(0)
-    model = an.AlignNet.from_preset(steps=4 * len(pairs))
-    model.fit(pairs, epochs=4, verbose=0)
+    model = an.AlignNet.from_preset(steps=3 * len(pairs))
+    model.fit(pairs, epochs=3, verbose=0)
     many = np.random.default_rng(1).random((1, 30, 4), "f")
     found = model.decode(many, -np.roll(many, 1, axis=2)[:, ::-1]).indices.numpy()[0]
     assert np.mean(found == np.arange(30)[::-1]) > 0.9

@@ -9,87 +9,91 @@ from tf_alignnet.graph import (
     BEFORE,
     CANDIDATES,
     ENDS,
+    PRIOR,
     at_edges,
     hidden_states,
     max_at_nodes,
-    with_hidden_states,
 )
 from tf_alignnet.keras2 import Layer, keras, tfgnn
 from tf_alignnet.slots import require_count
+
+# The boundary of a match is sharp, which takes large weights. These factors on the terms and on
+# their sum let the similarity reach them at a learning rate that suits the other layers.
+_TERM_GAIN, _SUM_GAIN = 5.0, 4.0
 
 
 @keras.utils.register_keras_serializable("tf_alignnet")
 class PairwiseGraphNetwork(Layer):
     """An edge model that reads two objects, and rounds in which each edge hears of its rivals.
 
-    The incoming edge states are not read. The first round computes
+    The incoming edge states are not read. The first round computes a similarity, which is zero for
+    an edge to null, and is also the first guess of the edge's logit:
 
-        edge = relu(W maxout(U source + V target))
+        similarity = -4 log Σ_k exp(U_k source + V_k target + b_k)
+        edge = relu(similarity)
 
-    and each later one, with weights of its own,
+    The units k compete, so each learns one way in which two objects can differ too much. A ReLU
+    layer in their place settles on a round boundary, which lets in three times as many strangers.
+    Each later round has weights of its own, and computes
 
         node = max of its edges
         edge = relu(W edge + U source + V target)
-
-    A maxout unit is the largest of several linear pieces (Goodfellow et al., 2013). The pieces
-    compete, so each learns one way in which two objects can differ too much. ReLU units in their
-    place settle on a round boundary, which lets in three times as many strangers.
 
     A maximum does not grow with the number of objects, so that what is learned on small sets
     carries over to large ones. Nothing here can count, so new objects are placed by counting.
 
     Args:
         rounds: The number of edge updates.
-        units: The number of maxout units.
-        pieces: The linear pieces of each.
-        edge_width: The size of an edge's state.
+        units: The number of terms in the similarity. Two a feature draw an exact box.
+        edge_width: The size of an edge's state after the first round.
     """
 
     mixed_precision = True
 
-    def __init__(
-        self,
-        *,
-        rounds: int = 2,
-        units: int = 2,
-        pieces: int = 24,
-        edge_width: int = 16,
-        **kwargs: Any,
-    ):
+    def __init__(self, *, rounds: int = 2, units: int = 32, edge_width: int = 8, **kwargs: Any):
         super().__init__(**kwargs)
-        self.rounds, self.units, self.pieces, self.edge_width = rounds, units, pieces, edge_width
-        for name, size in self._sizes().items():
-            require_count(name, size, 1)
+        require_count("rounds", rounds, 1)
+        require_count("units", units, 1)
+        require_count("edge_width", edge_width, 1)
+        self.rounds = rounds
+        self.units = units
+        self.edge_width = edge_width
 
-        self.of_objects = _FromEnds(units * pieces)
-        self.of_units = keras.layers.Dense(edge_width, "relu")
+        self.of_objects = _FromEnds(units, gain=_TERM_GAIN)
         self.of_edges = [keras.layers.Dense(edge_width, use_bias=False) for _ in range(rounds - 1)]
         self.of_rivals = [_FromEnds(edge_width) for _ in range(rounds - 1)]
 
     def get_config(self) -> dict[str, Any]:
-        return super().get_config() | self._sizes()
+        return super().get_config() | {
+            "rounds": self.rounds,
+            "units": self.units,
+            "edge_width": self.edge_width,
+        }
 
     def call(self, graph: tfgnn.GraphTensor, training: bool = False) -> tfgnn.GraphTensor:
-        pieces = tf.reshape(self.of_objects(graph, hidden_states(graph)), [-1, self.pieces])
-        edges = self.of_units(tf.reshape(tf.reduce_max(pieces, axis=1), [-1, self.units]))
+        real = at_edges(graph, tfgnn.TARGET, graph.node_sets[AFTER]["present"])
+        terms = self.of_objects(graph, hidden_states(graph))
+        similarity = tf.where(real, -_SUM_GAIN * tf.reduce_logsumexp(terms, axis=1), 0)
+        edges = tf.nn.relu(similarity)[:, None]
         for of_edges, of_rivals in zip(self.of_edges, self.of_rivals, strict=True):
             nodes = {name: max_at_nodes(graph, end, edges, training) for name, end in ENDS.items()}
             edges = tf.nn.relu(of_edges(edges) + of_rivals(graph, nodes))
-        return with_hidden_states(graph, {CANDIDATES: edges})
-
-    def _sizes(self) -> dict[str, int]:
-        return {name: getattr(self, name) for name in ("rounds", "units", "pieces", "edge_width")}
+        features = {tfgnn.HIDDEN_STATE: edges, PRIOR: similarity}
+        return graph.replace_features(edge_sets={CANDIDATES: features})
 
 
 class _FromEnds(keras.layers.Layer):
     """A dense layer on each edge's source and target together, at the cost of a product a node."""
 
-    def __init__(self, width: int):
+    def __init__(self, width: int, gain: float = 1.0):
         super().__init__()
-        self.dense = keras.layers.Dense(width)
+        self.gain = gain
+        start = keras.initializers.VarianceScaling(gain**-2, "fan_avg", "uniform")
+        self.dense = keras.layers.Dense(width, kernel_initializer=start)
 
     def call(self, graph: tfgnn.GraphTensor, nodes: dict[str, tf.Tensor]) -> tf.Tensor:
         # Each side's nodes meet their own rows of the kernel, and zeros meet the others.
         sources = self.dense(tf.pad(nodes[BEFORE], [[0, 0], [0, nodes[AFTER].shape[1]]]))
         targets = self.dense(tf.pad(nodes[AFTER], [[0, 0], [nodes[BEFORE].shape[1], 0]]))
-        return at_edges(graph, tfgnn.SOURCE, sources) + at_edges(graph, tfgnn.TARGET, targets)
+        sources = at_edges(graph, tfgnn.SOURCE, self.gain * sources)
+        return sources + at_edges(graph, tfgnn.TARGET, self.gain * targets)

@@ -19,8 +19,6 @@ _LEAST_MISS, _MEAN_EXCESS = 1.05, 0.2
 # For that, noise counts as at least this share of the feature's spread. A finer line would take
 # far longer to learn, and part few objects.
 _FINEST_LINE = 0.5
-# Of the pairs with close calls, this share also get a look-alike.
-_LOOK_ALIKES = 0.25
 
 
 def target_indices(
@@ -66,9 +64,8 @@ class Corruption:
         overflow: The share of pairs in which `before` loses some or all of its free slots, so
             that new objects may find no room.
         close_calls: For training: the share of pairs in which added objects are near misses of
-            dropped ones, just beyond the noise, and some kept ones lie anywhere within it. A
-            quarter as many hold two look-alikes. By chance alone, about one pair of rooms in 500
-            shows where a match ends, or which of two rivals is the better.
+            dropped ones, just beyond the noise, and some kept ones lie anywhere within it. By
+            chance alone, about one pair of rooms in 500 shows where a match ends.
     """
 
     max_add: int | None = None
@@ -127,12 +124,6 @@ class Corruption:
         count = tf.reduce_sum(tf.cast(mask, tf.int32), axis=1, keepdims=True)
         kept, dropped, added = self._group_sizes(count, slots, seeds[1])
         known = kept + dropped
-        noise = tf.constant(np.asarray(self.noise, np.float32))
-        if self.close_calls:
-            folded = tf.random.experimental.stateless_fold_in(seeds[6], tf.constant(1, tf.int64))
-            seeds += tf.unstack(tf.random.experimental.stateless_split(folded))
-            objects, calm = self._with_look_alikes(objects, kept, seeds[7])
-            noise *= calm
 
         crowd, share = tf.unstack(_uniform([2, tf.shape(mask)[0], 1], seeds[2]))
         capacity = tf.where(crowd < self.overflow, known + _below(slots - known, share), slots)
@@ -144,16 +135,17 @@ class Corruption:
         visible = (after_ids < kept) | ((after_ids >= known) & (after_ids < known + added))
         after_ids = tf.where(visible, after_ids, -1)
 
-        before_noise = noise if self.noise_on == "both" else 0.0
+        before_noise = self.noise if self.noise_on == "both" else 0.0
         pair = Pair(
             observe(objects, before_ids, before_noise, seeds[5]),
             before_ids >= 0,
-            observe(objects, after_ids, noise, seeds[6]),
+            observe(objects, after_ids, self.noise, seeds[6]),
             after_ids >= 0,
             ~exists,
         )
         if self.close_calls:
-            after = self._with_close_calls(pair, before_ids, after_ids, kept, known, seeds[8])
+            seed = tf.random.experimental.stateless_fold_in(seeds[6], tf.constant(1, tf.int64))
+            after = self._with_close_calls(pair, before_ids, after_ids, kept, known, seed)
             pair = pair._replace(after=after)
         return pair._asdict(), target_indices(before_ids, after_ids, ~exists)
 
@@ -161,25 +153,6 @@ class Corruption:
     def _reach(self) -> np.ndarray:
         """The most by which the noise can make two sightings of one object differ."""
         return np.asarray(self.noise, np.float32) * (2 if self.noise_on == "both" else 1)
-
-    def _with_look_alikes(
-        self, objects: tf.Tensor, kept: tf.Tensor, seed: tf.Tensor
-    ) -> tuple[tf.Tensor, tf.Tensor]:
-        """In some sets, one object is moved to within twice the reach of the first, which is kept.
-
-        It is one that is dropped or added, if there is such. The distance between the two and that
-        set's noise shrink by one random factor, so that the nearer rival wins at every scale.
-
-        Returns:
-            The objects, and each set's factor on the noise [batch, 1, 1].
-        """
-        draws, offset = tf.unstack(tf.random.experimental.stateless_split(seed))
-        choice, scale = tf.unstack(_uniform([2, tf.shape(kept)[0], 1, 1], draws))
-        chosen = (kept[..., None] > 0) & (choice < _LOOK_ALIKES * self.close_calls)
-        first, slots = objects[:, :1], tf.shape(objects)[1]
-        moved = chosen & (tf.range(slots) == tf.minimum(kept, slots - 1))[..., None]
-        alike = first + 2 * scale * self._reach * (2 * _uniform(tf.shape(first), offset) - 1)
-        return tf.where(moved, alike, objects), tf.where(chosen, scale, 1.0)
 
     def _with_close_calls(
         self,
@@ -234,7 +207,7 @@ class Corruption:
 def observe(
     objects: tf.Tensor,
     ids: tf.Tensor,
-    noise: Noise | tf.Tensor,
+    noise: Noise,
     seed: tf.Tensor | Sequence[int],
 ) -> tf.Tensor:
     """Noisy sightings of objects.
@@ -249,7 +222,7 @@ def observe(
         [batch, ..., features], with zeros in the empty slots.
     """
     seen = tf.gather(objects, tf.maximum(ids, 0), batch_dims=1)
-    seen += (2 * _uniform(tf.shape(seen), seed) - 1) * tf.convert_to_tensor(noise, tf.float32)
+    seen += (2 * _uniform(tf.shape(seen), seed) - 1) * np.asarray(noise, np.float32)
     return tf.where(ids[..., None] >= 0, seen, 0.0)
 
 

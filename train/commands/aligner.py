@@ -39,7 +39,8 @@ def define(flags: absl_flags.FlagValues) -> None:
         ["default", "small", "faithful", "paper"],
         "The network and optimiser: default learns its own similarity on a CPU; small is handed "
         "the differences, and needs only a few hundred steps; faithful is the paper's network at "
-        "its smallest; paper has the published sizes, and needs a GPU.",
+        "its smallest; paper has the published sizes, and needs a GPU. With another --core, or "
+        "learned placement, the default is small.",
         flag_values=flags,
     )
     common.define_batch_size_flag(flags)
@@ -97,6 +98,9 @@ def run(flags: absl_flags.FlagValues) -> None:
 
 
 def _run_on_rooms(flags: absl_flags.FlagValues) -> None:
+    needs_another_core = flags.core not in (None, "pairwise") or flags.placement == "learned"
+    if needs_another_core and not flags["preset"].present:
+        flags["preset"].value = "small"  # The default's optimiser is tuned to its own core.
     with common.open_run("aligner", flags, _FOR_DATA) as folder:
         from ..aligner import program, training
 

@@ -237,9 +237,10 @@ SWEEPS = {
         },
     ),
     "fig13": _each(
-        _rounds(task(0, 0, core="transformer", steps=1000, batch_size=64), (1, 2, 3), usual=2),
+        _rounds(task(0, 0, preset="small", core="transformer", steps=1000), (1, 2, 3), usual=2),
         title="Figure 13: a transformer as the core",
-        method="No object is added or dropped. Each model has 1,000 steps of 64 pairs.",
+        method="No object is added or dropped. The transformer sees the objects alone, and has "
+        "1,000 steps of the `small` preset's optimiser.",
         axis="layers",
         plotted=("accuracy",),
         paper={OURS: ["-", "100", "100"]},
