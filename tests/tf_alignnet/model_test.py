@@ -20,7 +20,12 @@ VARIANTS = {
 def untrained(request):
     keras.utils.set_random_seed(0)
     small = {"core": an.RecurrentGraphNetwork(edge_sizes=(8, 8), node_sizes=(8, 4))}
-    return an.AlignNet(features=3, **VARIANTS.get(request.param, small))
+    model = an.AlignNet(features=3, **VARIANTS.get(request.param, small))
+    if isinstance(model.core, an.PairwiseGraphNetwork):
+        # It starts with no two objects alike, and later rounds hear only of those that are.
+        bias = model.core.of_objects.dense.bias
+        bias.assign(-tf.ones_like(bias))
+    return model
 
 
 def batch(seed, count=3):
