@@ -3,6 +3,15 @@
 from alignnet_io.detections.columns.roles import Columns
 from alignnet_io.detections.detections import Detections
 from alignnet_io.detections.lineages import lineage_table, napari_graph
+from alignnet_io.detections.review import doubts_table, summary_table
 from alignnet_io.detections.tracks import Tracks
 
-__all__ = ["Columns", "Detections", "Tracks", "lineage_table", "napari_graph"]
+__all__ = [
+    "Columns",
+    "Detections",
+    "Tracks",
+    "doubts_table",
+    "lineage_table",
+    "napari_graph",
+    "summary_table",
+]

@@ -14,6 +14,10 @@ from alignnet_io.detections.columns.roles import Columns
 
 # Without a position, this many of the inputs tell which rows are near each other.
 _STAND_INS = 16
+_ATTACHED = (
+    "A tracker that was fitted with the appearance of a video needs that of every table, and one "
+    "that was fitted without takes none. Fit it on these detections."
+)
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -29,6 +33,8 @@ class Detections:
         recordings: int64 [rows]: each row's recording, from zero.
         camera: float64 [rows, 2, 3], if the camera's motion is known: the affine map from the
             coordinates of the row's frame to coordinates that are fixed in the scene.
+        held_out: bool [rows], if the embedding was learned from this table: the rows that it did
+            not learn from. Only those show what its similarity is worth.
     """
 
     table: pd.DataFrame
@@ -37,6 +43,7 @@ class Detections:
     values: np.ndarray
     recordings: np.ndarray
     camera: np.ndarray | None = None
+    held_out: np.ndarray | None = None
 
     @staticmethod
     def find(table: "Table | Detections", **roles: Any) -> "Detections":
@@ -47,7 +54,7 @@ class Detections:
         if isinstance(table, Detections):
             if all(value in (None, (), []) for value in roles.values()):
                 return table
-            return dataclasses.replace(Detections.find(table.table, **roles), camera=table.camera)
+            return table._passed_on(Detections.find(table.table, **roles))
         table = as_table(table)
         if not len(table):
             raise ValueError("The table has no rows, so there is nothing to learn from.")
@@ -63,7 +70,9 @@ class Detections:
         if isinstance(table, Detections):
             if table.columns == columns:
                 return table
-            return dataclasses.replace(Detections.of(table.table, columns), camera=table.camera)
+            if columns.attached != table.columns.attached:
+                raise ValueError(_ATTACHED)
+            return table._passed_on(Detections.of(table.table, columns))
         table = as_table(table)
         timeline = Timeline.read(table, columns.frame, columns.recording_names(table))
         stamps = frames.joined(timeline.stamps, timeline.recordings, columns.stamp_gap)
@@ -81,7 +90,28 @@ class Detections:
             self.values[rows],
             self.recordings[rows],
             None if self.camera is None else self.camera[rows],
+            None if self.held_out is None else self.held_out[rows],
         )
+
+    def with_embedding(
+        self, vectors: np.ndarray, held_out: np.ndarray | None = None
+    ) -> "Detections":
+        """The same table, with `vectors` [rows, width] beside it in place of any other embedding.
+
+        A row of NaN has none. The vectors keep their weighting, and are compared by their cosine.
+        """
+        if np.ndim(vectors) != 2 or len(vectors) != len(self):
+            raise ValueError(f"vectors must be [{len(self)}, width]; got {np.shape(vectors)}.")
+        old, names = self.columns, tuple(f"appearance {i}" for i in range(vectors.shape[1]))
+        others = tuple(name for name in old.features if name not in old.embedding)
+        columns = dataclasses.replace(old, features=others + names, embedding=names, attached=True)
+        values = np.empty((len(self), len(columns.inputs)))
+        kept = tuple(name for name in columns.inputs if name not in names)
+        values[:, columns.places(kept)], values[:, columns.places(names)] = (
+            self._inputs(kept),
+            vectors,
+        )
+        return dataclasses.replace(self, columns=columns, values=values, held_out=held_out)
 
     def by_recording(self) -> list[np.ndarray]:
         """The places of each recording's rows, in the order of their frames."""
@@ -123,6 +153,11 @@ class Detections:
     def seconds(self) -> np.ndarray | None:
         """float64 [rows]: the `frames` in seconds, if their unit is known."""
         return None if self.columns.time_unit is None else self.frames * self.columns.time_unit
+
+    @property
+    def time_origin(self) -> float:
+        """The value in `frames` at which the clock starts: a video's first frame, or zero."""
+        return float(declared.of(self.table).first_frame or 0) if self.counts_frames else 0.0
 
     def in_frames(self, age: int | str | None) -> int | None:
         """A `max_age`, which may be a duration, as a number of frames."""
@@ -177,6 +212,39 @@ class Detections:
         ids = np.full(len(self), -1)
         ids[known] = pd.factorize((codes + self.recordings)[known])[0]
         return ids
+
+    @functools.cached_property
+    def known_names(self) -> np.ndarray:
+        """object [rows]: the id or name that a person has set, or None. A negative id is none."""
+        if self.columns.known is None:
+            return np.full(len(self), None)
+        column = cells.column(self.table, self.columns.known)
+        (numbers, is_text), (which, words) = cells.parse(column), cells.words(column)
+        names = words.to_numpy(object, na_value=None)[which]
+        if not is_text.any() and (np.nan_to_num(numbers) % 1 == 0).all():
+            names = pd.Series(names).str.removesuffix(".0").to_numpy(object, na_value=None)
+        return np.where(numbers < 0, np.array(None), names)
+
+    @functools.cached_property
+    def known_ids(self) -> np.ndarray:
+        """int64 [rows]: a number for each of `known_names` in each recording, or -1."""
+        codes = pd.factorize(self.known_names)[0]
+        rows, ids = np.flatnonzero(codes >= 0), np.full(len(self), -1)
+        ids[rows] = pd.factorize(
+            (codes * (self.recordings.max(initial=0) + 1) + self.recordings)[rows]
+        )[0]
+        twice = rows[pd.DataFrame({"id": ids[rows], "at": self.moments[rows]}).duplicated()]
+        if len(twice):
+            raise ValueError(
+                f"Column {self.columns.known!r} holds {self.known_names[twice[0]][:40]!r} twice in "
+                f"one frame, again in {cells.place(self.table, twice[0])}. Correct or empty one."
+            )
+        return ids
+
+    def _passed_on(self, read: "Detections") -> "Detections":
+        """The same table `read` anew, with all that came from outside it."""
+        read = dataclasses.replace(read, camera=self.camera)
+        return read.with_embedding(self.embedding, self.held_out) if self.columns.attached else read
 
     def _inputs(self, names: tuple[str, ...]) -> np.ndarray:
         return self.values[:, self.columns.places(names)]

@@ -15,6 +15,10 @@ from alignnet_io.detections.detections import Detections
 
 # The columns that a tracker adds. The last two come with divisions and with filled gaps.
 ID, CONFIDENCE, PARENT, FILLED = "track_id", "track_confidence", "parent_track_id", "filled"
+# This one comes with known names that are not the ids themselves.
+NAME = "track_name"
+# A link of less confidence than this is marked for a person to check.
+DOUBTFUL = 0.8
 # Under this key of its `attrs`, a DataFrame keeps what `Tracks.unnamed` gave.
 _UNNAMED = "alignnet_unnamed"
 
@@ -30,6 +34,7 @@ class Tracks:
         parents: int64 [rows], if objects divide: the parent of the row's track, or -1.
         filled: bool [rows], if gaps were filled: the rows that no detector saw.
         reasons: For each reason to give a row no id, bool [rows]: the rows that it holds for.
+        names: object [rows], if a person gave names: that of the row's track, or None.
     """
 
     detections: Detections
@@ -38,6 +43,7 @@ class Tracks:
     parents: np.ndarray | None = None
     filled: np.ndarray | None = None
     reasons: Mapping[str, np.ndarray] = dataclasses.field(default_factory=dict)
+    names: np.ndarray | None = None
 
     @staticmethod
     def of(tracks: "Tracks | pd.DataFrame", columns: Columns | None = None) -> "Tracks":
@@ -48,7 +54,7 @@ class Tracks:
         if ID not in names:
             raise ValueError(f"The table has no {ID!r}. Pass what `track` returns.")
         # A column that stands before the ids is the input's own, whatever its name.
-        added = [n for n in names[names.index(ID) :] if n in (ID, CONFIDENCE, PARENT, FILLED)]
+        added = [n for n in names[names.index(ID) :] if n in (ID, CONFIDENCE, NAME, PARENT, FILLED)]
         table = tracks.drop(columns=added)
 
         def ids(name: str) -> np.ndarray:
@@ -60,6 +66,7 @@ class Tracks:
             cells.numbers(tracks, CONFIDENCE) if CONFIDENCE in added else np.ones(len(table)),
             ids(PARENT) if PARENT in added else None,
             tracks[FILLED].to_numpy(bool, na_value=False) if FILLED in added else None,
+            names=tracks[NAME].to_numpy(object, na_value=None) if NAME in added else None,
         )
 
     def __len__(self) -> int:
@@ -68,11 +75,37 @@ class Tracks:
     @functools.cached_property
     def table(self) -> pd.DataFrame:
         """The user's table, followed by the tracker's columns."""
-        more = {PARENT: self.parents, FILLED: self.filled}
+        more = {NAME: self.names, PARENT: self.parents, FILLED: self.filled}
         given = {name: values for name, values in more.items() if values is not None}
         table = with_ids(self.detections.table, self.ids, self.confidence, **given)
         table.attrs[_UNNAMED] = self.unnamed()
         return table
+
+    @property
+    def doubtful(self) -> np.ndarray:
+        """bool [rows]: the rows that were seen and have an id, with a confidence under 0.8."""
+        seen = True if self.filled is None else ~self.filled
+        return (self.ids >= 0) & (self.confidence < DOUBTFUL) & seen
+
+    def with_known_names(self) -> "Tracks":
+        """The same tracks, each with the id or the name that a person set in any of its rows.
+
+        Whole numbers become the ids, unless one is in two recordings. Other names go in `names`.
+        """
+        given, known = self.detections.known_names, self.detections.known_ids
+        if not len(rows := np.flatnonzero(known >= 0)):
+            return self
+        names = np.full(self.ids.max() + 2, None)
+        names[self.ids[rows]] = given[rows]
+        texts = pd.Series(names[pd.notna(names)])
+        if not (texts.str.fullmatch(r"0|[1-9][0-9]{0,8}").all() and texts.is_unique):
+            return dataclasses.replace(self, names=names[self.ids])
+        numbers, theirs = np.full(len(names), -1), texts.astype(int).to_numpy()
+        numbers[pd.notna(names)] = theirs
+        others = np.flatnonzero(numbers[:-1] < 0)
+        numbers[others] = theirs.max() + 1 + np.arange(len(others))
+        parents = None if self.parents is None else numbers[self.parents]
+        return dataclasses.replace(self, ids=numbers[self.ids], parents=parents)
 
     def with_filled(
         self, sources: np.ndarray, targets: np.ndarray, shares: np.ndarray, confidence: np.ndarray
@@ -95,6 +128,7 @@ class Tracks:
             None if self.parents is None else self.parents[origins],
             np.append(was_filled, np.ones(kept.sum(), bool)),
             {reason: rows[origins] for reason, rows in self.reasons.items()},
+            None if self.names is None else self.names[origins],
         )
 
     def unnamed(self) -> dict[str, int]:

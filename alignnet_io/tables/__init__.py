@@ -4,14 +4,9 @@ from alignnet_io.detections import Columns, Detections, lineage_table, napari_gr
 from alignnet_io.detections.columns import cells, times
 from alignnet_io.detections.columns.packed import unpack_cells
 from alignnet_io.detections.doubts import DoubtfulTracksWarning
-from alignnet_io.tables.files import TableFile, read_detections, read_table
+from alignnet_io.tables.files import TableFile, read_detections, read_table, write_table
 from alignnet_io.tables.formats.wide import stack_animals
 from alignnet_io.tables.sources import list_files, plain_stem
-
-
-def find_columns(table, **roles):  # TEMPORARY
-    return Detections.find(table, **roles).columns
-
 
 __all__ = [
     "Columns",
@@ -28,4 +23,5 @@ __all__ = [
     "stack_animals",
     "times",
     "unpack_cells",
+    "write_table",
 ]

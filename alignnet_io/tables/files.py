@@ -42,7 +42,6 @@ class TableFile:
         decimal: str | None = None,
         sheet: str | None = None,
         wide: bool | None = None,
-        skip: Sequence[PathLike] = (),  # TEMPORARY
     ) -> Self:
         """Reads any of the formats, which it knows by the content.
 
@@ -152,6 +151,13 @@ def read_detections(source: Table | Detections | PathLike, **roles: Any) -> Dete
     """
     table = read_table(source) if isinstance(source, str | os.PathLike) else source
     return Detections.find(table, **roles)
+
+
+def write_table(table: pd.DataFrame, path: PathLike, *, overwrite: bool = False) -> None:
+    """Writes any table, such as a summary, whole or not at all, as its suffix says."""
+    kind = writing.plain_kind_of(path := local(path))
+    with outputs.file(path, overwrite=overwrite) as partial:
+        writing.write_plain(kind, table, partial)
 
 
 def _lines(notes: Iterable[Note]) -> str:

@@ -29,6 +29,8 @@ def joined(parts: Mapping[str, Contents], kind: str) -> Contents:
     table.index = (pd.Index(places, dtype=str) + " of " + sources).rename(first.table.index.name)
     table.attrs = first.table.attrs
     declared.declare(table, by=[*by, *declared.of(first.table).by])
+    if len({declared.of(part.table).fps for part in parts.values()}) > 1:
+        declared.declare(table, fps=None)
     cells_as_read = _cells(list(parts.values()), orders, added)
     style = first.style if cells_as_read is not None or first.cells is None else None
     result = Contents(table, cells_as_read, style, notes=_notes(parts))

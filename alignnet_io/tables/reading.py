@@ -19,6 +19,7 @@ from alignnet_io.tables.contents import Contents, NoRowsError, Options
 from alignnet_io.tables.formats import (
     deeplabcut,
     hdf5,
+    mot,
     parquet,
     plain,
     records,
@@ -82,7 +83,7 @@ def _read_file(path: Path, options: Options) -> Contents:
         found = _by_content(path, options)
         if not len(found.table):
             raise NoRowsError("It has no rows.")
-        return _stacked(found, options.wide)
+        return _stacked(mot.with_frame_rate(found, path), options.wide)
     except (ValueError, EOFError, pyarrow.ArrowException) as error:
         kind = NoRowsError if isinstance(error, NoRowsError) else ValueError
         place = "" if str(error).startswith(str(path)) else f"{path}: "

@@ -36,7 +36,7 @@ _KINDS = {
     **{".txt": "mot", ".npy": "array", ".xlsx": "workbook", ".slp": "project"},
 }
 # The most columns that a tracker adds.
-_ADDED = 4
+_ADDED = 5
 
 
 def kind_of(path: Path, source: Path, read: Contents, layout: str | None) -> str:
@@ -56,6 +56,27 @@ def kind_of(path: Path, source: Path, read: Contents, layout: str | None) -> str
     if kind != "text":
         raise ValueError(f"--format={layout} is a layout of .csv, and the output is {path}.")
     return layout
+
+
+def plain_kind_of(path: Path) -> str:
+    """The kind of file that `path` names, if that can hold any table."""
+    kinds = {end: k for end, k in _KINDS.items() if k in ("text", "parquet", "json", "workbook")}
+    if path.suffix.lower() not in kinds:
+        raise ValueError(f"{path} must end in one of {', '.join(kinds)}.")
+    return kinds[path.suffix.lower()]
+
+
+def write_plain(kind: str, table: pd.DataFrame, path: Path) -> None:
+    """Writes a table that was read from no file, as its `plain_kind_of`."""
+    if kind == "parquet":
+        table.to_parquet(path, index=False)
+    elif kind == "workbook":
+        workbooks.require_writable(*table.shape)
+        workbooks.write(table, path)
+    elif kind == "json":
+        records.write(table, path)
+    else:
+        _write_as_written(table, Contents(table), {}, path)
 
 
 def require_writable(

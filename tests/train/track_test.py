@@ -113,3 +113,12 @@ def test_two_commands_cannot_share_an_output(table, capsys):
         assert cli.main(["track", "in.csv"]) == 0
     assert first.call_count == 1
     assert "in_tracks.csv" in capsys.readouterr().err
+
+
+def test_doubts_and_a_summary_are_written_and_known_ids_are_kept(table):
+    table.assign(mine=(table["who"] + 10).where(table["frame"] == 9)).to_csv("in.csv", index=False)
+    flags = ["--truth=who", "--known=mine", "--doubts=d.csv", "--summary=s.xlsx", "--fps=19"]
+    assert cli.main(["track", "in.csv", "--steps=0", *flags]) == 0
+    assert (pd.read_csv("in_tracks.csv")["track_id"] == table["who"] + 10).all()
+    assert pd.read_csv("d.csv")["track_confidence"].is_monotonic_increasing
+    assert pd.read_excel("s.xlsx")["duration_s"].max() == pytest.approx(1)

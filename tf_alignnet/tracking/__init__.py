@@ -8,7 +8,15 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from alignnet_io.detections import Columns, Detections, Tracks, lineage_table, napari_graph
+from alignnet_io.detections import (
+    Columns,
+    Detections,
+    Tracks,
+    doubts_table,
+    lineage_table,
+    napari_graph,
+    summary_table,
+)
 from alignnet_io.tables import TableFile, read_table
 from tf_alignnet.tracking.detector_output import boxes_table
 from tf_alignnet.tracking.example import example_colony, example_table
@@ -32,6 +40,7 @@ __all__ = [
     "Tracks",
     "boxes_table",
     "count_errors",
+    "doubts_table",
     "example_colony",
     "example_table",
     "lineage_table",
@@ -39,6 +48,7 @@ __all__ = [
     "plot_tracks",
     "read_table",
     "score_tracks",
+    "summary_table",
     "track",
 ]
 

@@ -5,6 +5,7 @@ import numpy as np
 from alignnet_io.detections import Detections, Tracks
 from tf_alignnet.tracking.cues import camera
 from tf_alignnet.tracking.cues.clutter import LIKELY_REAL
+from tf_alignnet.tracking.hindsight import known
 from tf_alignnet.tracking.hindsight.stages import Hindsight, require_possible
 from tf_alignnet.tracking.step.step import NO_ROOM
 from tf_alignnet.tracking.step.stream import Stream
@@ -35,11 +36,16 @@ def label(
     reasons |= _kinds_of_clutter(scene, online, doubtful)
     reasons["a track too brief or faint to be real"] = (labels.ids < 0) & refine
 
+    labels = known.reconciled(detections.moments, labels, detections.known_ids)
     is_short = (labels.ids >= 0) & (labels.totals() < (constraints.min_length or 0))
+    is_short &= labels.totals(detections.known_ids >= 0) == 0
     labels, reasons = labels.only(~is_short), {"a track under --min_length": is_short, **reasons}
     if divisions:
-        labels, parents = later.divided(labels)
-    tracks = Tracks(detections, *labels, parents, reasons=reasons)
+        divided, parents = later.divided(labels)
+        labels = known.reconciled(detections.moments, divided, detections.known_ids)
+        if labels is not divided:
+            parents = known.parents_of(labels.ids, divided.ids, parents, detections.moments)
+    tracks = Tracks(detections, *labels, parents, reasons=reasons).with_known_names()
     return tracks.with_filled(*later.filled(labels)) if fill_gaps else tracks
 
 

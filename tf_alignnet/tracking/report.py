@@ -90,6 +90,7 @@ def _roles(columns: Columns, findings: Findings) -> list[tuple[str, str]]:
         ("embedding", used(columns.embedding, 2)),
         ("class", used([columns.category] if columns.category else [])),
         ("confidence", confidence),
+        ("known", "" if columns.known is None else repr(columns.known)),
     ]
 
 

@@ -1,5 +1,6 @@
 """The tracker that users hold: tables in, the same tables with ids out."""
 
+import dataclasses
 import datetime
 import warnings
 from collections.abc import Sequence
@@ -45,6 +46,9 @@ class Tracker:
             number. It is compared as a whole, by its cosine.
         confidence: The column of a detector's scores.
         category: The column of classes, in numbers or text.
+        known: The column of ids or names that a person has set in some rows. `track` keeps them
+            and carries them along their tracks, and `fit` learns from them.
+        fps: The frames in a second, which gives times in seconds.
         ignore: Columns to leave out.
         by: Columns that tell recordings apart, such as wells. All share one fit, each is tracked
             apart, and no id is in two.
@@ -77,6 +81,8 @@ class Tracker:
         embedding: Sequence[str] | None = None,
         confidence: str | None = None,
         category: str | None = None,
+        known: str | None = None,
+        fps: float | None = None,
         ignore: Sequence[str] = (),
         by: Sequence[str] | None = None,
         box: str | None = None,
@@ -101,6 +107,7 @@ class Tracker:
         }
         self._roles |= {"frame": frame, "confidence": confidence, "category": category, "box": box}
         self._roles |= {"y_down": y_down, "min_keypoint_score": min_keypoint_score}
+        self._roles |= {"known": known, "fps": fps}
         self._training: dict[str, Any] = {
             "min_confidence": None if min_confidence is None else float(min_confidence),
             "steps": int(steps),
@@ -142,6 +149,7 @@ class Tracker:
         table: Table | Detections,
         *,
         by: Sequence[str] | None = None,
+        known: str | None = None,
         refine: bool = False,
         fill_gaps: bool = False,
         divisions: bool = False,
@@ -156,12 +164,13 @@ class Tracker:
             table: A DataFrame; an array [time, slots, features], which gives one row a slot, in
                 order; or `Detections`, which give `Tracks`.
             by: Stands in for the tracker's own.
+            known: Likewise.
             refine: Whether to revise the ids with later frames.
             fill_gaps: Whether to append rows for hidden objects, marked in the column `filled`.
                 The index then counts from zero.
             divisions: Whether objects divide. That adds `parent_track_id`, with -1 for none.
         """
-        detections = self._as_fitted(table, by)
+        detections = self._as_fitted(table, by, known)
         tracks = label(
             detections,
             Stream(self.model),
@@ -305,9 +314,17 @@ class Tracker:
         """Writes one frame's step as a SavedModel, in the next numeric folder under `base`."""
         return serving.export(self.model, base)
 
-    def _as_fitted(self, table: Table | Detections, by: Sequence[str] | None) -> Detections:
+    def _as_fitted(
+        self, table: Table | Detections, by: Sequence[str] | None, known: str | None = None
+    ) -> Detections:
         rows = table.table if isinstance(table, Detections) else as_table(table)
-        columns = self.columns.with_by(rows, by)
+        columns = self.columns.with_by(rows, by).for_table(rows, known=known)
+        if isinstance(table, Detections):
+            own = table.columns
+            known, unit = columns.known if known else own.known or columns.known, own.time_unit
+            columns = dataclasses.replace(columns, known=known, time_unit=unit or columns.time_unit)
+        elif columns.attached:
+            raise ValueError("This tracker needs the appearance of a video beside the table.")
         return Detections.of(table if isinstance(table, Detections) else rows, columns)
 
     def _longest_absence(self) -> int | None:

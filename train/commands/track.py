@@ -46,6 +46,9 @@ def define(flags: absl_flags.FlagValues) -> None:
         ),
         ("format", "Another layout for a .csv output: deeplabcut, sleap or wide."),
         ("picture", "Draws the tracks and a timeline of the ids into this .png, .pdf or .svg."),
+        ("doubts", "A table of the links, with the likeliest to be wrong first."),
+        ("summary", "A table with a row for each track: its times, path length and speed."),
+        ("known", "A column of ids or names that are set in some rows, and are to be kept."),
         ("truth", "A column of true ids to score the result against. Tracking never sees it."),
         ("save_model", "A folder to keep the fitted tracker in."),
         ("model", "A folder from --save_model, to use instead of training."),
@@ -95,6 +98,8 @@ def define(flags: absl_flags.FlagValues) -> None:
     )
     text = "The furthest that an object moves between two sightings, in the position's units."
     absl_flags.DEFINE_float("max_distance", None, text, flag_values=flags)
+    text = "Frames a second, which gives times in seconds. Default: the sequence's own, if any."
+    absl_flags.DEFINE_float("fps", None, text, flag_values=flags)
     text = "A keypoint with a lower score is missing. Default: set from the table's scores."
     absl_flags.DEFINE_float("min_keypoint_score", None, text, flag_values=flags)
     absl_flags.DEFINE_float(
@@ -137,7 +142,7 @@ def run(flags: absl_flags.FlagValues, arguments: list[str]) -> None:
         sources,
         out,
         reading=_given(flags, *common.READING_FLAGS),
-        roles=_given(flags, *_ROLES, "by"),
+        roles=_given(flags, *_ROLES, "by", "known", "fps"),
         training=_given(flags, *_TRAINING),
         limits=_given(flags, "max_age", "max_objects", "max_distance", "min_length"),
         hindsight=_given(flags, "refine", "fill_gaps", "divisions"),
@@ -178,16 +183,21 @@ def _reserved_outputs(flags: absl_flags.FlagValues, sources: list[Path]) -> "Out
         if picture.suffix.lower() not in common.PICTURE_FORMATS:
             formats = ", ".join(common.PICTURE_FORMATS)
             raise ValueError(f"--picture={picture} must end in {formats}.")
+    reviews = {
+        name: reserved(path, f"--{name}")
+        for name, path in _given(flags, "doubts", "summary").items()
+    }
     if flags.save_model is not None:
         folder = local(flags.save_model)
         if any(
-            path and path.resolve().is_relative_to(folder.resolve()) for path in (tracks, picture)
+            path and path.resolve().is_relative_to(folder.resolve())
+            for path in (tracks, picture, *reviews.values())
         ):
             raise ValueError(f"--save_model={flags.save_model} needs a folder of its own.")
         store.TRACKER.reserve(folder, overwrite=flags.overwrite, flag="--save_model")
 
     writing = _given(flags, "format", "first_frame", "image_size")
-    return Outputs(tracks, writing, lineage, picture, folder, flags.overwrite)
+    return Outputs(tracks, writing, lineage, reviews, picture, folder, flags.overwrite)
 
 
 def _default_output(sources: list[Path]) -> str:

@@ -7,10 +7,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from alignnet_io import tables
-from alignnet_io.detections import Detections, Tracks, lineage_table, napari_graph
+from alignnet_io.detections import (
+    Detections,
+    Tracks,
+    doubts_table,
+    lineage_table,
+    napari_graph,
+    summary_table,
+)
 from alignnet_io.detections.columns import cells, times
 from alignnet_io.files import outputs
 from alignnet_io.files.text import printable
+from alignnet_io.tables.writing import plain_kind_of
 
 if TYPE_CHECKING:
     from tf_alignnet.tracking import Tracker
@@ -23,6 +31,7 @@ class Outputs(NamedTuple):
         tracks: The table.
         writing: Arguments of `TableFile.write`, such as its `format`.
         lineage: With divisions, the challenge's table and napari's graph.
+        reviews: Any of the tables "doubts" and "summary".
         picture: The picture, if any.
         tracker: The folder for the fitted tracker, if any.
         overwrite: Whether these may replace what exists.
@@ -31,6 +40,7 @@ class Outputs(NamedTuple):
     tracks: Path
     writing: Mapping[str, Any]
     lineage: Sequence[Path]
+    reviews: Mapping[str, Path]
     picture: Path | None
     tracker: Path | None
     overwrite: bool
@@ -51,9 +61,12 @@ def run(
     """Runs the command with its flags. Every mistake that can be found before training is.
 
     `reading` holds arguments of `TableFile.read`, `hindsight` those of `Tracker.track`, and the
-    three between them those of `Tracker`. Only `limits` and the role `by` apply to a `model`.
+    three between them those of `Tracker`. Only `limits` and the roles `by`, `known`
+    and `fps` apply to a `model`.
     """
     max_age = times.checked_age(limits.get("max_age"))
+    for path in out.reviews.values():
+        plain_kind_of(path)
     file = tables.TableFile.read(sources, **reading)
     truth = None if truth is None else cells.find(file.table, truth)
     if model is None:
@@ -63,7 +76,10 @@ def run(
         detections.in_frames(max_age)
     else:
         tracker = _loaded(model, limits, truth)
-        detections = Detections.of(file.table, tracker.columns.with_by(file.table, roles.get("by")))
+        columns = tracker.columns.with_by(file.table, roles.get("by"))
+        columns = columns.for_table(file.table, known=roles.get("known"), fps=roles.get("fps"))
+        detections = Detections.of(file.table, columns)
+    detections.known_ids  # noqa: B018  (It refuses an id that is set twice in a frame.)
     file.require_writable_as(
         out.tracks, detections, fill_gaps=hindsight["fill_gaps"], **out.writing
     )
@@ -121,6 +137,10 @@ def _write_others(tracker: "Tracker", tracks: Tracks, out: Outputs) -> None:
             lineage_table(tracks).to_csv(partial, sep=" ", header=False, index=False)
         outputs.write_json(graph, napari_graph(tracks), overwrite=out.overwrite)
         print(printable(f"Lineage: {table} and {graph}"))
+    for name, path in out.reviews.items():
+        review = doubts_table(tracks) if name == "doubts" else summary_table(tracks)
+        tables.write_table(review, path, overwrite=out.overwrite)
+        print(printable(f"{name.capitalize()}: {path}"))
     if out.tracker is not None:
         tracker.save(out.tracker, overwrite=out.overwrite)
         print(printable(f"Tracker: {out.tracker}"))

@@ -6,6 +6,7 @@ are believed wherever that DataFrame goes.
 
 import dataclasses
 import json
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
@@ -18,7 +19,7 @@ Points = Mapping[str, Mapping[str, str]]
 
 # Its value is JSON text, which pandas copies for nothing and can store in a Parquet file.
 _ATTRIBUTE = "alignnet_roles"
-_ONE_COLUMN = ("frame", "confidence", "category")
+_ONE_COLUMN = ("frame", "confidence", "category", "known")
 _SEVERAL_COLUMNS = ("position", "size", "features", "ignore", "by")
 
 
@@ -34,6 +35,8 @@ class Roles:
         embedding: The columns of one vector, or what their names have before the number.
         confidence: The column of a detector's scores.
         category: The column of classes.
+        known: The column of ids or names that a person has set in some rows.
+        fps: The frames in a second.
         ignore: Columns to leave out.
         by: The columns that tell recordings apart.
         box: Which point of a box `position` is: one of `positions.BOXES`.
@@ -51,6 +54,8 @@ class Roles:
     embedding: Sequence[str] | None = None
     confidence: str | None = None
     category: str | None = None
+    known: str | None = None
+    fps: float | None = None
     ignore: Sequence[str] = ()
     by: Sequence[str] = ()
     box: str | None = None
@@ -64,6 +69,8 @@ class Roles:
     def given(cls, table: pd.DataFrame, **roles: Any) -> Self:
         """A user's `roles`, spelled as the table spells them, and its format's for the rest."""
         given = {role: value for role, value in roles.items() if value is not None}
+        if not 0 < given.get("fps", 1) < math.inf:
+            raise ValueError(f"fps must be a finite number above 0; got {given['fps']}.")
         for role in given.keys() & _ONE_COLUMN:
             given[role] = cells.find(table, given[role])
         for role in given.keys() & _SEVERAL_COLUMNS:

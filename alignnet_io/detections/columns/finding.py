@@ -91,7 +91,10 @@ def find_columns(table: pd.DataFrame, roles: Roles) -> tuple[Columns, Timeline]:
         keypoints=tuple(map(keypoints.coordinates, points.values())),
         keypoint_scores=keypoints.scores(points),
         min_keypoint_score=_least_keypoint_score(table, roles, points),
-        time_unit=frames.time_unit(table, frame, timeline),
+        time_unit=1 / roles.fps
+        if roles.fps and timeline.unit is None
+        else frames.time_unit(table, frame, timeline),
+        known=roles.known,
         category=category,
         categories=categories.names(table, category) if category else (),
     )

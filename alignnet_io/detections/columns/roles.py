@@ -36,6 +36,8 @@ class Columns:
         min_keypoint_score: A keypoint with a lower score is missing.
         stamp_gap: Rows whose times are at most this far apart belong to one frame.
         time_unit: The seconds in one unit of `frame`, if that is known.
+        known: The ids or names that a person has set in some rows.
+        attached: Whether the `embedding` comes from `Detections.with_embedding`, not the table.
     """
 
     frame: str
@@ -56,6 +58,8 @@ class Columns:
     time_unit: float | None = None
     category: str | None = None
     categories: tuple[str, ...] = ()
+    known: str | None = None
+    attached: bool = False
 
     @classmethod
     def from_config(cls, config: Mapping[str, Any]) -> Self:
@@ -85,7 +89,7 @@ class Columns:
 
     def read(self, table: pd.DataFrame) -> np.ndarray:
         """The `inputs` of a table: float64 [rows, inputs], with NaN for an unknown value."""
-        coded = {}
+        coded = dict.fromkeys(self.embedding * self.attached, np.full(len(table), np.nan))
         if self.category is not None:
             coded[self.category] = categories.codes(table, self.category, self.categories)
         values = cells.matrix(table, self.inputs, coded)
@@ -128,7 +132,7 @@ class Columns:
         if self.time_unit is None:
             raise ValueError(
                 f"max_age is {age}, but nothing says how long a frame of {self.frame!r} lasts. "
-                "Give a number of frames, or a column of times such as 'time_s' or 'time_ms'."
+                "Give a number of frames, --fps, or a column of times such as 'time_s'."
             )
         return round(times.duration(age) / (self.time_unit * tick))
 
@@ -138,6 +142,17 @@ class Columns:
             return self
         names = [*declared.of(table).by, *(cells.find(table, n) for n in cells.as_names(by))]
         return dataclasses.replace(self, by=tuple(dict.fromkeys(names)))
+
+    def for_table(
+        self, table: pd.DataFrame, *, known: str | None = None, fps: float | None = None
+    ) -> Self:
+        """The same roles, with another table's known ids and frame rate, given or declared."""
+        roles = declared.Roles.given(table, known=known, fps=fps)
+        if roles.known in self.inputs:
+            raise ValueError(f"known={roles.known!r} is a column that this tracker measures by.")
+        own = self.known if self.known is not None and cells.has(table, self.known) else None
+        unit = 1 / roles.fps if roles.fps and times.counts_frames(self.frame) else self.time_unit
+        return dataclasses.replace(self, known=roles.known or own, time_unit=unit)
 
     @functools.cached_property
     def _order(self) -> dict[str, int]:

@@ -24,6 +24,8 @@ _FEWEST_FIELDS, _MOST_FIELDS = 6, 10
 _CORNER_LIKE = 0.5
 # More than a few ids are coordinates if each has under so many rows, and most numbers are skipped.
 _FEWEST_IDS, _ROWS_AN_ID, _SPARSE_IDS = 4, 2, 2
+_FRAME_RATE = re.compile(rb"frameRate\s*=\s*(\d{1,9}(\.\d+)?)\s*$", re.I | re.M)
+_INFO_BYTES = 4096
 _WHOLE = re.compile(r"\s*[-\N{MINUS SIGN}]?\d+(\.0*|(\.\d+)?[eE]\+?\d+)?\s*")
 
 
@@ -42,6 +44,17 @@ def of_text(text: Contents) -> Contents:
     box = {"position": MOT_FIELDS[2:4], "size": MOT_FIELDS[4:6], "box": "top_left"}
     declared.declare(text.table, frame="frame", first_frame=1, **box)
     return text.noted(("format", "MOTChallenge, as there is no header"))
+
+
+def with_frame_rate(found: Contents, path: Path) -> Contents:
+    """A sequence's `det/det.txt`, with the frame rate that its `seqinfo.ini` gives, if any."""
+    about = path.absolute().parent.parent / "seqinfo.ini"
+    if path.absolute().match("det/det.txt") and about.is_file():
+        with about.open("rb") as file:
+            stated = _FRAME_RATE.search(file.read(_INFO_BYTES))
+        if stated and (fps := float(stated[1])):
+            declared.declare(found.table, fps=fps)
+    return found
 
 
 def require_writable(detections: Detections, video: Footage) -> None:

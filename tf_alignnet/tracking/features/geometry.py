@@ -4,10 +4,8 @@ import numpy as np
 
 from alignnet_io.detections import Columns
 from alignnet_io.detections.columns.positions import TO_CENTRE
+from alignnet_io.detections.review import EARTH_RADIUS
 from tf_alignnet.tracking.maths.backends import Array, backend
-
-# The mean radius of the Earth, in metres.
-_EARTH_RADIUS = 6_371_000.0
 
 
 def geometry(columns: Columns, inputs: Array) -> tuple[Array, Array, Array]:
@@ -23,7 +21,7 @@ def geometry(columns: Columns, inputs: Array) -> tuple[Array, Array, Array]:
     elif columns.anchor == "sphere":
         east, north = xp.split(centre * (np.pi / 180), (1, 1))
         point = [xp.cos(north) * xp.cos(east), xp.cos(north) * xp.sin(east), xp.sin(north)]
-        centre = _EARTH_RADIUS * xp.concat(point)
+        centre = EARTH_RADIUS * xp.concat(point)
     elif columns.anchor == "corners":
         low, high = xp.split(centre, [len(columns.position) // 2] * 2)
         centre, size = (low + high) / 2, xp.concat([xp.abs(high - low), size])

@@ -7,6 +7,7 @@ import sleap_io as sio
 from PIL import Image
 
 from alignnet_io import tables
+from alignnet_io.detections import Tracks
 from tests.alignnet_io.detections.walkers import halfway, numbers, posed, tracked
 
 POSES = posed(frames=3, objects=2)
@@ -61,7 +62,11 @@ def test_videos_are_recordings_and_a_correction_replaces_its_prediction(tmp_path
 
     file.write(tracked(file), tmp_path / "out.slp")
     first = sio.load_slp(str(tmp_path / "out.slp"), open_videos=False)[0]
-    assert [instance.track.name for instance in first] == ["track_0", "track_1", "track_0"]
+    assert [instance.track.name for instance in first] == [
+        old.track.name,
+        "track_1",
+        old.track.name,
+    ]
 
 
 def test_added_rows_become_instances(tmp_path):
@@ -110,3 +115,21 @@ def test_scikit_images_rows_and_columns_become_y_and_x(tmp_path):
     file = tables.TableFile.read(tmp_path / "in.csv")
     assert "'area'" in file.write(tracked(file), tmp_path / "out.csv", format="sleap")
     assert sio.load_csv(str(tmp_path / "out.csv"))[0][0].numpy().tolist() == [[90.5, 7.5]]
+
+
+def test_a_users_instance_is_known_and_doubts_become_suggestions(tmp_path):
+    labels = project()
+    old = labels[0].instances[0]
+    labels[0].instances[0] = sio.Instance.from_numpy(old.numpy(), old.skeleton, sio.Track("Ada"))
+    labels.update()
+    sio.save_slp(labels, str(tmp_path / "in.slp"))
+    file = tables.TableFile.read(tmp_path / "in.slp")
+    detections = tables.read_detections(file.table)
+    assert detections.known_names.tolist() == ["Ada"] + [None] * 5
+
+    confidence = np.array([1, 1, 1, 1, 0.25, 1])
+    file.write(Tracks(detections, np.arange(6) % 2, confidence), tmp_path / "out.slp")
+    written = sio.load_slp(str(tmp_path / "out.slp"), open_videos=False)
+    assert [each.frame_idx for each in written.suggestions] == [written[2].frame_idx]
+    scores = [(each.track.name, each.tracking_score) for each in written[2]]
+    assert scores == [("Ada", 0.25), ("track_1", 1)]
