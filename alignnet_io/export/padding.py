@@ -24,7 +24,7 @@ def refuse_padded(
     for axis in dict.fromkeys(axis for declared in inputs.values() for axis in declared.axes):
         message = (
             f"An example's last entry along {axis} only repeats its first element, as when a "
-            f'server pads a batch. Call the signature "{twin}", which takes the true lengths'
+            f"server pads a batch. Call the signature {twin}, which takes the true lengths"
         )
         is_suspect = _looks_padded(axis, request, inputs, ignores_blanks=ignores_blanks)
         assertions.append(refuse_unless(~is_suspect, [message]))

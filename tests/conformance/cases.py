@@ -179,11 +179,20 @@ MODELS = {
     nsm.NeuralStateMachine: Case(state_machine("published"), questions),
 }
 
+
+def undecided_aligner():
+    """The default starts sure that nothing matches, and so learns nothing where that is true."""
+    model = an.AlignNet(features=3)
+    bias = model.core.of_objects.dense.bias
+    bias.assign(-np.ones(bias.shape))
+    return model
+
+
 LAYERS = {
     an.Encoder: Case(an.Encoder, pairs, on_graph),
     an.ProjectionEncoder: Case(projection_encoder, pairs, on_graph),
     an.PairwiseGraphNetwork: Case(
-        lambda: an.PairwiseGraphNetwork(pieces=3, edge_width=4), pairs, on_graph
+        lambda: an.PairwiseGraphNetwork(units=3, edge_width=4), pairs, on_graph
     ),
     an.CompactGraphNetwork: Case(lambda: an.CompactGraphNetwork(rounds=2), pairs, on_graph),
     an.RecurrentGraphNetwork: Case(
@@ -213,7 +222,7 @@ LAYERS = {
 CASES = MODELS | LAYERS
 
 TRAINED = {kind.__name__: case for kind, case in MODELS.items()} | {
-    "default": Case(an.AlignNet, pairs),
+    "default": Case(undecided_aligner, pairs),
     "recurrent": Case(
         lambda: an.AlignNet(core=LAYERS[an.RecurrentGraphNetwork].make(), placement="counted"),
         pairs,

@@ -20,6 +20,7 @@ def test_every_public_layer_has_a_case():
         getattr(package, name) for package in (an, an.tracking, nsm) for name in package.__all__
     ]
     layers = {c for c in public if inspect.isclass(c) and issubclass(c, keras.layers.Layer)}
+    layers.remove(nsm.StateMachine)  # The interface of the machines, which each have a case.
     assert {c for c in layers if not issubclass(c, keras.metrics.Metric)} == set(cases.CASES)
 
 

@@ -16,8 +16,8 @@ NAMES = {
     """,
     tf_alignnet.tracking: """
         Columns Detections IdentityErrors TableFile TrackScores Tracker TrackerState TrackingModel
-        Tracks boxes_table count_errors example_colony example_table lineage_table napari_graph
-        plot_tracks read_table score_tracks track
+        Tracks boxes_table count_errors doubts_table example_colony example_table lineage_table
+        napari_graph plot_tracks read_table score_tracks summary_table track
     """,
     nsm_keras: """
         OPERATIONS Answer Batches ConceptTagger Example Gold NeuralStateMachine Object Ontology

@@ -223,7 +223,7 @@ def test_requests_that_the_server_pads_get_the_answers_that_they_get_alone(name,
 def test_without_the_lengths_a_padded_batch_is_refused(name, server):
     for plain in (signature for signature in server.signatures if not signature.endswith("sized")):
         twin = "sized" if plain == DEFAULT else f"{plain}_sized"
-        with pytest.raises(RequestError, match=f'server pads a batch. Call the signature "{twin}"'):
+        with pytest.raises(RequestError, match=f"server pads a batch. Call the signature {twin},"):
             server.run_together(plain, [served.request(name, plain, size=n) for n in (2, 3)])
 
 

@@ -122,6 +122,7 @@ def test_a_training_that_is_refused_or_fails_changes_no_file(name, monkeypatch):
 def test_a_training_replaces_a_released_run_and_nothing_else(name, untraced):
     command, earlier = TRAININGS[name]
     shutil.copytree(earlier, OUT)
+    Path("vectors.txt").write_text("the" + " 0.5" * 8)  # Any sample of questions has this word.
     old, theirs = files(OUT), plant(NEIGHBOURS, random.Random(0))
     status, printed, errors = into_out(command, "--overwrite", "--steps=1")
     assert status == 0, errors
