@@ -12,6 +12,7 @@ from tf_alignnet.keras2 import keras
 # How far rounding may move an output, as a share of the outputs' range.
 TOLERANCES = {"mixed_float16": 0.01, "mixed_bfloat16": 0.08}
 IN_16_BITS = {
+    an.PairwiseGraphNetwork,
     an.AlignNet,
     an.AlignNetRN,
     an.CompactGraphNetwork,
