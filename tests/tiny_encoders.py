@@ -1,4 +1,4 @@
-"""Small OWL-ViT and SigLIP checkpoints with random weights, and photos to show them."""
+"""Small OWL-ViT, SigLIP and DETR checkpoints with random weights, and photos to show them."""
 
 import contextlib
 import json
@@ -44,11 +44,20 @@ def write(folder):
     return folder
 
 
+def write_detr(folder):
+    """Adds a DETR to what --weights expects, and returns its own folder."""
+    _write(detr := folder / "detr-resnet-50", _detr_shapes())
+    sizes = {"encoder_attention_heads": 2, "encoder_layers": 1, "decoder_layers": 2}
+    (detr / "config.json").write_text(json.dumps(sizes))
+    return detr
+
+
 def _write(folder, shapes):
     rng, weights = np.random.default_rng(0), {}
     for key, shape in shapes.items():
         values = rng.standard_normal(shape, np.float32) / np.sqrt(np.prod(shape[1:]) + 8)
-        weights[key] = np.float32(values + ("norm" in key and key.endswith("weight")))
+        is_scale = "norm" in key and key.endswith("weight")
+        weights[key] = np.float32(np.exp(values) if key.endswith("_var") else values + is_scale)
     folder.mkdir()
     safetensors.numpy.save_file(weights, folder / "model.safetensors")
     heads = {"num_attention_heads": 2}
@@ -102,4 +111,29 @@ def _siglip_shapes():
         "vision_model.head.probe": [1, 1, width],
         "vision_model.head.attention.in_proj_weight": [3 * width, width],
         "vision_model.head.attention.in_proj_bias": [3 * width],
+    }
+
+
+def _detr_shapes():
+    width, convolutions = HIDDEN, {("conv1", "bn1"): [4, 3, 7, 7]}
+    for at in ("layer1.0.", "layer2.0.", "layer2.1."):
+        convolutions |= {
+            (f"{at}conv{i}", f"{at}bn{i}"): [4, 4, k, k] for i, k in ((1, 1), (2, 3), (3, 1))
+        }
+    convolutions["layer2.0.downsample.0", "layer2.0.downsample.1"] = [4, 4, 1, 1]
+    backbone = {f"{name}.weight": shape for (name, _), shape in convolutions.items()}
+    moments = ("weight", "bias", "running_mean", "running_var")
+    backbone |= {f"{batch}.{name}": [4] for _, batch in convolutions for name in moments}
+    layers = {"input_projection": [width, 4, 1, 1], "decoder.layernorm": [width]}
+    for at in ("encoder.layers.0.", "decoder.layers.0.", "decoder.layers.1."):
+        layers |= {f"{at}fc1": [5, width], f"{at}fc2": [width, 5], f"{at}final_layer_norm": [width]}
+        for name in ("self_attn", "encoder_attn")[: 1 + at.startswith("decoder")]:
+            layers |= {f"{at}{name}.{part}_proj": [width, width] for part in ("q", "k", "v", "out")}
+            layers[f"{at}{name}_layer_norm"] = [width]
+    heads = {f"bbox_predictor.layers.{i}": [n, width] for i, n in enumerate([width, width, 4])}
+    return {
+        **{f"model.backbone.conv_encoder.model.{key}": shape for key, shape in backbone.items()},
+        **_layers("model.", layers),
+        **_layers("", heads | {"class_labels_classifier": [92, width]}),
+        "model.query_position_embeddings.weight": [6, width],
     }

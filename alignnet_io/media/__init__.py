@@ -1,1 +1,1 @@
-"""Files of pixels: photos and videos."""
+"""Files of pixels: photos, videos and label masks."""

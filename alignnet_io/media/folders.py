@@ -13,7 +13,11 @@ Report = Callable[[Path, str], object]
 
 
 def find_files(
-    sources: Iterable[PathLike], kind: str, suffixes: Sequence[str], on_left_out: Report
+    sources: Iterable[PathLike],
+    kind: str,
+    suffixes: Sequence[str],
+    on_left_out: Report,
+    whole: Sequence[Path] = (),
 ) -> dict[str, Path]:
     """The named files, and those in the named folders and their subfolders, in order and by id.
 
@@ -25,12 +29,14 @@ def find_files(
         kind: What is looked for, such as "photo", for messages.
         suffixes: Those of such files, in lower case.
         on_left_out: Is told of everything else in the folders.
+        whole: Those of the folders that count as one file.
     """
     roots, found = list(map(local, sources)), []
     for root in roots:
         if not root.exists():
             raise FileNotFoundError(f"{root} does not exist.")
-        found += _files_of_kind(root, kind, suffixes, on_left_out) if root.is_dir() else [root]
+        is_searched = root.is_dir() and root not in whole
+        found += _files_of_kind(root, kind, suffixes, on_left_out) if is_searched else [root]
     return _by_id(found, os.path.commonpath(map(os.path.abspath, roots)))
 
 

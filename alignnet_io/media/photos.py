@@ -39,7 +39,7 @@ _TURNS = {
 }
 
 
-def read_photo(photo: Photo) -> np.ndarray:
+def read_photo(photo: Photo, *, shrink: bool = True) -> np.ndarray:
     """The pixels [height, width, 3] in uint8, turned as the EXIF orientation says.
 
     What is transparent becomes white, deeper samples are scaled as `depth` describes, and a photo
@@ -48,6 +48,7 @@ def read_photo(photo: Photo) -> np.ndarray:
     Args:
         photo: A path, a file's bytes, a PIL image, or an array of numbers: [height, width] or
             [height, width, channels].
+        shrink: Whether it may be shrunk.
 
     Raises:
         ValueError: It is no picture, is damaged, or is past `MAX_PIXELS` or `MAX_SIDE`.
@@ -56,7 +57,7 @@ def read_photo(photo: Photo) -> np.ndarray:
     image = _on_white(frame.image)
     if frame.orientation in _TURNS:
         image = image.transpose(_TURNS[frame.orientation])
-    return np.asarray(image.reduce(max(1, min(image.size) // AMPLE_SIDE)))
+    return np.asarray(image.reduce(max(1, min(image.size) // AMPLE_SIDE)) if shrink else image)
 
 
 def find_photos(

@@ -4,7 +4,7 @@ import re
 
 SUFFIXES = (
     *(".mp4", ".m4v", ".mov", ".3gp", ".mkv", ".webm", ".avi"),
-    *(".wmv", ".flv", ".mpg", ".mpeg", ".mts", ".m2ts", ".ogv"),
+    *(".wmv", ".flv", ".mpg", ".mpeg", ".mts", ".m2ts", ".ogv", ".ts", ".mxf"),
 )
 _CONTAINERS = re.compile(
     rb"....ftyp(?!avi[fs]|hei[cmsx]|mif1|crx )"  # MP4 and QuickTime, but not the photos in them.

@@ -42,6 +42,7 @@ SIGLIP = Checkpoint(
     813,
     ("tokenizer.json",),
 )
+DETR = Checkpoint("facebook/detr-resnet-50", "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b", 167)
 
 
 def locate(checkpoints: Sequence[Checkpoint], weights: PathLike | None = None) -> list[Path]:

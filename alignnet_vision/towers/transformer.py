@@ -1,26 +1,22 @@
-"""What OWL-ViT and SigLIP share: frozen weights from a checkpoint, and a pre-norm transformer."""
+"""What OWL-ViT and SigLIP share: a pre-norm transformer."""
 
-import json
-from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, ClassVar
 
-import safetensors
+import numpy as np
 import tensorflow as tf
 
-from alignnet_io.files.paths import PathLike
-from alignnet_io.keras.layers import Layer
+from alignnet_vision.towers.pretrained import Pretrained, Weights, dense, norm
 
 _DEFAULT_HEADS = 12  # A config leaves this out where it is the default of `transformers`.
 _MASKED = -1e9
 _ROWS_WORTH_COMPILING = 150  # Tokens. A few words are done before XLA would be ready.
 
 Activation = Callable[[tf.Tensor], tf.Tensor]
-Weights = Mapping[str, tf.Tensor]
 
 
-class Tower(Layer):
-    """The image half or the text half of a checkpoint. Its sizes are those of the stored weights.
+class Tower(Pretrained):
+    """The image half or the text half of a checkpoint.
 
     A subclass sets the class variables, and reads a weight as `self.stored[key]`.
     """
@@ -28,48 +24,17 @@ class Tower(Layer):
     prefix: ClassVar[str]  # Of the transformer's keys, which lose it in `stored`.
     others: ClassVar[tuple[str, ...]] = ()  # How the keys of its other weights start.
     section: ClassVar[str]  # Of config.json.
-    epsilon: ClassVar[float]  # Of layer normalisation.
 
-    def __init__(self, *, folder: PathLike, **kwargs: Any) -> None:
-        """Reads config.json and model.safetensors in `folder`."""
-        super().__init__(**kwargs)
-        self.folder = str(folder)
-        try:
-            config = json.loads(Path(folder, "config.json").read_bytes())[self.section]
-            self.stored = self._read(Path(folder, "model.safetensors"))
-        except (safetensors.SafetensorError, KeyError, ValueError) as error:
-            raise ValueError(
-                f"The model in {folder} is damaged or of another kind ({error}). Download it again."
-            ) from error
-        self.heads = config.get("num_attention_heads", _DEFAULT_HEADS)
-        self.depth = sum(key.endswith("layer_norm1.bias") for key in self.stored)
-        self.built = True
-
-    def _read(self, path: Path) -> dict[str, tf.Variable]:
-        with safetensors.safe_open(path, "np") as file:
-            keys = file.keys()
-        stored = {}
-        for key in keys:
+    def select(self, weights: Mapping[str, np.ndarray]) -> Iterator[tuple[str, np.ndarray]]:
+        for key in weights:
             if key.startswith((self.prefix, *self.others)) and not key.endswith("position_ids"):
-                # Opened anew for each weight, as the pages of an open file count as memory in use.
-                with safetensors.safe_open(path, "np") as file:
-                    value = tf.constant(file.get_tensor(key), tf.float32)
-                name = key.removeprefix(self.prefix)
-                stored[name] = tf.Variable(value, trainable=False, name=name)
-        if "encoder.layers.0.layer_norm1.bias" not in stored:
+                yield key.removeprefix(self.prefix), weights[key]
+
+    def configure(self, config: Mapping[str, Any]) -> None:
+        self.heads = config[self.section].get("num_attention_heads", _DEFAULT_HEADS)
+        self.depth = sum(key.endswith("layer_norm1.bias") for key in self.stored)
+        if not self.depth:
             raise ValueError(f"it has no {self.prefix}encoder")
-        return stored
-
-    def get_config(self) -> dict[str, Any]:
-        return {"name": self.name, "folder": self.folder}
-
-    def dense(self, x: tf.Tensor, name: str) -> tf.Tensor:
-        """[rows, inputs] to [rows, outputs]."""
-        return _dense(self.stored, name, x)
-
-    def norm(self, x: tf.Tensor, name: str) -> tf.Tensor:
-        """Layer normalisation of [rows, width]."""
-        return _norm(self.stored, name, x, self.epsilon)
 
     def encode(self, tokens: tf.Tensor, activation: Activation, causal: bool = False) -> tf.Tensor:
         """Runs every block on [batch, length, width]. The result is [batch * length, width]."""
@@ -122,17 +87,6 @@ class Tower(Layer):
         return tf.reshape(tokens, [-1, grid**2, width])
 
 
-def _dense(weights: Weights, name: str, x: tf.Tensor) -> tf.Tensor:
-    product = tf.matmul(x, weights[f"{name}.weight"], transpose_b=True)
-    return tf.nn.bias_add(product, weights[f"{name}.bias"])
-
-
-def _norm(weights: Weights, name: str, x: tf.Tensor, epsilon: float) -> tf.Tensor:
-    x -= tf.reduce_mean(x, axis=1, keepdims=True)
-    x *= tf.math.rsqrt(tf.reduce_mean(tf.square(x), axis=1, keepdims=True) + epsilon)
-    return tf.nn.bias_add(x * weights[f"{name}.weight"], weights[f"{name}.bias"])
-
-
 def _block(
     weights: Weights,
     x: tf.Tensor,
@@ -144,18 +98,18 @@ def _block(
 ) -> tf.Tensor:
     """Self-attention and then two dense layers, each added to `x` [batch * length, width]."""
     width = x.shape[1]
-    normed, by_head = _norm(weights, "layer_norm1", x, epsilon), [-1, length, heads, width // heads]
+    normed, by_head = norm(weights, "layer_norm1", x, epsilon), [-1, length, heads, width // heads]
     queries, keys, values = (
-        tf.transpose(tf.reshape(_dense(weights, name, normed), by_head), [0, 2, 1, 3])
+        tf.transpose(tf.reshape(dense(weights, name, normed), by_head), [0, 2, 1, 3])
         for name in ("self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj")
     )
     logits = tf.matmul(queries * by_head[3] ** -0.5, keys, transpose_b=True)
     if causal:
         logits += _MASKED * (1 - tf.linalg.band_part(tf.ones([length, length]), -1, 0))
     read = tf.transpose(tf.matmul(tf.nn.softmax(logits), values), [0, 2, 1, 3])
-    x += _dense(weights, "self_attn.out_proj", tf.reshape(read, [-1, width]))
-    hidden = _dense(weights, "mlp.fc1", _norm(weights, "layer_norm2", x, epsilon))
-    return x + _dense(weights, "mlp.fc2", activation(hidden))
+    x += dense(weights, "self_attn.out_proj", tf.reshape(read, [-1, width]))
+    hidden = dense(weights, "mlp.fc1", norm(weights, "layer_norm2", x, epsilon))
+    return x + dense(weights, "mlp.fc2", activation(hidden))
 
 
 _compiled_block = tf.function(_block, jit_compile=True, autograph=False)

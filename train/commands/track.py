@@ -1,9 +1,11 @@
-"""Give each row of a table of detections a lasting id, learned from that table alone.
+"""Give each object in a video, a table or label masks a lasting id, learned without labels.
 
-TABLE is a CSV, TSV, Excel, Parquet or MOTChallenge file, one of DeepLabCut or SLEAP, COCO's
+A video is a file, or a folder of numbered frames. --find says what to look for in it.
+A table is a CSV, TSV, Excel, Parquet or MOTChallenge file, one of DeepLabCut or SLEAP, COCO's
 JSON, a folder of YOLO labels, or a .npy array [time, slots, features]. Text may be compressed.
-Several tables, or a folder of them, are recordings that share one fit and are tracked apart.
-Columns are found by their usual names; the flags are for other names.
+Its columns are found by their usual names; the flags are for other names.
+Masks, in 2-D or 3-D, are a TIFF stack, a folder of numbered files or an integer .npy.
+Several videos or tables, or a folder of them, share one fit and are tracked apart.
 """
 
 from pathlib import Path
@@ -11,20 +13,21 @@ from typing import TYPE_CHECKING, Any
 
 from absl import flags as absl_flags
 
-from alignnet_io.files import compression, outputs, store
+from alignnet_io.files import compression, outputs
 from alignnet_io.files.paths import local
 
-from . import common
+from . import common, detect
 
 if TYPE_CHECKING:
     from ..track.program import Outputs
 
-ARGUMENTS = "TABLE..."
+ARGUMENTS = "VIDEO... | TABLE... | MASKS"
 _ROLES = (
     *("frame", "position", "size", "features", "embedding", "confidence", "category", "ignore"),
     *("box", "y_down", "min_keypoint_score"),
 )
 _TRAINING = ("min_confidence", "steps", "seed")
+_SUFFIXES = {"ctc": "", "geff": ".geff"}
 _LINEAGE_FILES = ("_lineage.txt", "_graph.json")
 
 
@@ -44,7 +47,13 @@ def define(flags: absl_flags.FlagValues) -> None:
             ".jsonl, .txt for MOTChallenge, .h5 for DeepLabCut, or .slp or .npy if the input is "
             "one. Default: NAME_tracks.csv in this folder.",
         ),
-        ("format", "Another layout for a .csv output: deeplabcut, sleap or wide."),
+        (
+            "format",
+            "Another layout for a .csv output: deeplabcut, sleap or wide. Or a folder: geff, or "
+            "ctc for the Cell Tracking Challenge's relabelled masks, which turns on --divisions.",
+        ),
+        ("video", "The table's video, or a folder of them, for appearance and camera motion."),
+        ("render", "Draws the tracks into this .mp4: on the video, or on a blank picture."),
         ("picture", "Draws the tracks and a timeline of the ids into this .png, .pdf or .svg."),
         ("doubts", "A table of the links, with the likeliest to be wrong first."),
         ("summary", "A table with a row for each track: its times, path length and speed."),
@@ -83,8 +92,8 @@ def define(flags: absl_flags.FlagValues) -> None:
         (
             "first_frame",
             0,
-            "The number that the table gives a video's first frame, for MOTChallenge, DeepLabCut "
-            "and SLEAP outputs. Default: the input format's, or 0.",
+            "The number that the table gives a video's first frame, for --video and for "
+            "MOTChallenge, DeepLabCut and SLEAP outputs. Default: the input format's, or 0.",
         ),
     ):
         absl_flags.DEFINE_integer(name, None, text, lower_bound=least, flag_values=flags)
@@ -121,6 +130,9 @@ def define(flags: absl_flags.FlagValues) -> None:
         absl_flags.DEFINE_bool(name, False, text, flag_values=flags)
     text = "y grows downwards, as in an image; --noy_down if not. Default: by the columns."
     absl_flags.DEFINE_bool("y_down", None, text, flag_values=flags)
+    detect.define_video_flags(flags)
+    text = "A folder that holds the models of --find. Default: $ALIGNNET_WEIGHTS, or a download."
+    absl_flags.DEFINE_string("weights", None, text, flag_values=flags)
     common.define_reading_flags(flags)
     common.define_overwrite_flag(flags)
 
@@ -128,12 +140,16 @@ def define(flags: absl_flags.FlagValues) -> None:
 def run(flags: absl_flags.FlagValues, arguments: list[str]) -> None:
     """Runs the command."""
     if not arguments:
-        raise ValueError("Name one table or more, as in `alignnet track detections.csv`.")
+        raise ValueError(
+            "Name one table or more, a video, or masks, as in `alignnet track clip.mp4`."
+        )
     sources = [local(argument) for argument in arguments]
     if missing := [source for source in sources if not source.exists()]:
         raise FileNotFoundError(f"{missing[0]} does not exist.")
     if flags.model is not None and (extra := list(_given(flags, *_ROLES, *_TRAINING))):
         raise ValueError(f"--{extra[0]} is for training, and --model is trained already.")
+    if flags.format is None and (flags.output or "").lower().rstrip("/").endswith(".geff"):
+        flags.format = "geff"
     out = _reserved_outputs(flags, sources)
 
     from ..track import program
@@ -142,13 +158,20 @@ def run(flags: absl_flags.FlagValues, arguments: list[str]) -> None:
         sources,
         out,
         reading=_given(flags, *common.READING_FLAGS),
+        finding=_given(flags, "find", "every", "weights"),
+        video=flags.video,
         roles=_given(flags, *_ROLES, "by", "known", "fps"),
         training=_given(flags, *_TRAINING),
         limits=_given(flags, "max_age", "max_objects", "max_distance", "min_length"),
-        hindsight=_given(flags, "refine", "fill_gaps", "divisions"),
+        hindsight=_given(flags, "refine", "fill_gaps") | {"divisions": _divides(flags)},
         model=flags.model,
         truth=flags.truth,
     )
+
+
+def _divides(flags: absl_flags.FlagValues) -> bool:
+    is_implied = flags.format == "ctc" and flags.max_objects is None
+    return flags.divisions if flags["divisions"].present else is_implied
 
 
 def _given(flags: absl_flags.FlagValues, *names: str) -> dict[str, Any]:
@@ -157,24 +180,32 @@ def _given(flags: absl_flags.FlagValues, *names: str) -> dict[str, Any]:
 
 def _reserved_outputs(flags: absl_flags.FlagValues, sources: list[Path]) -> "Outputs":
     """Each output, locked until the command ends."""
+    from alignnet_io.files import store
+    from alignnet_io.media import encoding, masks
+    from alignnet_io.tables.formats import geff
+
     from ..track.program import Outputs
 
     # A folder may hold an earlier output. `TableFile` protects those of its files that it reads.
     inputs = [*(path for path in sources if not path.is_dir()), *common.model_files(flags.model)]
+    inputs += [local(flags.video)] if flags.video else []
 
     def reserved(name: str | Path, flag: str) -> Path:
         return outputs.reserve_file(name, overwrite=flags.overwrite, inputs=inputs, flag=flag)
 
-    tracks, picture, folder = (
-        reserved(flags.output or _default_output(sources), "--output"),
-        None,
-        None,
-    )
+    picture = render = folder = None
+    name = flags.output or _default_output(sources) + _SUFFIXES.get(flags.format, ".csv")
+    if kind := {"ctc": masks.CTC_FOLDER, "geff": geff.FOLDER}.get(flags.format):
+        if any(source.resolve().is_relative_to(local(name).resolve()) for source in sources):
+            raise FileExistsError(f"{name} holds the input. Choose another with --output.")
+        tracks = outputs.reserve_folder(name, overwrite=flags.overwrite, flag="--output", **kind)
+    else:
+        tracks = reserved(name, "--output")
     stem = compression.plain_name(tracks).stem
     lineage = [
         reserved(tracks.with_name(stem + end), "--output")
         for end in _LINEAGE_FILES
-        if flags.divisions
+        if flags.divisions and not kind
     ]
     if flags.fill_gaps and tracks.suffix.lower() == ".npy":
         raise ValueError(f"{tracks} has no room for the rows that --fill_gaps adds. Choose .csv.")
@@ -183,6 +214,9 @@ def _reserved_outputs(flags: absl_flags.FlagValues, sources: list[Path]) -> "Out
         if picture.suffix.lower() not in common.PICTURE_FORMATS:
             formats = ", ".join(common.PICTURE_FORMATS)
             raise ValueError(f"--picture={picture} must end in {formats}.")
+    if flags.render is not None:
+        encoding.require_mp4(flags.render)
+        render = reserved(flags.render, "--render")
     reviews = {
         name: reserved(path, f"--{name}")
         for name, path in _given(flags, "doubts", "summary").items()
@@ -191,18 +225,18 @@ def _reserved_outputs(flags: absl_flags.FlagValues, sources: list[Path]) -> "Out
         folder = local(flags.save_model)
         if any(
             path and path.resolve().is_relative_to(folder.resolve())
-            for path in (tracks, picture, *reviews.values())
+            for path in (tracks, picture, render, *reviews.values())
         ):
             raise ValueError(f"--save_model={flags.save_model} needs a folder of its own.")
         store.TRACKER.reserve(folder, overwrite=flags.overwrite, flag="--save_model")
 
     writing = _given(flags, "format", "first_frame", "image_size")
-    return Outputs(tracks, writing, lineage, reviews, picture, folder, flags.overwrite)
+    return Outputs(tracks, writing, lineage, reviews, picture, render, folder, flags.overwrite)
 
 
 def _default_output(sources: list[Path]) -> str:
     if len(sources) > 1:
-        return "tracks.csv"
+        return "tracks"
     [source] = sources
     name = source.resolve().name if source.is_dir() else compression.plain_name(source).stem
-    return f"{name}_tracks.csv"
+    return f"{name}_tracks"

@@ -1,4 +1,4 @@
-"""`alignnet track`: reads a table, fits or loads a tracker, and writes and reports the tracks."""
+"""`alignnet track`: reads its inputs, fits or loads a tracker, and writes and reports tracks."""
 
 import sys
 import warnings
@@ -6,6 +6,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import pandas as pd
+
+import alignnet_vision as vision
 from alignnet_io import tables
 from alignnet_io.detections import (
     Detections,
@@ -18,7 +21,12 @@ from alignnet_io.detections import (
 from alignnet_io.detections.columns import cells, times
 from alignnet_io.files import outputs
 from alignnet_io.files.text import printable
+from alignnet_io.tables.formats import geff
 from alignnet_io.tables.writing import plain_kind_of
+from alignnet_vision.video.rendering import require_drawable
+
+from . import inputs
+from .inputs import Inputs
 
 if TYPE_CHECKING:
     from tf_alignnet.tracking import Tracker
@@ -28,11 +36,12 @@ class Outputs(NamedTuple):
     """What the command writes.
 
     Attributes:
-        tracks: The table.
+        tracks: The table, or the folder of the formats "ctc" and "geff".
         writing: Arguments of `TableFile.write`, such as its `format`.
         lineage: With divisions, the challenge's table and napari's graph.
         reviews: Any of the tables "doubts" and "summary".
         picture: The picture, if any.
+        render: The video with the tracks drawn on it, if any.
         tracker: The folder for the fitted tracker, if any.
         overwrite: Whether these may replace what exists.
     """
@@ -42,8 +51,13 @@ class Outputs(NamedTuple):
     lineage: Sequence[Path]
     reviews: Mapping[str, Path]
     picture: Path | None
+    render: Path | None
     tracker: Path | None
     overwrite: bool
+
+    @property
+    def format(self) -> str | None:
+        return self.writing.get("format")
 
 
 def run(
@@ -51,6 +65,8 @@ def run(
     out: Outputs,
     *,
     reading: Mapping[str, Any],
+    finding: Mapping[str, Any],
+    video: str | None,
     roles: Mapping[str, Any],
     training: Mapping[str, Any],
     limits: Mapping[str, Any],
@@ -60,53 +76,103 @@ def run(
 ) -> None:
     """Runs the command with its flags. Every mistake that can be found before training is.
 
-    `reading` holds arguments of `TableFile.read`, `hindsight` those of `Tracker.track`, and the
-    three between them those of `Tracker`. Only `limits` and the roles `by`, `known`
-    and `fps` apply to a `model`.
+    `reading`, `finding` and `video` are arguments of `inputs.read`; `roles`, `training` and
+    `limits` those of `Tracker`; and `hindsight` those of `Tracker.track`. Only `limits` and the
+    roles `by`, `known` and `fps` apply to a `model`.
     """
     max_age = times.checked_age(limits.get("max_age"))
     for path in out.reviews.values():
         plain_kind_of(path)
-    file = tables.TableFile.read(sources, **reading)
-    truth = None if truth is None else cells.find(file.table, truth)
-    if model is None:
-        ignored = [cells.find(file.table, name) for name in roles.get("ignore", ())]
-        roles = {**roles, "ignore": list(dict.fromkeys(filter(None, [*ignored, truth])))}
-        detections = Detections.find(file.table, **roles)
+    loaded = None if model is None else _loaded(model, limits)
+
+    def checked(given: Inputs) -> Detections:
+        detections = _detections(given.file.table, roles, truth, loaded)
         detections.in_frames(max_age)
-    else:
-        tracker = _loaded(model, limits, truth)
-        columns = tracker.columns.with_by(file.table, roles.get("by"))
-        columns = columns.for_table(file.table, known=roles.get("known"), fps=roles.get("fps"))
-        detections = Detections.of(file.table, columns)
-    detections.known_ids  # noqa: B018  (It refuses an id that is set twice in a frame.)
-    file.require_writable_as(
-        out.tracks, detections, fill_gaps=hindsight["fill_gaps"], **out.writing
+        detections.known_ids  # noqa: B018  (It refuses an id that is set twice in a frame.)
+        _require_writable(given, detections, out, hindsight["fill_gaps"])
+        return detections
+
+    given = inputs.read(
+        sources, reading=reading, finding=finding, video=video, fps=roles.get("fps"), check=checked
     )
-    if model is None:
-        tracker = _fitted(detections, {**roles, **training, **limits}, hindsight)
+    detections, first_frame = checked(given), out.writing.get("first_frame")
+    if videos := given.videos_for(detections):
+        detections = vision.with_video(
+            detections,
+            videos,
+            appearance=loaded is None or loaded.columns.attached,
+            first_frame=first_frame,
+            seed=training.get("seed", 0),
+        )
+    ignored = {"ignore": _ignored(given.file.table, roles, truth)}
+    tracker = loaded or _fitted(detections, {**roles, **ignored, **training, **limits}, hindsight)
 
     with warnings.catch_warnings(record=True) as doubts:
         warnings.simplefilter("always", tables.DoubtfulTracksWarning)
-        tracks = tracker.track(detections, by=detections.columns.by, **hindsight)
-    notes = file.write(tracks, out.tracks, overwrite=out.overwrite, **out.writing)
-    print(file.describe() + notes + tracker.describe(), "", tracker.summarise(tracks), sep="\n")
+        seen = tracker.track(detections, by=detections.columns.by, **hindsight)
+    tracks = vision.fill_skipped(seen, videos) if videos and given.is_detected else seen
+    notes = given.file.describe() + _write(given, tracks, out)
+    print(notes + tracker.describe(), "", tracker.summarise(tracks), sep="\n")
     if truth is not None:
-        _print_scores(detections, tracks, truth)
+        _print_scores(detections, seen, cells.find(given.file.table, truth))
     print(f"\nTracks: {printable(str(out.tracks))}")
     _write_others(tracker, tracks, out)
+    if out.render is not None:
+        vision.render(
+            videos or None, tracks, out.render, first_frame=first_frame, overwrite=out.overwrite
+        )
+        print(printable(f"Video: {out.render}"))
     sys.stdout.flush()
     for doubt in doubts:  # They come last, where they are seen.
         warnings.warn(doubt.message, stacklevel=1)
 
 
-def _loaded(model: str, limits: Mapping[str, Any], truth: str | None) -> "Tracker":
+def _ignored(table: pd.DataFrame, roles: Mapping[str, Any], truth: str | None) -> list[str]:
+    names = filter(None, [*roles.get("ignore", ()), truth])
+    return list(dict.fromkeys(cells.find(table, name) for name in names))
+
+
+def _detections(
+    table: pd.DataFrame, roles: Mapping[str, Any], truth: str | None, loaded: "Tracker | None"
+) -> Detections:
+    if loaded is None:
+        return Detections.find(table, **{**roles, "ignore": _ignored(table, roles, truth)})
+    if truth is not None and cells.find(table, truth) in loaded.columns.inputs:
+        raise ValueError(f"--truth={truth} is a column that the tracker of --model uses.")
+    columns = loaded.columns.with_by(table, roles.get("by"))
+    columns = columns.for_table(table, known=roles.get("known"), fps=roles.get("fps"))
+    return Detections.of(table, columns)
+
+
+def _require_writable(given: Inputs, detections: Detections, out: Outputs, fill_gaps: bool) -> None:
+    if out.render is not None:
+        require_drawable(detections)
+    if out.format == "geff":
+        geff.require_writable(detections)
+    elif out.format != "ctc":
+        given.file.require_writable_as(out.tracks, detections, fill_gaps=fill_gaps, **out.writing)
+    elif given.masks is None:
+        raise ValueError(f"--format=ctc relabels masks, and {given.file.path} holds none.")
+    elif fill_gaps:
+        raise ValueError("The rows of --fill_gaps have no regions for --format=ctc. Choose one.")
+
+
+def _write(given: Inputs, tracks: Tracks, out: Outputs) -> str:
+    """Writes the tracks, and returns any notes about the format."""
+    if out.format == "geff":
+        geff.write(tracks, out.tracks, overwrite=out.overwrite)
+    elif out.format == "ctc" and given.masks is not None:
+        given.masks.write_ctc(tracks, out.tracks, overwrite=out.overwrite)
+    else:
+        return given.file.write(tracks, out.tracks, overwrite=out.overwrite, **out.writing)
+    return ""
+
+
+def _loaded(model: str, limits: Mapping[str, Any]) -> "Tracker":
     from tf_alignnet.tracking import Tracker
 
     tracker = Tracker.load(model)
     tracker.set_limits(**{**tracker.limits, **limits})
-    if truth in tracker.columns.inputs:
-        raise ValueError(f"--truth={truth} is a column that the tracker in {model} uses.")
     return tracker
 
 
