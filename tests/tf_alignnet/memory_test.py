@@ -136,7 +136,8 @@ def test_eager_calls_of_any_size_share_one_graph_which_follows_the_weights(sets,
     first = an.SequenceMemory(aligner, capacity=5)(sets[None, :3])[0].objects
     monkeypatch.setattr(type(aligner), "call", None)
     assert an.SequenceMemory(aligner, capacity=2)(sets[None, :9, :3])[1].ids.shape == (1, 9, 3)
-    aligner.head.kernel.assign(-aligner.head.kernel)
+    bias = aligner.core.of_objects.dense.bias
+    bias.assign(np.full(bias.shape, -10.0))  # Now all objects are alike, where none were.
     assert not np.allclose(an.SequenceMemory(aligner, capacity=5)(sets[None, :3])[0].objects, first)
 
 
