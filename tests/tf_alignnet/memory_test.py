@@ -137,7 +137,7 @@ def test_eager_calls_of_any_size_share_one_graph_which_follows_the_weights(sets,
     monkeypatch.setattr(type(aligner), "call", None)
     assert an.SequenceMemory(aligner, capacity=2)(sets[None, :9, :3])[1].ids.shape == (1, 9, 3)
     bias = aligner.core.of_objects.dense.bias
-    bias.assign(np.full(bias.shape, -10.0))  # Now all objects are alike, where none were.
+    bias.assign(np.full(bias.shape, -1e3))  # Now all objects are alike, where none were.
     assert not np.allclose(an.SequenceMemory(aligner, capacity=5)(sets[None, :3])[0].objects, first)
 
 
