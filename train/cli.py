@@ -35,6 +35,7 @@ _FIRST_STEPS = """To try it:
   alignnet examples
   alignnet ask --image=examples/coffee.jpg "What is the utensil beside the cup made of?"
   alignnet ask --scene=examples/room.json "What color is the cat on the chair near the table?"
+  alignnet track examples/beetles.mp4 --find=moving --render=tracked.mp4
   alignnet track examples/detections.csv --truth=true_id
   alignnet train aligner"""
 _HELP_FLAGS = {"--help", "-h", "-help", "--helpshort", "--helpfull"}
@@ -67,7 +68,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if words[:1] in (["train"], ["reproduce"]):
             _say("interrupted. The same command goes on from the last checkpoint, if it saved one.")
         elif words[:1] == ["detect"]:
-            _say("interrupted. The same command goes on from the photos that are done.")
+            _say("interrupted. The same command goes on from the photos or frames that are done.")
         else:
             _say(
                 "interrupted. No file is half written. The same command starts from the beginning."
