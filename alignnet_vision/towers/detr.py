@@ -11,6 +11,7 @@ from alignnet_vision.towers import resnet
 from alignnet_vision.towers.pretrained import Pretrained
 
 _BACKBONE = "model.backbone.conv_encoder.model."
+_QUERIES = "query_position_embeddings.weight"
 _LONGEST_WAVE = 10_000  # Of the positions' sines, in sides of the image.
 # COCO's classes at their places among the logits. config.json also names the gaps, such as "hat"
 # and "door", of which DETR saw no example.
@@ -55,13 +56,14 @@ class Detr(Pretrained):
         yield from resnet.folded(weights, _BACKBONE)
         for key in weights:
             if not key.startswith(_BACKBONE):
-                value = weights[key]
-                yield key.removeprefix("model."), value[:, :, 0, 0] if value.ndim == 4 else value
+                name, value = key.removeprefix("model."), weights[key]
+                is_kernel = value.ndim > 1 and name != _QUERIES
+                yield name, value.reshape(len(value), -1).T if is_kernel else value
 
     def configure(self, config: Mapping[str, Any]) -> None:
         self.heads = config["encoder_attention_heads"]
         self.depths = config["encoder_layers"], config["decoder_layers"]
-        self.width = self.stored["query_position_embeddings.weight"].shape[1]
+        self.width = self.stored[_QUERIES].shape[1]
 
     def predict(self, pixels: np.ndarray) -> Predictions:
         """`call` on uint8, as one graph for all sizes, in which each bias joins its convolution."""
@@ -77,7 +79,7 @@ class Detr(Pretrained):
             placed = cells + places
             cells = self._feed(at, self._attend(f"{at}self_attn", cells, placed, placed, cells))
 
-        queries = tf.convert_to_tensor(self.stored["query_position_embeddings.weight"])
+        queries = tf.convert_to_tensor(self.stored[_QUERIES])
         x, placed = tf.zeros_like(queries), cells + places
         for at in (f"decoder.layers.{i}." for i in range(self.depths[1])):
             x = self._attend(f"{at}self_attn", x, x + queries, x + queries, x)
@@ -89,6 +91,10 @@ class Detr(Pretrained):
         centre, size = tf.split(tf.sigmoid(self.dense(hidden, "bbox_predictor.layers.2")), 2, 1)
         boxes = tf.concat([centre - size / 2, centre + size / 2], axis=1)
         return Predictions(boxes, self.dense(x, "class_labels_classifier"))
+
+    def dense(self, x: tf.Tensor, name: str) -> tf.Tensor:
+        """Its kernels were transposed once, which saves a third of the time of each product."""
+        return tf.nn.bias_add(x @ self.stored[f"{name}.weight"], self.stored[f"{name}.bias"])
 
     def _attend(
         self, name: str, x: tf.Tensor, queries: tf.Tensor, keys: tf.Tensor, values: tf.Tensor

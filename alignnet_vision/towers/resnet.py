@@ -8,7 +8,7 @@ import tensorflow as tf
 
 from alignnet_vision.towers.pretrained import Weights
 
-_MEAN, _DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+_MEAN, _DEVIATION = 255 * np.array([(0.485, 0.456, 0.406), (0.229, 0.224, 0.225)], np.float32)
 _EPSILON = 1e-5
 
 
@@ -21,13 +21,13 @@ def folded(weights: Mapping[str, np.ndarray], prefix: str) -> Iterator[tuple[str
             scale = weights[f"{batch}.weight"] / np.sqrt(weights[key] + _EPSILON)
             kernel = weights[f"{prefix}{name}.weight"].transpose(2, 3, 1, 0) * scale
             shift = weights[f"{batch}.bias"] - scale * weights[f"{batch}.running_mean"]
-            yield f"{name}.kernel", _for_squares(kernel) if name == "conv1" else kernel
+            yield f"{name}.kernel", _for_stem(kernel) if name == "conv1" else kernel
             yield f"{name}.bias", shift
 
 
 def features(weights: Weights, pixels: tf.Tensor) -> tf.Tensor:
     """[height / 32, width / 32, channels], from [height, width, 3] from 0 to 255."""
-    x = _stem(weights, (tf.cast(pixels, tf.float32)[None] / 255 - _MEAN) / _DEVIATION)
+    x = _stem(weights, tf.nn.bias_add(tf.cast(pixels, tf.float32)[None], -_MEAN))
     for stage in range(1, 5):
         names = (f"layer{stage}.{i}." for i in itertools.count())
         for at in itertools.takewhile(lambda at: f"{at}conv1.bias" in weights, names):
@@ -35,9 +35,14 @@ def features(weights: Weights, pixels: tf.Tensor) -> tf.Tensor:
     return x[0]
 
 
-def _for_squares(kernel: np.ndarray) -> np.ndarray:
-    """A kernel [7, 7, 3, outputs] of stride 2, as [4, 4, 12, outputs] on squares of four pixels."""
-    even = np.pad(kernel, [(0, 1), (0, 1), (0, 0), (0, 0)]).reshape(4, 2, 4, 2, 3, -1)
+def _for_stem(kernel: np.ndarray) -> np.ndarray:
+    """A kernel [7, 7, 3, outputs] of stride 2, as [4, 4, 12, outputs] on squares of four pixels.
+
+    It also divides by the colours' deviations.
+    """
+    even = np.pad(kernel / _DEVIATION[:, None], [(0, 1), (0, 1), (0, 0), (0, 0)]).reshape(
+        4, 2, 4, 2, 3, -1
+    )
     return even.transpose(0, 2, 1, 3, 4, 5).reshape(4, 4, 12, -1)
 
 
@@ -53,7 +58,9 @@ def _block(weights: Weights, at: str, x: tf.Tensor, stride: int) -> tf.Tensor:
     hidden = tf.nn.relu(_convolve(weights, f"{at}conv1", x))
     hidden = tf.nn.relu(_convolve(weights, f"{at}conv2", hidden, stride))
     if f"{at}downsample.0.bias" in weights:
-        x = _convolve(weights, f"{at}downsample.0", x[:, ::stride, ::stride])
+        # Pooling single cells takes every second one, several times as fast as a slice does.
+        x = x if stride == 1 else tf.nn.max_pool2d(x, 1, stride, "VALID")
+        x = _convolve(weights, f"{at}downsample.0", x)
     return tf.nn.relu(_convolve(weights, f"{at}conv3", hidden) + x)
 
 
