@@ -101,8 +101,10 @@ def _held(whole: Blob, came: list[Blob], population: Population) -> list[Blob]:
         if blob.age >= _SETTLED and max(needed, (1 + _VISIBLE) * population.area) <= whole.area:
             held.append(blob)
     count = int(whole.area / population.area + 1 - _ANOTHER)
-    if not (population.is_uniform and len(held) < count <= _MOST_TOUCHING):
+    if not (population.is_uniform and max(len(held), 1) < count <= _MOST_TOUCHING):
         return held
+    if len(came) >= count:
+        return came[:count]
     along = whole.points @ np.linalg.eigh(_scatter(whole.points))[1][:, 1]
     pieces = np.array_split(whole.points[np.argsort(along)], count)
     spreads = (np.linalg.eigvalsh(_scatter(piece)) for piece in pieces)

@@ -15,6 +15,7 @@ from alignnet_vision.video.camera import CameraPath
 from alignnet_vision.video.finders import MOVING
 
 _PALETTE_FRAMES = 24
+_SPOT_CHECKS = 8  # A camera that should be fixed is looked at in one frame of so many.
 _FIXED = 0.01  # A camera is fixed if no corner of the picture ever moves by this share of a side.
 _POINT_SIDES = (8, 0.1)  # Of the square around a point: at least pixels, at most of the picture.
 _WEAK = 0.5  # A row with less than this share of the usual good score is not learned from.
@@ -45,18 +46,20 @@ def with_video(
 
     columns = detections.columns
     appearance = appearance and (columns.attached or not columns.embedding)
+    is_fixed = columns.categories == (MOVING,)
     vectors = np.full((len(detections), WIDTH), np.nan)
     camera = np.tile(np.eye(2, 3), (len(detections), 1, 1))
     for rows, each in zip(detections.by_recording(), videos, strict=True):
         views = _Views(detections.take(rows), each, first_frame)
-        features, path = views.read()
+        features, path = views.read(_SPOT_CHECKS if is_fixed else 1)
         camera[rows] = views.in_table_units(path)
         if appearance and len(seen := np.flatnonzero(np.isfinite(features[:, 0]))):
             runs = np.unique(views.tracklets(path)[seen], return_inverse=True)[1]
             vectors[rows[seen]] = embed(features[seen], runs, views.placed.frames[seen], seed)
     if (camera != np.eye(2, 3)).any():
-        detections = dataclasses.replace(detections, camera=camera)
-        if columns.categories == (MOVING,):
+        if not is_fixed:
+            detections = dataclasses.replace(detections, camera=camera)
+        else:
             message = f"The camera moves, and --find={MOVING} needs a fixed one. Name what to find."
             warnings.warn(message, stacklevel=2)
     return detections.with_embedding(vectors) if appearance else detections
@@ -78,8 +81,11 @@ class _Views:
         self._in_view = (self._boxes[:, 2:] > self._boxes[:, :2]).all(axis=1)
         self._in_view &= self.placed.frames < len(video)
 
-    def read(self) -> tuple[np.ndarray, np.ndarray]:
-        """Each row's features, or NaN, and the camera's map [rows, 2, 3] in pixels."""
+    def read(self, every: int) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's features, or NaN, and the camera's map [rows, 2, 3] in pixels.
+
+        The camera is followed in one frame of `every`.
+        """
         by_frame, frames = self.placed.by_frame(np.flatnonzero(self._in_view)), self.placed.frames
         span = range(frames.min(), min(frames.max() + 1, len(self._video)))
         camera, path = CameraPath(self._video.size), np.full((len(span), 6), np.nan)
@@ -90,7 +96,8 @@ class _Views:
                 if number in by_frame:
                     rows = by_frame[number]
                     features[rows] = palette.describe(crops.cut(pixels, self._boxes[rows]))
-                path[number - span.start] = camera.step(pixels, self._boxes[rows]).ravel()
+                if (number - span.start) % every == 0:
+                    path[number - span.start] = camera.step(pixels, self._boxes[rows]).ravel()
                 bar.update()
         path = pd.DataFrame(path).ffill().bfill().to_numpy().reshape(-1, 2, 3)
         reach = np.abs(path - np.eye(2, 3)) @ [*self._video.size, 1]

@@ -170,10 +170,12 @@ class _Painter:
             path = self._pixels((places - shift) @ np.linalg.inv(turn).T)
             cv2.polylines(pixels, [path], False, colour, pen, cv2.LINE_AA)
 
-        line(np.array([place for at, place in trail if at > number - _TRAIL]), colour, self._pen)
+        line(
+            np.array([place for at, place in trail if at > number - _TRAIL]), colour, 2 * self._pen
+        )
         since, ends = self._doubts.get(track, (-_DOUBT, np.zeros(0)))
         if is_doubtful := number < since + _DOUBT:
-            line(ends, _RED, 2 * self._pen)
+            line(ends, _RED, 3 * self._pen)
         return is_doubtful
 
     def _shape(self, pixels: np.ndarray, row: int, colour: tuple) -> np.ndarray:
