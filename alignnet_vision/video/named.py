@@ -20,7 +20,7 @@ from alignnet_vision.video.finders import Found
 Scorer = Callable[[np.ndarray], tuple[tf.Tensor, tf.Tensor]]
 
 _SHORT_SIDE, _LONGEST_SIDE = 480, 1333  # Of what DETR is shown.
-_LEAST_SCORES = {checkpoints.DETR: 0.9, checkpoints.OWLVIT: 0.1}
+_LEAST_SCORES = {checkpoints.DETR: 0.95, checkpoints.OWLVIT: 0.05}
 _SAME_OBJECT, _MOST_OBJECTS = 0.5, 100  # Two boxes of this IoU show one object.
 
 

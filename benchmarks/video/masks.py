@@ -3,7 +3,7 @@
 pip install py-ctcmetrics
 python -m benchmarks.video.masks TABLE FOLDER
 
-TABLE has `frame`, `x`, `y` and perhaps `z`. One cell in fifty is left out, so that tracks have gaps.
+TABLE has `frame`, `x`, `y` and perhaps `z`. One cell in fifty is left out, to make gaps.
 """
 
 import sys

@@ -1,6 +1,6 @@
 """Accuracy of tracking with pixels, beside BoT-SORT if the `trackers` package is installed.
 
-    python -m benchmarks.video.score DATA CACHE [--parts=boxes,walked,pixels,animals] [--seeds=0,1,2]
+python -m benchmarks.video.score DATA CACHE [--parts=boxes,walked,pixels,animals] [--seeds=0,1,2]
 
 DATA/people holds MOTChallenge folders with a video.mp4, and DATA/animals folders with a video.mp4
 and a truth.csv of `frame`, `id`, `x` and `y`. CACHE keeps the walked clips and DETR's boxes.
