@@ -40,7 +40,7 @@ def define(flags: absl_flags.FlagValues) -> None:
         "faithful",
         False,
         "Also train the paper's own network, at its smallest, for Tables 1 to 4 and the memory. "
-        "This adds over an hour on one core.",
+        "This adds about 40 minutes on one core.",
         flag_values=flags,
     )
 
