@@ -35,11 +35,11 @@ class Container:
     def __init__(self, path: Path) -> None:
         self._path = path
         with self._opened() as (container, stream):
-            self._size = {"width": stream.width, "height": stream.height}
-            if max(self._size.values()) > MAX_SIDE:
+            if not 0 < max(stream.width, stream.height) <= MAX_SIDE:  # 0 is past `max_pixels`.
+                size = f"{stream.width:,} by {stream.height:,} pixels" * bool(stream.width)
                 raise ValueError(
-                    f"{path} is {stream.width:,} by {stream.height:,} pixels, and the limit is "
-                    f"{MAX_SIDE:,} a side. Shrink it."
+                    f"{path} is {size or 'damaged or too large'}, and the limit is {MAX_SIDE:,} "
+                    "pixels a side. Save it smaller."
                 )
             self.is_seekable = container.format.name.startswith(_SEEKABLE) or (
                 container.format.name == "avi" and not stream.codec_context.has_b_frames
@@ -154,7 +154,7 @@ def _packets(container: Any, *streams: Any) -> Iterator[Any]:
 
 def _decoded(container: Any, stream: Any) -> Iterator[Any]:
     for packet in _packets(container, stream):
-        if packet.size:
+        if packet.size and not packet.is_corrupt:
             with contextlib.suppress(
                 av.FFmpegError
             ):  # The frames after a damaged one may be whole.

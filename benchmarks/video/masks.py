@@ -38,7 +38,9 @@ def main(table: str, folder: str) -> int:
     """Fails unless the result is valid."""
     draw(pd.read_csv(table), masks := Path(folder, "masks"))
     status = cli.main(["track", str(masks), "--format=ctc", f"--output={folder}/RES"])
-    return status or int(not validate_sequence(f"{folder}/RES", threads=1)["Valid"])
+    is_valid = not status and validate_sequence(f"{folder}/RES", threads=1)["Valid"]
+    print("\nThe result is valid." if is_valid else "\nThe result is not valid.")
+    return int(not is_valid)
 
 
 if __name__ == "__main__":

@@ -187,8 +187,8 @@ def _reserved_outputs(flags: absl_flags.FlagValues, sources: list[Path]) -> "Out
     from ..track.program import Outputs
 
     # A folder may hold an earlier output. `TableFile` protects those of its files that it reads.
-    inputs = [*(path for path in sources if not path.is_dir()), *common.model_files(flags.model)]
-    inputs += [local(flags.video)] if flags.video else []
+    named = [*sources, *map(local, filter(None, [flags.video]))]
+    inputs = [*(path for path in named if not path.is_dir()), *common.model_files(flags.model)]
 
     def reserved(name: str | Path, flag: str) -> Path:
         return outputs.reserve_file(name, overwrite=flags.overwrite, inputs=inputs, flag=flag)
