@@ -46,10 +46,10 @@ class Masks:
                 break
             inner = frame[..., 1:, 1:]
             is_flat = (inner == frame[..., :-1, 1:]) & (inner == frame[..., 1:, :-1])
-            same += np.count_nonzero(is_flat & (inner != 0))
-            count += np.count_nonzero(frame)
+            same += int(np.count_nonzero(is_flat & (inner != 0)))
+            count += int(np.count_nonzero(frame))
             labels.update(pd.unique(frame[frame != 0])[:2].tolist())
-            self._are_pictures |= not _has_labels(frame) or frame.all()
+            self._are_pictures |= not _has_labels(frame) or bool(frame.all())
         self._are_pictures |= same < _FLAT * count or not count
         self._is_binary = len(labels) == 1
 

@@ -4,7 +4,6 @@ import collections
 import contextlib
 import math
 import re
-import warnings
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -136,8 +135,7 @@ def _require_size(path: Path, shape: tuple[int, ...]) -> None:
 @contextlib.contextmanager
 def _explaining_failures(path: Path) -> Iterator[None]:
     try:
-        with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
-            yield
+        yield
     except MemoryError:
         raise
     except Exception as error:  # Each codec has errors of its own.

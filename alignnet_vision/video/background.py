@@ -53,9 +53,11 @@ class Background:
 
     def _with_threshold(self, samples: Sequence[np.ndarray]) -> Self:
         """A third of the objects' usual contrast, and no less than what noise reaches."""
-        counts = sum(np.bincount(self._difference(s).ravel(), minlength=256) for s in samples)
+        counts = np.sum(
+            [np.bincount(self._difference(s).ravel(), minlength=256) for s in samples], 0
+        )
         floor = min(max(_NOISE * _quantile(counts, 0.5), _FAINTEST), 255)
-        contrast = floor + _quantile(np.asarray(counts)[floor:], 0.75)
+        contrast = floor + _quantile(counts[floor:], 0.75)
         return dataclasses.replace(self, threshold=max(floor, contrast / 3))
 
     def _clear_ghosts(self, sample: np.ndarray) -> None:
@@ -72,8 +74,9 @@ class Background:
         )
         is_ghost = (old > _SHARPER * new) & (stats[:, cv2.CC_STAT_AREA] >= _SMALLEST_GHOST)
         if is_ghost.any():
-            ghosts = cv2.dilate(is_ghost[labels].view(np.uint8), _RING, iterations=3) > 0
-            ghosts &= is_ghost[labels] | (labels == 0)
+            cores = is_ghost[labels.astype(int)]
+            ghosts = cv2.dilate(cores.view(np.uint8), _RING, iterations=3) > 0
+            ghosts &= cores | (labels == 0)
             self.pixels[ghosts] = sample[ghosts]
 
 

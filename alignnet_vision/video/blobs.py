@@ -84,7 +84,7 @@ def separate(
         colours, points = pixels[points[:, 1], points[:, 0]].astype(float), points + 0.5
         box = np.array([left, top, left + width, top + height], float)
         whole = Blob(points, box, area, colours.mean(axis=0), np.linalg.eigvalsh(_scatter(points)))
-        came = arrivals.get(label, [])
+        came = arrivals.get(int(label), [])
         if len(held := _held(whole, came, population)) > 1:
             yield from _shared_out(points, colours, held)
         else:
@@ -95,7 +95,7 @@ def separate(
 
 def _held(whole: Blob, came: list[Blob], population: Population) -> list[Blob]:
     """Where each object in a blob is expected: those that `came`, the largest first, or guesses."""
-    held, needed = [], 0.0
+    held, needed = list[Blob](), 0.0
     for blob in came[:_MOST_TOUCHING]:
         needed += blob.area * (_VISIBLE if held else 1)
         if blob.age >= _SETTLED and max(needed, (1 + _VISIBLE) * population.area) <= whole.area:

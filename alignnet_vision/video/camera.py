@@ -24,7 +24,8 @@ class CameraPath:
     def __init__(self, size: tuple[int, int]) -> None:
         self._scale, self._centre = min(1.0, _SIDE / max(size)), np.array(size) / 2
         self._small = tuple(max(1, round(side * self._scale)) for side in size)
-        self._to_scene, self._key, self._corners = np.eye(3), np.zeros(0), np.zeros((0, 2), "f4")
+        self._to_scene, self._corners = np.eye(3), np.zeros((0, 2), np.float32)
+        self._key: np.ndarray = np.zeros(0)
 
     def step(self, pixels: np.ndarray, boxes: np.ndarray) -> np.ndarray:
         """[2, 3]: the shift, turn and zoom from this frame's pixels to the first frame's.
@@ -36,7 +37,7 @@ class CameraPath:
         grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
         grey = cv2.resize(grey, self._small, interpolation=cv2.INTER_AREA)
         if len(self._corners) >= _FEWEST:
-            found, status, _ = cv2.calcOpticalFlowPyrLK(  # type: ignore[call-overload]
+            found, status, _ = cv2.calcOpticalFlowPyrLK(
                 self._key, grey, self._corners, None, winSize=_WINDOW, maxLevel=4
             )
             before, after = self._corners[status[:, 0] > 0], found[status[:, 0] > 0]

@@ -91,7 +91,7 @@ class _Views:
         """
         by_frame, frames = self.placed.by_frame(np.flatnonzero(self._in_view)), self.placed.frames
         span = range(frames.min(), min(frames.max() + 1, len(self._video)))
-        camera, path = CameraPath(self._video.size), np.full((len(span), 6), np.nan)
+        camera, maps = CameraPath(self._video.size), np.full((len(span), 6), np.nan)
         palette, rows = self._palette(by_frame), np.zeros(0, int)
         features = np.full((len(frames), crops.FEATURES), np.nan, np.float16)
         with progress_bar("looking", len(span), "frames") as bar:
@@ -100,9 +100,9 @@ class _Views:
                     rows = by_frame[number]
                     features[rows] = palette.describe(crops.cut(pixels, self._boxes[rows]))
                 if (number - span.start) % every == 0:
-                    path[number - span.start] = camera.step(pixels, self._boxes[rows]).ravel()
+                    maps[number - span.start] = camera.step(pixels, self._boxes[rows]).ravel()
                 bar.update()
-        path = pd.DataFrame(path).ffill().bfill().to_numpy().reshape(-1, 2, 3)
+        path = pd.DataFrame(maps).ffill().bfill().to_numpy().reshape(-1, 2, 3)
         reach = np.abs(path - np.eye(2, 3)) @ [*self._video.size, 1]
         if not reach.max() >= _FIXED * max(self._video.size):
             return features, np.tile(np.eye(2, 3), (len(frames), 1, 1))

@@ -1,6 +1,7 @@
 """From a video to `Detections`, in some of its frames, and the rows of the frames between."""
 
 import dataclasses
+import itertools
 import sys
 import time
 from collections.abc import Iterable, Iterator
@@ -10,7 +11,7 @@ import pandas as pd
 import tqdm
 
 from alignnet_io.detections import Detections, Tracks
-from alignnet_io.detections.columns import declared
+from alignnet_io.detections.columns import cells, declared
 from alignnet_io.files.paths import PathLike
 from alignnet_io.media.frames import Video
 from alignnet_vision.pipeline import progress_bar
@@ -78,7 +79,7 @@ def chosen_frames(video: Video, finder: Finder, every: int | None) -> list[int]:
 def find_in(videos: dict[str, Video], finder: Finder, every: int | None) -> pd.DataFrame:
     """The `table_of` all these videos, by their names. It says how long that will take."""
     chosen = {name: chosen_frames(video, finder, every) for name, video in videos.items()}
-    total, parts = sum(map(len, chosen.values())), []
+    total, parts = sum(map(len, chosen.values())), list[pd.DataFrame]()
     with progress_bar("detecting", total, "frames") as bar:
         for name, video in videos.items():
             found = finder.find(video, chosen[name])
@@ -117,8 +118,13 @@ def table_of(name: str, video: Video, found: Iterable[Found]) -> pd.DataFrame:
     frames = np.repeat(numbers, [len(each) for each in scores])
     low, high = np.split(np.concatenate(boxes), 2, axis=1)
     places = np.hstack([(low + high) / 2, high - low]).round(2).T
-    cells = (_times(video, frames), *places, np.concatenate(names), np.concatenate(scores).round(4))
-    return pd.DataFrame({RECORDING: name, **dict(zip(COLUMNS, (frames, *cells), strict=True))})
+    values = (
+        _times(video, frames),
+        *places,
+        np.concatenate(names),
+        np.concatenate(scores).round(4),
+    )
+    return pd.DataFrame({RECORDING: name, **dict(zip(COLUMNS, (frames, *values), strict=True))})
 
 
 def with_roles(table: pd.DataFrame, fps: float | None = None) -> pd.DataFrame:
@@ -133,7 +139,7 @@ def fill_skipped(tracks: Tracks, video: placement.Videos | None = None) -> Track
     """The same tracks, with a row marked as `filled` in each frame that the detector skipped.
 
     Such a row lies on the line between two rows of a track in successive detected frames. All
-    rows are put in the order of their frames, and `video` gives the new ones their `time_s`.
+    rows are put in the order of their frames, and `video` makes the new ones' `time_s` exact.
     """
     detections = tracks.detections
     if not detections.counts_frames:
@@ -150,12 +156,17 @@ def fill_skipped(tracks: Tracks, video: placement.Videos | None = None) -> Track
     sources, targets = sources[link], targets[link]
     whole = tracks.with_filled(sources, targets, shares, tracks.confidence[targets])
     whole = _in_order(whole)
-    if video is None or whole.filled is None or TIME not in detections.table:
+    if whole.filled is None or TIME not in detections.table:
         return whole
-    detections, times = whole.detections, np.full(len(whole), np.nan)
-    videos = placement.opened(video, detections)
-    for rows, each in zip(detections.by_recording(), videos, strict=True):
-        times[rows] = _times(each, detections.frame_numbers[rows].clip(0, len(each) - 1))
+    detections, numbers = whole.detections, whole.detections.frame_numbers
+    times = cells.numbers(detections.table, TIME).copy()
+    videos = [] if video is None else placement.opened(video, detections)
+    for rows, each in itertools.zip_longest(detections.by_recording(), videos):
+        seen = rows[~whole.filled[rows]]
+        between = np.interp(numbers[rows], numbers[seen], times[seen]).round(6)
+        times[rows] = (
+            between if each is None else _times(each, numbers[rows].clip(0, len(each) - 1))
+        )
     table = detections.table.assign(**{TIME: detections.table[TIME].mask(whole.filled, times)})
     return dataclasses.replace(whole, detections=dataclasses.replace(detections, table=table))
 

@@ -96,9 +96,9 @@ def _drawn(tracks: Tracks, rows: np.ndarray, video: Video | None, first_frame: i
     painter = _Painter(tracks, rows, placed.scale, origin, max(size))
     by_frame = placed.by_frame(np.flatnonzero(detections.located))
     for number, time, pixels in frames:
-        pixels = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)  # Always a copy.
-        painter.paint(pixels, number, by_frame.get(number, np.zeros(0, int)))
-        yield time, pixels
+        copy = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
+        painter.paint(copy, number, by_frame.get(number, np.zeros(0, int)))
+        yield time, copy
 
 
 def _rate(detections: Detections) -> float:

@@ -149,7 +149,7 @@ def run(flags: absl_flags.FlagValues, arguments: list[str]) -> None:
     if flags.model is not None and (extra := list(_given(flags, *_ROLES, *_TRAINING))):
         raise ValueError(f"--{extra[0]} is for training, and --model is trained already.")
     if flags.format is None and (flags.output or "").lower().rstrip("/").endswith(".geff"):
-        flags.format = "geff"
+        flags["format"].parse("geff")
     out = _reserved_outputs(flags, sources)
 
     from ..track import program

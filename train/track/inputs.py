@@ -78,7 +78,7 @@ def read(
         check: Is shown a sample of the table before the slow work, to refuse what it would later.
     """
     masks = None if "find" in finding else _masks(sources)
-    if masks is None and _are_videos(sources, are_asked_for="find" in finding):
+    if masks is None and all(_is_video(path, is_asked_for="find" in finding) for path in sources):
         if video is not None:
             raise ValueError(f"--video is for a table or masks, and {sources[0]} is a video.")
         return _detected(sources, _opened(sources, fps), check, **finding)
@@ -93,23 +93,18 @@ def read(
     found = Inputs(file, videos, masks)
     if found.is_detected:
         detection.with_roles(file.table)
-    if declared.of(file.table).fps is None:
+    if videos and declared.of(file.table).fps is None:
         declared.declare(file.table, fps=_common_fps(videos))
     return found
 
 
 def _masks(sources: Sequence[Path]) -> Masks | None:
-    path = sources[0]
-    if path.is_dir():
-        is_stack = _has_no_tables(path) and bool(stacks.numbered_files(path))
-    else:
-        is_stack = path.suffix.lower() in stacks.SUFFIXES
     try:
-        masks = Masks(path) if is_stack else None
+        masks = Masks(sources[0]) if _is_stack(sources[0]) else None
     except ValueError:
-        if path.suffix.lower() != ".npy":
+        if not _holds_arrays(sources[0]):
             raise
-        return None  # It may be an array of slots, whose own reader says what is wrong.
+        return None  # They may be slots, whose own reader says what is wrong.
     if masks is None or not masks.are_masks:
         return None
     if len(sources) > 1:
@@ -117,19 +112,26 @@ def _masks(sources: Sequence[Path]) -> Masks | None:
     return masks
 
 
-def _are_videos(sources: Sequence[Path], *, are_asked_for: bool) -> bool:
-    def is_video(path: Path) -> bool:
-        if not path.is_dir():
-            is_array = path.suffix.lower() == ".npy" and not are_asked_for
-            return frames.holds_videos(path) or (
-                path.suffix.lower() in stacks.SUFFIXES and not is_array
-            )
-        if are_asked_for or not _has_no_tables(path):
-            return are_asked_for
-        files = [] if frames.holds_videos(path) else stacks.numbered_files(path)
-        return frames.holds_videos(path) or any(file.suffix.lower() != ".npy" for file in files)
+def _is_video(path: Path, *, is_asked_for: bool) -> bool:
+    if is_asked_for:
+        return path.is_dir() or _is_stack(path) or frames.holds_videos(path)
+    if frames.holds_videos(path):
+        return not path.is_dir() or (_has_no_tables(path) and not _holds_arrays(path))
+    return not _holds_arrays(path) and _is_stack(path)
 
-    return all(map(is_video, sources))
+
+def _is_stack(path: Path) -> bool:
+    if path.is_dir():
+        return (
+            _has_no_tables(path)
+            and not frames.holds_videos(path)
+            and bool(stacks.numbered_files(path))
+        )
+    return path.suffix.lower() in stacks.SUFFIXES
+
+
+def _holds_arrays(path: Path) -> bool:
+    return any(f.suffix.lower() == ".npy" for f in (path.iterdir() if path.is_dir() else [path]))
 
 
 def _has_no_tables(folder: Path) -> bool:

@@ -70,7 +70,7 @@ def run(
     roles: Mapping[str, Any],
     training: Mapping[str, Any],
     limits: Mapping[str, Any],
-    hindsight: Mapping[str, bool],
+    hindsight: Mapping[str, Any],
     model: str | None,
     truth: str | None,
 ) -> None:
@@ -110,7 +110,7 @@ def run(
     with warnings.catch_warnings(record=True) as doubts:
         warnings.simplefilter("always", tables.DoubtfulTracksWarning)
         seen = tracker.track(detections, by=detections.columns.by, **hindsight)
-    tracks = vision.fill_skipped(seen, videos) if videos and given.is_detected else seen
+    tracks = vision.fill_skipped(seen, videos or None) if given.is_detected else seen
     notes = given.file.describe() + _write(given, tracks, out)
     print(notes + tracker.describe(), "", tracker.summarise(tracks), sep="\n")
     if truth is not None:

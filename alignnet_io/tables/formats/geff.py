@@ -50,7 +50,9 @@ def write(tracks: Tracks, folder: PathLike, *, overwrite: bool = False) -> None:
         node_props_metadata={},
         edge_props_metadata={},
     )
-    nodes = {name: {"values": values[rows], "missing": None} for name, values in properties.items()}
+    nodes: dict = {
+        name: {"values": values[rows], "missing": None} for name, values in properties.items()
+    }
     edges = _edges(tracks, rows).astype(np.uint64)
     with outputs.folder(folder, overwrite=overwrite, **FOLDER) as new:
         new.rmdir()  # The library makes it.
