@@ -29,7 +29,8 @@ class Octets:
 
     def values(self, at: Offsets, count: int) -> tf.Tensor:
         """[..., count] in uint8: the bytes from each offset on."""
-        places = (at if tf.is_tensor(at) else np.array(at))[..., None] + np.arange(count)
+        starts: tf.Tensor = at if tf.is_tensor(at) else np.array(at)
+        places = starts[..., None] + np.arange(count)
         return tf.gather(self._values, tf.minimum(places, self.size))
 
     def number(self, at: Offsets, size: int = 1, order: Order = "big") -> tf.Tensor:
