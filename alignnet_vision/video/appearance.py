@@ -15,33 +15,27 @@ from alignnet_io.keras.descent import Descent
 WIDTH = 32
 
 _SHORTEST = 3  # Rows of a tracklet to learn from.
-_HELD_OUT, _FEWEST = 5, 15  # One tracklet in so many is held out, if there are so many.
-_AXES, _WHITENING_PAIRS, _SHRINKAGE = 96, 8000, 0.2
-_STEPS, _BATCH, _RATE, _TEMPERATURE = 100, 128, 0.01, 0.2
+_AXES, _WHITENING_PAIRS, _SHRINKAGE = 96, 8000, 1.0
+_STEPS, _BATCH, _RATE, _TEMPERATURE = 100, 128, 0.01, 0.1
 _REACH = 4  # A row's vector is averaged over about this many rows of its tracklet either way.
 _ROWS_AT_ONCE = 8192
 
 
-def embed(
-    features: np.ndarray, tracklets: np.ndarray, frames: np.ndarray, seed: int
-) -> tuple[np.ndarray, np.ndarray]:
+def embed(features: np.ndarray, tracklets: np.ndarray, frames: np.ndarray, seed: int) -> np.ndarray:
     """[rows, `WIDTH`] unit vectors, from each row's features, tracklet and frame.
 
-    They are NaN if there is no tracklet to learn from. With them comes bool [rows]: those that were
-    neither learned from nor smoothed, and so show how alike a returning object is.
+    They are NaN if there is no tracklet to learn from.
     """
     pairs = _Pairs(tracklets, frames, np.random.default_rng(seed))
     if not pairs.chances.any():
-        return np.full((len(features), WIDTH), np.nan), np.ones(len(features), bool)
-    held_out = pairs.hold_out()[tracklets]
+        return np.full((len(features), WIDTH), np.nan)
     first, second = features[pairs.draw(_WHITENING_PAIRS)].astype(np.float32)
     mean = first.mean(axis=0)
     axes = _lasting_axes(first - mean, second - mean)
     chunks = np.array_split(features, -(-len(features) // _ROWS_AT_ONCE))
     whitened = np.concatenate([(chunk - mean) @ axes for chunk in chunks])
     vectors = _unit(whitened @ _contrastive_map(whitened, pairs))
-    smoothed = _unit(_smoothed(vectors, pairs.order, tracklets))
-    return np.where(held_out[:, None], vectors, smoothed), held_out
+    return _unit(_smoothed(vectors, pairs.order, tracklets))
 
 
 class _Pairs:
@@ -53,15 +47,6 @@ class _Pairs:
         self._starts = self._lengths.cumsum() - self._lengths
         self._spans = pd.Series(frames).groupby(tracklets).agg(["min", "max"]).to_numpy()
         self.chances = np.sqrt(self._lengths - 1) * (self._lengths >= _SHORTEST)
-
-    def hold_out(self) -> np.ndarray:
-        """bool [tracklets]: those that are never drawn from now on, or all if there are too few."""
-        ranked = np.argsort(-self.chances, kind="stable")[: np.count_nonzero(self.chances)]
-        is_held = np.isin(np.arange(len(self.chances)), ranked[_HELD_OUT - 1 :: _HELD_OUT])
-        if len(ranked) < _FEWEST:
-            return np.ones_like(is_held)
-        self.chances[is_held] = 0
-        return is_held
 
     def draw(self, count: int) -> np.ndarray:
         """int [2, count]."""

@@ -48,7 +48,6 @@ def with_video(
     appearance = appearance and (columns.attached or not columns.embedding)
     is_fixed = columns.categories == (MOVING,)
     vectors = np.full((len(detections), WIDTH), np.nan)
-    held_out = np.zeros(len(detections), bool)
     camera = np.tile(np.eye(2, 3), (len(detections), 1, 1))
     for rows, each in zip(detections.by_recording(), videos, strict=True):
         views = _Views(detections.take(rows), each, first_frame)
@@ -56,16 +55,14 @@ def with_video(
         camera[rows] = views.in_table_units(path)
         if appearance and len(seen := np.flatnonzero(np.isfinite(features[:, 0]))):
             runs = np.unique(views.tracklets(path)[seen], return_inverse=True)[1]
-            vectors[rows[seen]], held_out[rows[seen]] = embed(
-                features[seen], runs, views.placed.frames[seen], seed
-            )
+            vectors[rows[seen]] = embed(features[seen], runs, views.placed.frames[seen], seed)
     if (camera != np.eye(2, 3)).any():
         if not is_fixed:
             detections = dataclasses.replace(detections, camera=camera)
         else:
             message = f"The camera moves, and --find={MOVING} needs a fixed one. Name what to find."
             warnings.warn(message, stacklevel=2)
-    return detections.with_embedding(vectors, held_out) if appearance else detections
+    return detections.with_embedding(vectors) if appearance else detections
 
 
 class _Views:

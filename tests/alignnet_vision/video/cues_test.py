@@ -51,8 +51,7 @@ def test_what_tells_objects_apart_is_learned_from_tracklets(monkeypatch, steps, 
     features = rng.normal(size=(len(step), 120))
     features[:, :8] += 2 * rng.normal(size=(4, 8))[thing]
     features[:, 8:20] += 5 * rng.normal(size=(40, 12))[scene]
-    vectors, held_out = appearance.embed(features, 4 * scene + thing, 5 * scene + step, seed=0)
-    assert held_out.mean() == 0.2
+    vectors = appearance.embed(features, 4 * scene + thing, 5 * scene + step, seed=0)
     is_return = (thing[:, None] == thing) & (scene[:, None] != scene)
     assert least < (vectors @ vectors.T)[is_return].mean() < most
 
