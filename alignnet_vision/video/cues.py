@@ -18,7 +18,9 @@ _PALETTE_FRAMES = 24
 _SPOT_CHECKS = 8  # A camera that should be fixed is looked at in one frame of so many.
 _FIXED = 0.01  # A camera is fixed if no corner of the picture ever moves by this share of a side.
 _POINT_SIDES = (8, 0.1)  # Of the square around a point: at least pixels, at most of the picture.
-_WEAK = 0.5  # A row with less than this share of the usual good score is not learned from.
+# A row with less than this share of the usual good score is often a part or a copy of another's
+# box. It would pass for that object, so it gets no embedding.
+_WEAK = 0.5
 
 
 def with_video(
@@ -78,15 +80,18 @@ class _Views:
         self._sizes = self._box_sizes()
         corners = np.hstack([self._centres - self._sizes / 2, self._centres + self._sizes / 2])
         self._boxes = corners.clip(0, np.tile(video.size, 2))
-        self._in_view = (self._boxes[:, 2:] > self._boxes[:, :2]).all(axis=1)
-        self._in_view &= self.placed.frames < len(video)
+        self._is_described = (self._boxes[:, 2:] > self._boxes[:, :2]).all(axis=1)
+        self._is_described &= (self.placed.frames < len(video)) & self._is_strong()
 
     def read(self, every: int) -> tuple[np.ndarray, np.ndarray]:
         """Each row's features, or NaN, and the camera's map [rows, 2, 3] in pixels.
 
         The camera is followed in one frame of `every`.
         """
-        by_frame, frames = self.placed.by_frame(np.flatnonzero(self._in_view)), self.placed.frames
+        by_frame, frames = (
+            self.placed.by_frame(np.flatnonzero(self._is_described)),
+            self.placed.frames,
+        )
         span = range(frames.min(), min(frames.max() + 1, len(self._video)))
         camera, maps = CameraPath(self._video.size), np.full((len(span), 6), np.nan)
         palette, rows = self._palette(by_frame), np.zeros(0, int)
@@ -112,7 +117,7 @@ class _Views:
         """int [rows], given the camera's `path`."""
         centres = (path[:, :, :2] @ self._centres[..., None])[..., 0] + path[:, :, 2]
         sizes = self._sizes * np.sqrt(np.linalg.det(path[:, :, :2]))[:, None]
-        rows = np.flatnonzero(self._in_view & self._is_strong())
+        rows = np.flatnonzero(self._is_described)
         return tracklets.link(self.placed.by_frame(rows), centres, sizes)
 
     def _is_strong(self) -> np.ndarray:

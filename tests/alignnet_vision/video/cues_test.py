@@ -80,6 +80,13 @@ def test_a_users_table_gains_appearance_and_camera_motion(panned, form):
     assert like_first[::2].min() > like_first[1::2].max() + 0.5
 
 
+def test_a_weak_row_gets_no_embedding(panned):
+    video, table = panned
+    is_weak = table["frame"].to_numpy() == 3
+    found = vision.with_video(table.assign(score=np.where(is_weak, 0.2, 0.9)), video)
+    assert np.array_equal(np.isnan(found.embedding[:, 0]), is_weak)
+
+
 def test_rows_are_placed_by_their_frames_or_times_and_another_videos_are_refused(panned):
     video, table = panned
 
