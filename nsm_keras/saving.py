@@ -6,10 +6,11 @@ from typing import Literal, overload
 from alignnet_io.files import store
 from alignnet_io.files.paths import PathLike
 from alignnet_io.keras import saving
+from nsm_keras.model import NeuralStateMachine
 from nsm_keras.state_machine import StateMachine
 from nsm_keras.tree.model import TreeStateMachine
 
-_PRETRAINED = {"tree": Path(__file__).parent / "tree" / "pretrained"}
+_PRETRAINED = {name: Path(__file__).parent / name / "pretrained" for name in ("tree", "published")}
 
 
 def save(model: StateMachine, folder: PathLike, *, overwrite: bool = False) -> None:
@@ -27,9 +28,11 @@ def load(folder: PathLike) -> StateMachine:
 @overload
 def pretrained(machine: Literal["tree"] = ...) -> TreeStateMachine: ...
 @overload
+def pretrained(machine: Literal["published"]) -> NeuralStateMachine: ...
+@overload
 def pretrained(machine: str) -> StateMachine: ...
 def pretrained(machine: str = "tree") -> StateMachine:
-    """A new copy of a machine with its shipped weights. Nothing is downloaded."""
+    """A new copy of "tree" or "published", with its shipped weights. Nothing is downloaded."""
     if machine not in _PRETRAINED:
         raise ValueError(f"Weights are shipped for {', '.join(_PRETRAINED)}, not for {machine!r}.")
     return load(_PRETRAINED[machine])

@@ -1,14 +1,13 @@
 """What every state machine can do: answer, show its steps, and be trained."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from types import MappingProxyType
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import tensorflow as tf
 
 from alignnet_io.export.checks import Input
 from alignnet_io.export.limits import Limit
-from alignnet_io.scenes import Scene
+from alignnet_io.scenes import Ontology, Scene
 from alignnet_io.scenes.limits import check_question
 from alignnet_io.scenes.parses import Parse
 from alignnet_io.scenes.readers import parse_scene
@@ -16,7 +15,7 @@ from nsm_keras.data import limits
 from nsm_keras.data.batcher import Batcher
 from nsm_keras.data.examples import Example
 from nsm_keras.data.open_scenes import OpenScene
-from nsm_keras.data.requests import REQUEST_SPEC, Tensors, as_bytes, make_request
+from nsm_keras.data.requests import BOXES_SPEC, REQUEST_SPEC, Tensors, as_bytes, make_request
 from nsm_keras.keras2 import Model, keras
 from nsm_keras.trace import Answer, Move, read_trace
 
@@ -32,16 +31,10 @@ class StateMachine(Model):
 
     Attributes:
         machine: Its kind, as `--machine` names it.
-        request_spec: The tensors of `make_request` that it reads.
-        limits: The largest request that it takes.
-        question_measures: The sizes of a question that those name, besides its characters.
         prediction_batch: How many questions it answers at once by default.
     """
 
     machine: str
-    request_spec: ClassVar[Mapping[str, tf.TensorSpec]] = REQUEST_SPEC
-    limits: ClassVar[Sequence[Limit]] = limits.OF_ANY_REQUEST
-    question_measures: ClassVar[Mapping[str, Callable]] = MappingProxyType({})
     prediction_batch: ClassVar[int] = 256
 
     def __init__(self, **kwargs: Any) -> None:
@@ -49,6 +42,30 @@ class StateMachine(Model):
         self._mean_loss = keras.metrics.Mean("loss")
         self._accuracy = keras.metrics.Mean("accuracy")
         self._keep_metrics_to_itself()
+
+    @property
+    def request_spec(self) -> Mapping[str, tf.TensorSpec]:
+        """The tensors of `make_request` that it reads."""
+        return REQUEST_SPEC | BOXES_SPEC
+
+    @property
+    def limits(self) -> Sequence[Limit]:
+        """The largest request that it takes."""
+        return limits.OF_ANY_REQUEST
+
+    @property
+    def question_measures(self) -> Mapping[str, Callable]:
+        """The sizes of a question that `limits` name, besides its characters."""
+        return {}
+
+    @property
+    def is_pretrained(self) -> bool:
+        """Whether it has an open vocabulary, and so an `adapted` copy that can be trained on."""
+        return True
+
+    def adapted(self, examples: Sequence[Example], ontology: Ontology | None = None) -> Self:
+        """A copy that can learn the examples' words and answers, and knows what `ontology` says."""
+        raise NotImplementedError
 
     @property
     def tables(self) -> Sequence[Any]:
@@ -77,6 +94,22 @@ class StateMachine(Model):
     ) -> tuple[tf.Tensor, tf.Tensor]:
         """[batch] each example's loss, and whether it is answered right."""
         raise NotImplementedError
+
+    def labels(self, questions: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        """The names and the attributes of the questions [batch], for a detector to look for.
+
+        Each is [batch, any], padded with "", and in the thesaurus's usual words. Only a machine
+        that `is_pretrained` has this.
+        """
+        raise NotImplementedError
+
+    def labels_in(self, question: str, *, traced: bool = True) -> list[list[str]]:
+        """`labels` for one question, each once. `traced` pays where many questions follow."""
+        labels = self.labels
+        if traced:
+            labels = self._as_graph(self.labels, REQUEST_SPEC["question"])
+        found = labels(tf.constant(as_bytes([question])))
+        return [list(dict.fromkeys(x.decode() for x in row[0].numpy() if x)) for row in found]
 
     def request_inputs(self) -> dict[str, Input]:
         """What is demanded of each tensor of `request_spec`."""
@@ -149,7 +182,9 @@ class StateMachine(Model):
 
     def _informed(self, scene: Scene, question: str, traced: bool) -> Scene:
         """The scene, with whatever more it can say now that the question is known."""
-        return scene
+        if not isinstance(scene, OpenScene) or not self.is_pretrained:
+            return scene
+        return scene.with_labels(*self.labels_in(question, traced=traced))
 
     def _unknown_labels(self, scene: Scene) -> Sequence[str]:
         return ()

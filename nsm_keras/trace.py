@@ -9,6 +9,7 @@ import numpy as np
 from alignnet_io.files.text import printable
 from alignnet_io.scenes import Relation, Scene, likeliest
 
+UNKNOWN = "unknown"  # The answer to a question that a machine cannot work out.
 _SHOWN = 5  # The most objects that the text lists for one step.
 
 
@@ -73,8 +74,8 @@ class Answer:
     """What a model's `ask` returns. `str` lays it out for a terminal.
 
     Attributes:
-        text: The likeliest answer. A `TreeStateMachine` may also say "there is no cat", or
-            "unknown".
+        text: The likeliest answer. A shipped model may also say "unknown", and a
+            `TreeStateMachine` "there is no cat".
         confidence: The model's probability for it. Only a `TreeStateMachine`'s is calibrated.
         trace: The steps, in order.
         unknown_words: The question's words that the model could not place, and so ignored.
@@ -104,7 +105,7 @@ class Answer:
         rows = [tuple(map(printable, row)) for row in rows]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         lines = [f"{self.text} (confidence {self.confidence:.2f})"]
-        if self.text == "unknown" != self.guess:
+        if self.text == UNKNOWN != self.guess:
             lines.append(f"Best guess: {self.guess}")
         lines += ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
         for what, unknown in (("words", self.unknown_words), ("labels", self.unknown_labels)):

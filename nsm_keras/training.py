@@ -13,11 +13,12 @@ from nsm_keras.keras2 import keras
 from nsm_keras.state_machine import StateMachine
 
 # The steps and Adam's peak learning rate of each machine that starts from scratch, and of `paper`.
-_SMALL = {"published": (20_000, 5e-3), "sets": (4000, 6e-3), "question_only": (2000, 5e-3)}
+_SMALL = {"published": (4000, 5e-3), "sets": (4000, 6e-3), "question_only": (2000, 5e-3)}
 _PAPER = (200_000, 1e-4)
 # A machine with shipped weights takes this many epochs, within these bounds on its steps.
 _TUNING_EPOCHS, _TUNING_STEPS, _TUNING_RATE = 4, (150, 400), 6e-4
 _TUNING_STEPS_WITH_PROGRAMS = 200  # The most with programs, which say more than answers do.
+_PUBLISHED_TUNING_STEPS = (300, 60_000)  # The published machine has far more to gain from data.
 _REHEARSED = 40_000  # The most parses that are mixed in.
 # `small` trains in a first round of at most this many steps, and in a gentler one after it. Kept
 # longer at the peak rate, or on short questions, a machine learns to overlook relations.
@@ -50,7 +51,7 @@ class Trainer:
         """Plans the training.
 
         Args:
-            model: A new `NeuralStateMachine`, or the `adapted` copy of a `TreeStateMachine`.
+            model: A new `NeuralStateMachine`, or the `adapted` copy of a shipped model.
             examples: What it learns from.
             preset: The one that a new model was made with.
             programs: Whether it learns from the examples' programs too.
@@ -61,10 +62,11 @@ class Trainer:
             learning_rate: The peak.
             seed: Of the order of the examples.
         """
-        usual = default_schedule(model.machine, preset, len(examples) / batch_size, programs)
+        an_epoch, is_tuned = len(examples) / batch_size, model.is_pretrained
+        usual = default_schedule(model.machine, preset, an_epoch, programs, is_tuned)
         self.steps, self.learning_rate = steps or usual[0], learning_rate or usual[1]
         self._model, self._batch_size, self._seed = model, batch_size, seed
-        is_small = preset == "small" and model.machine in _SMALL
+        is_small = preset == "small" and not is_tuned
         first = min(self.steps, _FIRST_ROUND) if is_small else self.steps
         learns_to_walk = is_small and model.machine != "question_only" and not programs
         self._stages = [(round(x * first), share) for x, share in _CURRICULUM if learns_to_walk]
@@ -88,12 +90,16 @@ class Trainer:
 
 
 def default_schedule(
-    machine: str, preset: str = "small", steps_an_epoch: float = 0, programs: bool = False
+    machine: str,
+    preset: str = "small",
+    steps_an_epoch: float = 0,
+    programs: bool = False,
+    is_tuned: bool = False,
 ) -> tuple[int, float]:
-    """The training steps, and Adam's peak learning rate."""
-    if machine in _SMALL:
+    """The training steps, and Adam's peak learning rate. `is_tuned` starts from shipped weights."""
+    if machine in _SMALL and not is_tuned:
         return _PAPER if preset == "paper" else _SMALL[machine]
-    fewest, most = _TUNING_STEPS
+    fewest, most = _PUBLISHED_TUNING_STEPS if machine == "published" else _TUNING_STEPS
     most = _TUNING_STEPS_WITH_PROGRAMS if programs else most
     return min(max(int(_TUNING_EPOCHS * steps_an_epoch), fewest), most), _TUNING_RATE
 

@@ -1,6 +1,6 @@
 """Prints the accuracy on GQA's held-out photos by question type, beside the baselines.
 
-python -m benchmarks.photos.score GQA_FOLDER CACHE_FOLDER [--published=RUN] [--development]
+python -m benchmarks.photos.score GQA_FOLDER CACHE_FOLDER [--development]
 """
 
 import argparse
@@ -16,6 +16,7 @@ from alignnet_io.scenes import Question, Scene
 from benchmarks.photos import splits
 from nsm_keras.photos.detector import SceneDetector
 
+_MACHINES = ("tree", "published")
 _OPENING_WORDS = 3
 _CONFIDENCE = 2.5, 97.5  # Percentiles, over resamplings of the photos.
 _RESAMPLINGS = 2000
@@ -80,22 +81,21 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("cache", type=Path)
-    parser.add_argument("--published", help="A run of `alignnet train nsm`, to score as well.")
     parser.add_argument("--development", action="store_true")
     flags = parser.parse_args()
     photos = list(splits.photos(flags.folder, flags.cache, held_out=not flags.development))
     scenes = [SceneDetector.load().scene(regions) for regions, _ in photos]
-    model, asked = nsm.pretrained(), [questions for _, questions in photos]
-    columns = {
-        "shipped": are_right(model, scenes, asked),
-        "no photo": are_right(model, itertools.repeat(Scene([])), asked),
-    }
+    asked, columns = [questions for _, questions in photos], {}
+    for machine in _MACHINES:
+        model = nsm.pretrained(machine)
+        columns[machine] = are_right(model, scenes, asked)
+        columns[f"{machine}, no photo"] = are_right(model, itertools.repeat(Scene([])), asked)
     other_split = splits.questions(flags.folder, held_out=flags.development)
     columns["question only"] = by_opening_words(other_split, asked)
-    if flags.published:
-        columns["published"] = are_right(nsm.load(flags.published), scenes, asked)
     print_table(columns, asked)
-    print("\nThe 95% interval is {:.1f} to {:.1f}.".format(*interval(columns["shipped"], asked)))
+    for machine in _MACHINES:
+        low, high = interval(columns[machine], asked)
+        print(f"\nThe 95% interval of {machine} is {low:.1f} to {high:.1f}.")
 
 
 if __name__ == "__main__":

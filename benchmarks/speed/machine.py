@@ -61,7 +61,7 @@ def lines(scenes: Sequence[nsm.Scene], source: str) -> list[Line]:
     vocabulary = nsm.Vocabulary.from_examples(examples)
     result = []
     for preset in ("small", "paper"):
-        model = nsm.NeuralStateMachine.from_preset(preset, vocabulary=vocabulary)
+        model = nsm.NeuralStateMachine.from_preset(preset, vocabulary=vocabulary, enrich=False)
         ours, literal = (_walk(model, scenes, literal=literal) for literal in (False, True))
         np.testing.assert_allclose(ours()[0], literal()[0], atol=1e-4)
         quick, slow = seconds(ours, literal)

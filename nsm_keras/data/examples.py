@@ -4,19 +4,20 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from alignnet_io.scenes import Program, Question, Scene
-from nsm_keras.data.plans import Plan
+from nsm_keras.data.plans import Plan, Route
 
 
 class Example(NamedTuple):
     """One question. Examples that hold the same `Scene` object share its storage.
 
-    `program` is that of a `Question`, or the `Plan` for the `sets` machine that it comes to.
+    `program` is that of a `Question`, or the `Plan` for the `sets` machine that it comes to, or
+    a `Route` for the published machine.
     """
 
     scene: Scene
     question: str
     answer: str | None = None
-    program: Program | Plan | None = None
+    program: Program | Plan | Route | None = None
 
     @classmethod
     def from_pairs(cls, pairs: Iterable[tuple[Scene, Question]]) -> list["Example"]:

@@ -3,23 +3,26 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+import numpy as np
 import tensorflow as tf
 
 from nsm_keras.keras2 import tfgnn
 
 STATES, TRANSITIONS = "states", "transitions"
+_LEAD = 0.01  # By this share of the picture, a box's middle must be left of another's.
+_DIFFERENCES = np.array([[-1.0, 0], [1, 0], [0, -1], [0, 1]])
 
 
 class SceneGraphs(NamedTuple):
     """A batch of scenes without its padding.
 
     An edge's score depends only on its question and its label, so edges refer to `labels`: one
-    for each relation that is certain in a scene, and one for each edge that is not.
+    for each relation and probability in a scene, and one for each edge that may be several.
 
     Attributes:
         graph: One component a scene. States have the features "scene" and "place" (their two
-            indices in the padded batch), "facts" and "probabilities". Each relation gives two
-            transitions, whose "label" is 2 * its label, plus 1 for the inverse.
+            indices in the padded batch), "facts", "probabilities" and "box". Each relation gives
+            two transitions, whose "label" is 2 * its label, plus 1 for the inverse.
         object_mask: [batch, objects]
         edge_mask: [batch, edges]
         label_scenes: [labels]
@@ -48,6 +51,7 @@ class SceneGraphs(NamedTuple):
                 "place": places[:, 1],
                 "facts": tf.gather_nd(inputs["facts"], places),
                 "probabilities": tf.gather_nd(inputs["fact_probabilities"], places),
+                "box": tf.gather_nd(inputs["boxes"], places),
             },
         )
 
@@ -82,6 +86,11 @@ class SceneGraphs(NamedTuple):
     def states(self) -> tfgnn.NodeSet:
         """The objects of all scenes."""
         return self.graph.node_sets[STATES]
+
+    @property
+    def places(self) -> tf.Tensor:
+        """[states, 2] the indices of each in the padded batch."""
+        return tf.stack([self.states["scene"], self.states["place"]], axis=1)
 
     def to_states(self, values: tf.Tensor) -> tf.Tensor:
         """Gives each state its scene's value: [batch, ...] to [states, ...]."""
@@ -128,9 +137,9 @@ class SceneGraphs(NamedTuple):
 
     def pad(self, values: tf.Tensor) -> tf.Tensor:
         """[states, features] to [batch, objects, features], with zeros as padding."""
-        places = tf.stack([self.states["scene"], self.states["place"]], axis=1)
         batch, objects = tf.unstack(tf.shape(self.object_mask))
-        return tf.scatter_nd(places, values, [batch, objects, values.shape[1]])
+        features = values.shape[1] or tf.shape(values)[1]
+        return tf.scatter_nd(self.places, values, [batch, objects, features])
 
     @property
     def _labels(self) -> tf.Tensor:
@@ -143,11 +152,47 @@ class SceneGraphs(NamedTuple):
         return tfgnn.broadcast(self.graph, end, edge_set_name=TRANSITIONS, feature_value=values)
 
 
+class Sides(NamedTuple):
+    """An edge to each object from every other whose box is left of it, or right, in linear time.
+
+    Attributes:
+        order: [states] sorted by scene, and within one by the middle of the box.
+        has_box: [states] 1 or 0.
+        bounds: [4, states] the places in `order` where each one's scene starts, where the objects
+            on its left end, where those on its right start, and where its scene ends.
+    """
+
+    order: tf.Tensor
+    has_box: tf.Tensor
+    bounds: tf.Tensor
+
+    @classmethod
+    def of(cls, scenes: SceneGraphs) -> "Sides":
+        """Sorts the states of a batch."""
+        boxes = scenes.states["box"]
+        start = 8 * tf.cast(scenes.states["scene"], tf.float64)
+        middle = tf.clip_by_value((boxes[:, 0] + boxes[:, 2]) / 2, -1.0, 2.0)
+        x = start + 2 + tf.cast(middle, tf.float64)
+        order = tf.argsort(x)
+        limits = tf.concat([start, x - _LEAD, x + _LEAD, start + 8], axis=0)
+        bounds = tf.reshape(tf.searchsorted(tf.gather(x, order), limits), [4, tf.size(x)])
+        return cls(order, tf.cast(tf.reduce_any(boxes != 0, axis=1), tf.float32), bounds)
+
+    def totals(self, values: tf.Tensor) -> tf.Tensor:
+        """[states, 2] the sums of `values` [states] to the left of each, and to its right."""
+        ordered = tf.cast(tf.gather(values * self.has_box, self.order), tf.float64)
+        sums = tf.gather(tf.pad(tf.cumsum(ordered), [[1, 0]]), self.bounds)
+        differences = tf.matmul(sums, _DIFFERENCES, transpose_a=True)
+        return tf.cast(differences, tf.float32) * self.has_box[:, None]
+
+
 def _share_labels(
     scenes: tf.Tensor, batch: tf.Tensor, concepts: tf.Tensor, weights: tf.Tensor
 ) -> tuple[tf.Tensor, tf.Tensor]:
     """Returns each edge's label, and for each label an edge that has it."""
     edges = tf.range(tf.size(scenes))
-    certain = tf.equal(weights[:, 0], 1.0) & tf.equal(tf.reduce_sum(weights, axis=1), 1.0)
-    keys, labels = tf.unique(tf.where(certain, concepts[:, 0] * batch + scenes, -1 - edges))
+    is_single = tf.reduce_all(weights[:, 1:] == 0, axis=1)
+    names = tf.where(is_single, concepts[:, 0] * batch + scenes, -1 - edges)
+    pairs = tf.stack([names, tf.bitcast(weights[:, 0], tf.int32)], axis=1)
+    keys, labels = tf.unique(tf.bitcast(pairs, tf.int64))
     return labels, tf.math.unsorted_segment_min(edges, labels, tf.size(keys))

@@ -11,6 +11,7 @@ from alignnet_io.scenes import limits as of_scenes
 
 Measure = Callable[[tf.Tensor], tf.Tensor]
 
+MAX_WORDS = 100  # Of a question, with an open vocabulary.
 OF_ANY_REQUEST = (
     Limit(["batch"], 4096),
     Limit(["batch", "objects"], of_scenes.OBJECTS),
@@ -21,8 +22,9 @@ OF_ANY_REQUEST = (
     Limit(["question_characters"], of_scenes.QUESTION_CHARACTERS, "Ask a shorter question"),
     Limit(["label_characters"], of_scenes.LABEL_CHARACTERS, "Use shorter labels"),
 )
-# A tree has up to a step a word. Each step has a row over the scene, and one over its labels.
+# Each word of a question may have a row over the scene, and one over its labels.
 OF_AN_OPEN_VOCABULARY = (
+    Limit(["question_words"], MAX_WORDS, "Ask a shorter question"),
     Limit(["batch", "question_words"], 16_384),
     Limit(["batch", "question_words", "objects"], 1_000_000),
     Limit(["batch", "question_words", "objects", "name_choices"], 20_000_000),

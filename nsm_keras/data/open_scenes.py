@@ -11,7 +11,7 @@ from nsm_keras.data.requests import make_request
 
 
 class OpenScene(Scene, abc.ABC):
-    """`TreeStateMachine` hands it each question's words before it answers."""
+    """A machine with an open vocabulary hands it each question's words before it answers."""
 
     @abc.abstractmethod
     def with_labels(self, names: Sequence[str], attributes: Sequence[str]) -> Scene:

@@ -1,4 +1,4 @@
-"""Turns a question's program into training targets for the steps of the `sets` machine."""
+"""Training targets for a machine's steps: a `Plan` for `sets`, and a `Route` for `published`."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -46,6 +46,37 @@ class Plan(NamedTuple):
     steps: Sequence[StepTarget]
     second: int | None = None
     options: tuple[str, ...] = ()
+    property: str = ""
+
+
+class Leg(NamedTuple):
+    """What one step of the published machine should do.
+
+    Attributes:
+        kind: "start" finds objects anywhere, "relate" follows edges, and "narrow" chooses among
+            the objects of the step before.
+        words: The places in the question of the words that it should attend to.
+        members: The places of the objects that it should end on, if there are any.
+    """
+
+    kind: str
+    words: tuple[int, ...]
+    members: tuple[int, ...] = ()
+
+
+class Route(NamedTuple):
+    """Targets for the steps of the published machine.
+
+    Attributes:
+        legs: In the order of execution.
+        read: The places of the words that the readout tests, such as the options of a choice.
+        length: The number of the question's words. A route that miscounts them is left out.
+        property: The group that the readout should look at, or "".
+    """
+
+    legs: Sequence[Leg]
+    read: tuple[int, ...]
+    length: int
     property: str = ""
 
 

@@ -1,10 +1,18 @@
 """Turns text into words. It is all TensorFlow ops, so a served model reads text the same way."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
+
+OTHER_SCRIPTS = r".*[^\p{Latin}\p{M}0-9 ].*"  # Matches normalised text that is not all Latin.
+PLURAL_ENDINGS = (
+    (r"^(..+)ies$", r"\1y"),
+    (r"^(.+(?:ch|sh|x|ss|to))es$", r"\1"),
+    (r"^(.+[^su])s$", r"\1"),
+    (r"^(..+)ie$", r"\1y"),
+)
 
 
 def normalize(text: tf.Tensor) -> tf.Tensor:
@@ -19,6 +27,13 @@ def tokenize(text: tf.Tensor) -> tf.RaggedTensor:
     return tf.strings.split(normalize(text))
 
 
+def stem(words: tf.Tensor, endings: Sequence[tuple[str, str]] = PLURAL_ENDINGS) -> tf.Tensor:
+    """Gives a singular and its regular plural the same string."""
+    for pattern, rewrite in endings:
+        words = tf.strings.regex_replace(words, pattern, rewrite)
+    return words
+
+
 def join(words: tf.Tensor) -> tf.Tensor:
     """Joins [batch, words] with spaces, and leaves out each ""."""
     return tf.strings.strip(tf.strings.reduce_join(tf.where(words == "", "", words + " "), axis=1))
@@ -29,6 +44,12 @@ def table(ids: Mapping[Any, int]) -> tf.lookup.StaticHashTable:
     ids = ids or {"": -1}  # A table cannot be empty.
     keys, values = tf.constant(list(ids)), tf.constant(np.fromiter(ids.values(), np.int32))
     return tf.lookup.StaticHashTable(tf.lookup.KeyValueTensorInitializer(keys, values), -1)
+
+
+def first_found(ids: tf.Tensor) -> tf.Tensor:
+    """The first id that is not -1 along the last axis, or -1."""
+    first = tf.argmax(tf.cast(ids >= 0, tf.int32), axis=-1, output_type=tf.int32)
+    return tf.gather(ids, first, batch_dims=ids.shape.rank - 1)
 
 
 def normalize_all(texts: Iterable[str]) -> list[str]:

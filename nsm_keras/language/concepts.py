@@ -22,10 +22,12 @@ class Alphabet(NamedTuple):
     Attributes:
         concepts: C, [concepts, width].
         properties: D, [groups, width]; the last is the group of relations.
+        groups: [concepts] the group of each.
     """
 
     concepts: tf.Tensor
     properties: tf.Tensor
+    groups: tf.Tensor
 
 
 class TaggedWords(NamedTuple):
@@ -84,7 +86,7 @@ class ConceptTagger(Layer):
         # Like pretrained vectors, those of one group start with something in common.
         kinds: dict[str, str] = {}
         for group, members in vocabulary.groups.items():
-            for content in map(_content_words, members):
+            for content in map(content_words, members):
                 for word in content if len(content) == 1 or group == RELATION else ():
                     kinds.setdefault(word, group)
         vectors: dict[str, np.ndarray] = {}
@@ -106,7 +108,7 @@ class ConceptTagger(Layer):
             vectors[word] = _rescale(vector)
 
         def phrase(text: str) -> np.ndarray:
-            return _rescale(sum(vectors.get(w, self._random(w)) for w in _content_words(text)))
+            return _rescale(sum(vectors.get(w, self._random(w)) for w in content_words(text)))
 
         concepts = np.stack([phrase(concept) for concept in vocabulary.concepts])
         words = np.stack([vectors[word] for word in vocabulary.words])
@@ -121,17 +123,18 @@ class ConceptTagger(Layer):
         self.words.assign(words)
 
     def _random(self, word: str) -> np.ndarray:
-        return _rescale(np.random.default_rng(zlib.crc32(word.encode())).normal(size=self.width))
+        return random_vector(word, self.width)
 
     def call(self, words: tf.Tensor) -> tuple[TaggedWords, Alphabet]:
         # Reading a table whole keeps its gradient dense, which Adam applies far faster.
-        alphabet = Alphabet(dense_gradient(self.concepts), dense_gradient(self.properties))
+        tables = dense_gradient(self.concepts), dense_gradient(self.properties)
+        alphabet = Alphabet(*tables, tf.constant(self.vocabulary.concept_groups))
         distinct, places = tf.unique(tf.reshape(words, [-1]))  # Tags ignore a word's context.
         content = structure = tf.gather(dense_gradient(self.words), distinct)
         if self.tag:
             targets = tf.concat([alphabet.concepts, self.default], axis=0)
             tags = tf.nn.softmax(tf.matmul(content @ self.similarity, targets, transpose_b=True))
-            groups = tf.gather(alphabet.properties, self.vocabulary.concept_groups)
+            groups = tf.gather(alphabet.properties, alphabet.groups)
             kept = tags[:, -1:] * content
             content = kept + tags[:, :-1] @ alphabet.concepts
             structure = kept + tags[:, :-1] @ groups
@@ -149,7 +152,13 @@ def dense_gradient(variable: tf.Variable) -> tf.Tensor:
     return tf.reshape(variable, variable.shape)
 
 
-def _content_words(text: str) -> list[str]:
+def random_vector(word: str, width: int) -> np.ndarray:
+    """A vector of the usual length, which depends only on the word's spelling."""
+    return _rescale(np.random.default_rng(zlib.crc32(word.encode())).normal(size=width))
+
+
+def content_words(text: str) -> list[str]:
+    """The words that say what a concept of several means."""
     return [word for word in text.split() if word not in _FILLERS] or text.split()
 
 

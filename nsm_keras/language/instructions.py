@@ -83,10 +83,17 @@ class PhraseDecoder(Decoder):
     and so on. The encoder can move any word to another phrase, and the decoder can overrule it.
     """
 
-    def __init__(self, *, goal_steps: int = 1, **kwargs: Any) -> None:
-        """`goal_steps` is the number of last steps that lean towards the first phrase."""
+    def __init__(self, *, goal_steps: int = 1, gains: bool = False, **kwargs: Any) -> None:
+        """Builds the layers.
+
+        Args:
+            goal_steps: The number of last steps that lean towards the first phrase.
+            gains: Whether a word's context scales each component of its vector, which lets "not"
+                turn it round, and lets the grammar choose a relation's direction.
+            **kwargs: The `width`, the `steps`, and Keras's arguments.
+        """
         super().__init__(**kwargs)
-        self.goal_steps = goal_steps
+        self.goal_steps, self.gains = goal_steps, gains
         width, dense = self.width, keras.layers.Dense
         self.encoder = FusedLSTM(units=width - width // 2, name="encoder")
         self.backward_encoder = FusedLSTM(units=width // 2, name="backward_encoder")
@@ -96,6 +103,8 @@ class PhraseDecoder(Decoder):
         self.to_offset = dense(width, kernel_initializer="zeros", name="to_offset")
         self.to_control = dense(width, "elu", name="to_control")
         self.focus = self.add_weight("focus", [2], initializer="zeros")
+        if gains:
+            self.to_gains = dense(width, kernel_initializer="zeros", name="to_gains")
 
     def build(self, shapes: tuple[TaggedWords, Alphabet]) -> None:
         groups = Alphabet(*shapes[1]).properties[0]
@@ -122,10 +131,13 @@ class PhraseDecoder(Decoder):
         logits += tf.matmul(self.to_query(controls), contexts, transpose_b=True) / 2
         attention = _attend(logits, words)
 
-        vectors = attention @ tf.gather(words.content, words.places)
+        content = tf.gather(words.content, words.places)
+        vectors = attention @ content
         controls = self.to_control(tf.concat([controls, attention @ contexts, vectors], axis=2))
         # The divisors keep R from saturating before the machine has learnt to use it.
         types = _types(vectors, alphabet) / 3 + self.to_types(controls) / 2
+        if self.gains:
+            vectors += attention @ (self.to_gains(contexts) * content)
         vectors += self.to_offset(controls) / 4
         return Instructions(question, vectors, types, attention, controls, contexts, phrases)
 
@@ -139,7 +151,7 @@ class PhraseDecoder(Decoder):
         return np.array([[1]] * self.steps + [[0]], np.float32)
 
     def get_config(self) -> dict[str, Any]:
-        return super().get_config() | {"goal_steps": self.goal_steps}
+        return super().get_config() | {"goal_steps": self.goal_steps, "gains": self.gains}
 
 
 def _at_last_word(states: tf.Tensor, words: TaggedWords) -> tf.Tensor:

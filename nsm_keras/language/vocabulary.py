@@ -11,6 +11,7 @@ from nsm_keras.data.text import normalize_all
 
 NAME, CATEGORY, OTHER, RELATION = "name", "category", "other", "relation"
 PADDING, END = "<padding>", "<end>"
+POSITIONS = ("left", "right", "top", "bottom")  # The attributes that a box gives.
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -41,13 +42,16 @@ class Vocabulary:
             raise ValueError(f"words must start with {PADDING} and {END}, and answers be given.")
 
     @classmethod
-    def from_examples(cls, examples: Iterable[Example], ontology: Ontology | None = None) -> Self:
+    def from_examples(
+        cls, examples: Iterable[Example], ontology: Ontology | None = None, positions: bool = True
+    ) -> Self:
         """Collects the vocabulary of training data.
 
         Args:
             examples: The training examples.
             ontology: Gives attributes their types and names their categories. By default, the
                 built-in table. Attributes without a type form the group "other".
+            positions: Whether `POSITIONS` are concepts too, if any object has a box.
         """
         ontology = ontology or Ontology.built_in()
         scenes, questions, answers = {}, set(), set()
@@ -64,7 +68,9 @@ class Vocabulary:
         names = _distinct(word for item in objects for word in probabilities(item.name))
         categories = {n: ontology.categories[n] for n in names if n in ontology.categories}
         types: dict[str, list[str]] = {}
-        for word in _distinct(word for item in objects for word in probabilities(item.attributes)):
+        attributes = {word for item in objects for word in probabilities(item.attributes)}
+        attributes.update(POSITIONS if positions and any(item.box for item in objects) else ())
+        for word in _distinct(attributes):
             kind = ontology.attribute_types.get(word, OTHER)
             types.setdefault(OTHER if kind in (NAME, CATEGORY, RELATION) else kind, []).append(word)
         properties = {
@@ -100,6 +106,31 @@ class Vocabulary:
         names = list(self.groups)
         pairs = enumerate(zip(self.concepts, self.concept_groups, strict=True))
         return {concept: i for i, (concept, j) in pairs if names[j] in groups}
+
+    def label_ids(self, kind: str) -> dict[str, int]:
+        """The concept of each known "name", "attribute" or "relation"."""
+        return self.concept_ids(*(self.attribute_types if kind == "attribute" else [kind]))
+
+    @property
+    def implications(self) -> Sequence[tuple[int, int]]:
+        """Pairs of concepts, of which the second holds wherever the first does."""
+        return ()
+
+    @property
+    def converses(self) -> Sequence[tuple[int, int]]:
+        """Pairs of relations, of which the second holds in the other direction."""
+        return ()
+
+    def meanings(self, answers: Iterable[str]) -> list[str]:
+        """For each answer, the word of the concepts that it names, if it names any."""
+        return normalize_all(answers)
+
+    def answer_ids(self, texts: Iterable[str]) -> list[int]:
+        """The answer that is spelled as each text, or else one that means the same, or -1."""
+        texts, spelled = list(texts), {answer: i for i, answer in enumerate(self.answers)}
+        meant = {meaning: i for i, meaning in enumerate(self.meanings(self.answers))}
+        pairs = zip(texts, self.meanings(texts), strict=True)
+        return [spelled.get(text, meant.get(meaning, -1)) for text, meaning in pairs]
 
     @property
     def attribute_types(self) -> list[str]:

@@ -28,9 +28,9 @@ class Facts(NamedTuple):
     batch: tf.Tensor
 
     @classmethod
-    def of(cls, scenes: SceneGraphs, concept_groups: Sequence[int]) -> "Facts":
+    def of(cls, scenes: SceneGraphs, concept_groups: Sequence[int] | tf.Tensor) -> "Facts":
         """Indexes a batch, given the group of each concept."""
-        count = len(concept_groups)
+        count = tf.size(concept_groups)
         keys = scenes.states["scene"][:, None] * count + scenes.states["facts"]
         distinct, values = tf.unique(tf.reshape(keys, [-1]))
         concepts = distinct % count

@@ -10,6 +10,7 @@ from nsm_keras.data.graph import SceneGraphs
 from nsm_keras.keras2 import Layer
 from nsm_keras.language.concepts import Alphabet, TaggedWords
 from nsm_keras.language.instructions import Instructions
+from nsm_keras.language.open_vocabulary import OpenVocabulary
 from nsm_keras.language.vocabulary import RELATION, Vocabulary
 from nsm_keras.trace import Move
 
@@ -43,7 +44,7 @@ class Machine(Layer):
         self, *, vocabulary: Vocabulary | Mapping[str, Any], width: int, steps: int, **kwargs: Any
     ) -> None:
         super().__init__(**kwargs)
-        self.vocabulary, self.width, self.steps = Vocabulary.of(vocabulary), width, steps
+        self.vocabulary, self.width, self.steps = OpenVocabulary.of(vocabulary), width, steps
 
     def moves(self, walk: Walk, words: Sequence[str]) -> list[Move]:
         """The steps that an answer rests on, from a `Walk` of one example in NumPy arrays."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from nsm_keras.data.examples import Example
-from nsm_keras.data.plans import INPUTS, OPERATIONS, Plan, plan_of
+from nsm_keras.data.plans import INPUTS, OPERATIONS, Plan, Route, plan_of
 from nsm_keras.data.text import normalize_all
 from nsm_keras.language.vocabulary import RELATION, Vocabulary
 
@@ -35,7 +35,7 @@ def program_targets(
     targets = {k: np.full((len(examples), *shape), -1, np.int32) for k, shape in shapes.items()}
     ends = np.cumsum([len(example.scene.objects) for example in examples])
     members = np.full((ends[-1], steps), -1, np.int8)
-    plans = [p if isinstance(p, Plan | None) else plan_of(p, scene) for scene, _, _, p in examples]
+    plans = list(map(_plan, examples))
     rows = [_words_by_row(plan) for plan in plans]
     words = list({word for table in rows for row in table for word in row})
     spelling = dict(zip(words, normalize_all(words), strict=True))
@@ -64,6 +64,14 @@ def program_targets(
                 table[:, t] = 0
                 table[list(step.members), t] = 1
     return targets | {"members": members}
+
+
+def _plan(example: Example) -> Plan | None:
+    if isinstance(example.program, Route | None):
+        return None
+    if isinstance(example.program, Plan):
+        return example.program
+    return plan_of(example.program, example.scene)
 
 
 def _words_by_row(plan: Plan | None) -> list[tuple[str, ...]]:

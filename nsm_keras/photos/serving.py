@@ -12,31 +12,22 @@ from alignnet_io.export.limits import Limit
 from alignnet_io.export.saved_model import DEFAULT
 from alignnet_io.files.paths import PathLike
 from alignnet_vision.decoding.photos import PHOTO_FILES, PHOTO_LIMITS, decode_photo
-from nsm_keras.data import limits, text
+from nsm_keras.data import text
 from nsm_keras.photos import graph
 from nsm_keras.photos.attributes import untyped
 from nsm_keras.photos.calibration import Calibration
 from nsm_keras.photos.detector import SceneDetector
-from nsm_keras.tree.machine.readouts.roots import UNKNOWN
-from nsm_keras.tree.model import TreeStateMachine
+from nsm_keras.state_machine import StateMachine
+from nsm_keras.trace import UNKNOWN
 
 _FILE = tf.TensorSpec([], tf.string)
 _SPECS = [tf.TensorSpec([None], tf.string, name) for name in ("image", "question")]
-_INPUTS = {
-    "image": PHOTO_FILES,
-    "question": limits.inputs(TreeStateMachine.question_measures)["question"],
-}
-_LIMITS = (
-    Limit(["batch"], 256),
-    *(x for x in TreeStateMachine.limits if set(x.sizes) <= set(_INPUTS["question"].measures)),
-    Limit(["batch", "question_words"], 2048),
-    *PHOTO_LIMITS,
-)
+_BATCH_LIMITS = (Limit(["batch"], 256), Limit(["batch", "question_words"], 2048))
 _UNSCORED, _COVERED = -1, -2  # A label that needs a text tower, and one that every graph settles.
 
 
 def export_for_photos(
-    model: TreeStateMachine,
+    model: StateMachine,
     base: PathLike,
     *,
     names: Sequence[str] = (),
@@ -48,12 +39,15 @@ def export_for_photos(
     what the model's `respond` does, and each object's "boxes" and likeliest "names". `names` and
     `weights` are as for `detect`.
     """
-    if not isinstance(model, TreeStateMachine):
-        raise ValueError(f"model is a {type(model).__name__}. Give one like `pretrained()`.")
+    if not model.is_pretrained:
+        raise ValueError("model was trained from scratch. Give one like `pretrained()`.")
+    inputs = {"image": PHOTO_FILES, "question": model.request_inputs()["question"]}
+    of_questions = [x for x in model.limits if set(x.sizes) <= set(inputs["question"].measures)]
+    limits = [*of_questions, *_BATCH_LIMITS, *PHOTO_LIMITS]
     server = PhotoServer(model, SceneDetector.load(names, weights))
     grey = tf.io.encode_png(tf.fill([8, 8, 3], np.uint8(128))).numpy()
     sample = {"image": np.array([grey], object), "question": np.array([b"What is this?"], object)}
-    served = signatures.Signature(server.respond, _SPECS, _INPUTS, sample, limits=_LIMITS)
+    served = signatures.Signature(server.respond, _SPECS, inputs, sample, limits=limits)
     return signatures.export({DEFAULT: served}, base, tables=server.tables)
 
 
@@ -64,7 +58,7 @@ class PhotoServer:
     It has no text tower, so where a label would need one, its answer is "unknown".
     """
 
-    def __init__(self, model: TreeStateMachine, detector: SceneDetector) -> None:
+    def __init__(self, model: StateMachine, detector: SceneDetector) -> None:
         self._model, self._detector, self._alphabet = model, detector, detector.alphabet
         self._towers = detector.models.image_towers  # Their variables are made before any trace.
         # As a concrete function it is not traced again when it is saved.

@@ -1,7 +1,6 @@
 """The state machine that reads a question into a tree of instructions, over an open vocabulary."""
 
 from collections.abc import Mapping, Sequence
-from types import MappingProxyType
 from typing import Any, Self
 
 import tensorflow as tf
@@ -14,8 +13,8 @@ from alignnet_io.scenes.parses import Parse
 from alignnet_io.scenes.thesaurus import Thesaurus
 from nsm_keras.data import limits, text
 from nsm_keras.data.examples import Example
-from nsm_keras.data.open_scenes import OpenScene
-from nsm_keras.data.requests import BOXES_SPEC, REQUEST_SPEC, Tensors, as_bytes
+from nsm_keras.data.limits import MAX_WORDS, Measure
+from nsm_keras.data.requests import Tensors
 from nsm_keras.keras2 import keras
 from nsm_keras.state_machine import StateMachine
 from nsm_keras.trace import Move
@@ -31,9 +30,6 @@ from nsm_keras.tree.machine import grounding, trace, verdict
 from nsm_keras.tree.machine.doubts import Wording
 from nsm_keras.tree.machine.reasoning import Reasoning, instruction_set, reason
 
-MAX_WORDS = 100  # Of a question.
-_OTHER_SCRIPTS = r".*[^\p{Latin}\p{M}0-9 ].*"
-
 
 @keras.utils.register_keras_serializable("nsm_keras")
 class TreeStateMachine(StateMachine):
@@ -44,16 +40,7 @@ class TreeStateMachine(StateMachine):
     """
 
     machine = "tree"
-    request_spec = REQUEST_SPEC | BOXES_SPEC
     prediction_batch = 32
-    limits = (
-        *limits.OF_ANY_REQUEST,
-        Limit(["question_words"], MAX_WORDS, "Ask a shorter question"),
-        *limits.OF_AN_OPEN_VOCABULARY,
-    )
-    question_measures = MappingProxyType(
-        {"question_words": lambda questions: spelling.split_question(questions).row_lengths()}
-    )
 
     def __init__(
         self,
@@ -118,6 +105,14 @@ class TreeStateMachine(StateMachine):
     def from_config(cls, config: dict[str, Any], custom_objects: Any = None) -> Self:
         """The config is upgraded here, as a `.keras` file does not pass through the store."""
         return super().from_config(migrations.tree_config(config), custom_objects)
+
+    @property
+    def limits(self) -> Sequence[Limit]:
+        return (*super().limits, *limits.OF_AN_OPEN_VOCABULARY)
+
+    @property
+    def question_measures(self) -> Mapping[str, Measure]:
+        return {"question_words": lambda texts: spelling.split_question(texts).row_lengths()}
 
     @property
     def tables(self) -> list[tf.lookup.StaticHashTable]:
@@ -210,14 +205,10 @@ class TreeStateMachine(StateMachine):
         return trace.moves(reasoning, int(tree[0]), scene)
 
     def labels(self, questions: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        """The names and the attributes of the questions [batch], for a detector to look for.
-
-        Each is [batch, any], padded with "", and in the thesaurus's usual words. Words in another
-        script are left out.
-        """
+        """Those of each question's likeliest tree. Words in another script are left out."""
         trees = self.read(questions)[1]
         is_wanted = trees.does("name", "attribute") & (trees.tree % CANDIDATES == 0)
-        is_wanted &= ~tf.strings.regex_full_match(trees.phrase, _OTHER_SCRIPTS)
+        is_wanted &= ~tf.strings.regex_full_match(trees.phrase, text.OTHER_SCRIPTS)
         kinds = grounding.kinds_of(trees)[is_wanted]
         words = self.lexicon.usual_words(trees.phrase[is_wanted], kinds)
         owners = trees.tree[is_wanted] // CANDIDATES
@@ -229,23 +220,10 @@ class TreeStateMachine(StateMachine):
         )
         return names, attributes
 
-    def labels_in(self, question: str, *, traced: bool = True) -> list[list[str]]:
-        """`labels` for one question, each once. `traced` pays where many questions follow."""
-        labels = self.labels
-        if traced:
-            labels = self._as_graph(self.labels, REQUEST_SPEC["question"])
-        found = labels(tf.constant(as_bytes([question])))
-        return [list(dict.fromkeys(word.decode() for word in row[0].numpy())) for row in found]
-
     def parsing_loss(self, parsed: Mapping[str, tf.Tensor], training: bool) -> tf.Tensor:
         """[batch] the reader's loss on what `supervision.to_arrays` gives."""
         reading = self.reader(self.lexicon.look_up(parsed["words"]), training=training)
         return supervision.parsing_loss(reading, parsed, self._instructions())
-
-    def _informed(self, scene: Scene, question: str, traced: bool) -> Scene:
-        if not isinstance(scene, OpenScene):
-            return scene
-        return scene.with_labels(*self.labels_in(question, traced=traced))
 
     def _trained_variables(self) -> list[tf.Variable]:
         # The matcher stays as it is: one user's words are too few to learn matching from.

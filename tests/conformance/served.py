@@ -27,7 +27,7 @@ MODELS = {
 
 def _export_for_photos(base):
     with mock.patch.multiple(photo_serving, SceneDetector=mock.DEFAULT, PhotoServer=mock.DEFAULT):
-        return nsm.export_for_photos(mock.MagicMock(nsm.TreeStateMachine, tables=[]), base)
+        return nsm.export_for_photos(cases.tree_machine(), base)
 
 
 # These are slow to export, so only their own packages' tests run them.
@@ -125,7 +125,10 @@ def request(name, signature, *, size, batch=1):
         inputs = {key: np.repeat(v, batch, axis=0) for key, v in _second_frame(size).items()}
     else:
         inputs = _questions(size, batch)
-        inputs = _with_probabilities(inputs) if signature.startswith("probabilistic") else inputs
+        if signature.startswith(("probabilistic", "with_boxes")):
+            inputs = _with_probabilities(inputs)
+        if signature.startswith("with_boxes"):
+            inputs["boxes"] = np.zeros((batch, size, 4), np.float32)
     return with_sizes(inputs, signature)
 
 

@@ -120,6 +120,8 @@ def test_a_request_cannot_reach_into_another_scene(edge):
         ({"decoder": "lstm"}, "decoder='lstm' is not one of"),
         ({"machine": "sets", "decoder": "published"}, 'needs decoder="phrases"'),
         ({"steps": 0}, "steps=0"),
+        ({"readout": "m"}, "readout='m' is not one of fits, published"),
+        ({"machine": "sets", "enrich": True}, 'need machine="published"'),
     ],
 )
 def test_bad_arguments_are_named(arguments, message):
@@ -130,6 +132,7 @@ def test_bad_arguments_are_named(arguments, message):
 def test_the_paper_preset_has_the_papers_sizes():
     model = nsm.NeuralStateMachine.from_preset("paper", vocabulary=world.vocabulary())
     assert (model.width, model.steps, model.machine) == (300, 8, "published")
+    assert (model.readout, model.enrich) == ("published", False)
     assert isinstance(model.instructions, nsm.PublishedDecoder)
 
 

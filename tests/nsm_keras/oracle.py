@@ -1,5 +1,7 @@
 """The published model for one question, as plain loops over NumPy vectors in float64."""
 
+import itertools
+
 import numpy as np
 
 from alignnet_io.scenes import probabilities
@@ -51,8 +53,8 @@ def instruct(model, words):
     return q, r, [softmax(value(model.tagger.properties) @ r_i) for r_i in r]
 
 
-def answer(model, scene, q, r, big_r):
-    """Returns the log-probabilities, and the attention after each step."""
+def walk(model, scene, r, big_r):
+    """Returns each state's properties, and the attention after each step."""
     vocabulary, machine = model.vocabulary, model.transition
     concepts = value(model.tagger.concepts)
 
@@ -73,6 +75,15 @@ def answer(model, scene, q, r, big_r):
     for source, name, target in scene.relations:
         e = embed("relation", probabilities(name).items())
         edges += [(source, e @ w_forward, target), (target, e @ w_inverse, source)]
+    if model.enrich:
+        edges += [(k, value(machine.loop), k) for k in range(len(states))]
+        sides = (embed("relation", [(f"to the {side} of", 1)]) for side in ("left", "right"))
+        left, right = (value(machine.side_weight) * side for side in sides)
+        middles = {k: (x.box[0] + x.box[2]) / 2 for k, x in enumerate(scene.objects) if x.box}
+        for a, b in itertools.permutations(middles, 2):
+            if middles[a] < middles[b] - 0.01:
+                edges.append((a, left @ w_forward + right @ w_inverse, b))
+                edges.append((b, right @ w_forward + left @ w_inverse, a))
 
     p, history = np.full(len(states), 1 / len(states)), []
     for i in range(model.steps):
@@ -87,8 +98,13 @@ def answer(model, scene, q, r, big_r):
         p_r = softmax(arriving @ value(machine.edge_score))
         p = big_r[i][-1] * p_r + (1 - big_r[i][-1]) * p_s
         history.append(p)
+    return states, np.array(history)
 
+
+def answer(model, scene, q, r, big_r):
+    """Returns the log-probabilities of the published readout."""
+    states, (*_, p) = walk(model, scene, r, big_r)
     m = sum(p[k] * big_r[-1][j] * s_j for k, s in enumerate(states) for j, s_j in enumerate(s))
     hidden = elu(np.concatenate([q, m]) @ value(model.hidden.kernel) + value(model.hidden.bias))
     logits = hidden @ value(model.classifier.kernel) + value(model.classifier.bias)
-    return np.log(softmax(logits)), np.array(history)
+    return np.log(softmax(logits))

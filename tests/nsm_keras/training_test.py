@@ -4,9 +4,11 @@ import tensorflow as tf
 
 import nsm_keras as nsm
 from nsm_keras import training
+from nsm_keras.data.plans import Leg, Route
 from nsm_keras.keras2 import keras
 from nsm_keras.machines import losses
 from nsm_keras.machines.machine import Walk
+from nsm_keras.machines.routes import route_loss
 
 from . import world
 
@@ -37,6 +39,43 @@ def test_fit_learns_to_look_at_the_scene(machine, program_steps):
         assert result.text == answer
         assert (result.trace[-1].operation, result.trace[-1].property) == ("read", "color")
         assert result.trace[-1].objects[0].id == str(program.steps[0].members[0])
+
+
+def test_the_readout_tells_whether_a_word_fits_even_if_training_never_had_it():
+    data = [
+        nsm.Example(
+            nsm.Scene([nsm.Object(name)]), f"Is there a {asked}?", ["no", "yes"][name == asked]
+        )
+        for name in world.NAMES
+        for asked in world.NAMES
+    ]
+    seen = [e for e in data if "table" not in (e.question[11:-1], e.scene.objects[0].name)]
+    keras.utils.set_random_seed(0)
+    model = nsm.NeuralStateMachine(vocabulary=world.vocabulary(), width=32, steps=1, enrich=False)
+    model.compile(keras.optimizers.legacy.Adam(0.003))
+    model.fit(nsm.Batches(seen, model.vocabulary).shuffled(9), steps_per_epoch=150, verbose=0)
+    unseen = [e for e in data if e.question == "Is there a table?"]
+    assert [model.ask(e.scene, e.question).text for e in unseen] == ["no", "no", "yes", "no"]
+
+
+def test_a_route_takes_the_last_steps_and_costs_less_the_closer_it_is_kept():
+    route = Route([Leg("start", (4,), (1,)), Leg("relate", (2,), (0,))], (0,), 5)
+    routes = [route, route._replace(length=6), route._replace(legs=route.legs * 2), None]
+    data = [nsm.Example(world.ROOM, "What is on the table?", "cat", x) for x in routes]
+    ((_, targets),) = nsm.Batches(data, world.vocabulary(), route_steps=3).in_order(4)
+    assert targets["route_words"][0, :, 0].numpy().tolist() == [5, 4, 2, 0]
+    assert targets["relating"][0].numpy().tolist() == [0, 0, 1]
+    assert targets["members"][0].numpy().tolist() == [[-1, -1], [0, 1], [1, 0]]
+
+    def loss(words=(5, 4, 2, 0), relating=(0, 0, 1, 0), objects=(0, 1, 0)):
+        words, types, objects = (
+            tf.one_hot([list(x)] * 4, size) for x, size in ((words, 6), (relating, 2), (objects, 2))
+        )
+        return route_loss(Walk(None, objects, None, words, types, {"focus": objects}), targets)
+
+    np.testing.assert_allclose(loss(), 0, atol=1e-6)
+    for stray in ({"words": (5, 3, 2, 0)}, {"relating": (0, 0, 0, 0)}, {"objects": (0, 1, 1)}):
+        np.testing.assert_allclose(loss(**stray), [np.log(1e4), 0, 0, 0], atol=1e-3)
 
 
 def test_batches_hold_what_a_request_would():

@@ -10,7 +10,7 @@ from alignnet_io.scenes import probabilities
 NAMES = ["cat", "dog", "table", "coffee maker"]
 COLORS = ["red", "green", "blue"]
 SIZES = ["small", "large"]
-RELATIONS = ["on", "to the left of", "near"]
+RELATIONS = ["on", "to the left of", "near", "to the right of"]
 QUESTIONS = [
     "What color is the cat on the table?",
     "Is there a small dog near the red coffee maker?",

@@ -228,3 +228,17 @@ def test_a_failed_build_says_why_and_leaves_no_dataset(tmp_path, questions, mess
     with pytest.raises(ValueError, match=message):
         builder.download_and_prepare()
     assert not builder.is_prepared()
+
+
+@pytest.mark.parametrize("name", ["train_scenes.json", "train_scenes.jsonl"])
+def test_a_detectors_graphs_keep_their_probabilities(tmp_path, name):
+    objects = [{"name": {"cat": 0.5, "dog": 0.25}, "attributes": {"red": 0.125}}, {"name": "mat"}]
+    edge = {"source": 0, "name": {"on": 0.75}, "target": 1}
+    graph = {"id": "5", "objects": objects, "relations": [edge]}
+    (tmp_path / name).write_text(json.dumps([graph] if name.endswith("json") else graph))
+    (tmp_path / "train_questions.json").write_text(json.dumps({"1": FULL}))
+    builder = tfds_builders.Gqa(source_dir=tmp_path, data_dir=tmp_path / "data")
+    builder.download_and_prepare()
+    [(scene, asked)] = splits.read_split(builder, "train")
+    assert (scene.objects[0].name, scene.objects[0].attributes) == tuple(objects[0].values())
+    assert (scene.relations, asked.answer) == (((0, {"on": 0.75}, 1),), "tabby cat")

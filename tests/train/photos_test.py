@@ -33,11 +33,31 @@ def in_a_folder_of_photos(weights, tmp_path, monkeypatch):
     tf.config.run_functions_eagerly(False)
 
 
-def test_ask_answers_as_python_does_and_draws_the_steps_on_the_photo(capsys):
-    question = "Is there a gizmo?"
-    assert cli.main(["ask", "--image=photo.png", "--picture=steps.png", question]) == 0
-    assert capsys.readouterr().out == f"{pretrained().ask(nsm.detect('photo.png'), question)}\n"
+@pytest.mark.parametrize("machine", ["tree", "published"])
+def test_ask_answers_as_python_does_and_draws_the_steps_on_the_photo(capsys, machine):
+    question, flags = "Is there a gizmo?", ["--image=photo.png", "--picture=steps.png"]
+    assert cli.main(["ask", *flags, f"--machine={machine}", question]) == 0
+    expected = pretrained(machine).ask(nsm.detect("photo.png"), question)
+    assert capsys.readouterr().out == f"{expected}\n"
     assert len(Image.open("steps.png").getcolors(2**24)) > 1000
+
+
+def test_the_published_machine_trains_on_photos_which_are_detected_once(capsys, monkeypatch):
+    Path("photos").mkdir()
+    for name in ("a", "b", "unasked"):
+        tiny_encoders.photo().save(f"photos/{name}.png")
+    Path("asked.csv").write_text("image,question,answer\na.png,Whose is it?,mine\nb.png,Who?,me\n")
+    words = ["train", "nsm", "--machine=published", "--images=photos", "--questions=asked.csv"]
+    words += ["--data_dir=data", "--steps=2", "--batch_size=2", "--nobaseline"]
+    monkeypatch.setattr(nsm, "export", lambda model, base: base / "1")  # It takes the longest.
+    assert cli.main([*words, "--output_dir=tuned"]) == 0
+    assert "Detecting 2 photos" in capsys.readouterr().err
+    assert cli.main([*words, "--output_dir=new", "--start_from=scratch"]) == 0
+    assert "Detecting" not in capsys.readouterr().err
+    tuned, new = nsm.load("tuned"), nsm.load("new")
+    assert (tuned.is_pretrained, new.is_pretrained) == (True, False)
+    assert {"me", "yes"} & set(new.vocabulary.answers) == {"me"}
+    assert {"me", "yes"} <= set(tuned.vocabulary.answers)
 
 
 def test_the_examples_can_be_read_and_a_users_file_is_kept(tmp_path):

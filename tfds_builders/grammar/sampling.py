@@ -14,7 +14,6 @@ from .phrases import Speaker
 
 MAX_WORDS = 56
 _DROPPED = ("the", "a", "of", "is", "are", "that", "to", "there", "do", "does")
-_BLOCKS_SHARE = 0.3  # The share of questions about a table of toy blocks.
 _SLIP_SHARE = 0.06  # The share with a word too many or too few.
 # Each family's weight among everyday questions, and among those about blocks.
 _FAMILIES: dict[Callable[[Speaker], Asked], tuple[float, float]] = {
@@ -54,17 +53,20 @@ _FAMILIES: dict[Callable[[Speaker], Asked], tuple[float, float]] = {
 }
 
 
-def draw(rng: random.Random, *, held_out: bool = False) -> Iterator[Parse]:
+def draw(
+    rng: random.Random, *, held_out: bool = False, blocks_share: float = 0.3
+) -> Iterator[Parse]:
     """Yields questions without end.
 
     Args:
         rng: The source of every choice.
         held_out: Whether each has a held-out wording or construction. Otherwise none has.
+        blocks_share: The share of questions about a table of toy blocks.
     """
     families = list(_FAMILIES)
     weights = list(zip(*_FAMILIES.values(), strict=True))
     while True:
-        s = Speaker(rng, blocks=rng.random() < _BLOCKS_SHARE)
+        s = Speaker(rng, blocks=rng.random() < blocks_share)
         asked = _as_typed(s, families[s.index(weights[s.blocks])](s))
         if not 0 < len(asked.words) <= MAX_WORDS:
             continue

@@ -62,7 +62,7 @@ class SourceFilesBuilder(FilesBuilder, SceneQaBuilder, skip_registration=True): 
     `info.metadata["questions_without_graph"]` counts, by split, the questions that were left out.
     """
 
-    SCENE_FORMAT: ClassVar[readers.Format]
+    SCENE_FORMAT: readers.Format
     QUESTION_FORMAT: ClassVar[readers.Format]
 
     def _find_files(self, source_dir: str | os.PathLike[str]) -> list[str | JsonFile]:

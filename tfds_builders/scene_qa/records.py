@@ -43,7 +43,10 @@ def shuffled(
 
     for scene, question in pairs:
         if scene.id not in scene_spans:
-            scene_spans[scene.id] = store(schema.scene_features(scene) | scene.extra_features())
+            features = schema.scene_features(scene) | scene.extra_features()
+            if forms.keys() >= schema.CHOICE_FEATURES.keys():
+                features |= schema.choice_features(scene)
+            scene_spans[scene.id] = store(features)
         question_span = store(schema.question_features(scene, question))
         digest = hashlib.blake2b(question.id.encode(), digest_size=7).digest()
         table.extend((int.from_bytes(digest), *scene_spans[scene.id], *question_span))

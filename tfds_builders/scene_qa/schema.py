@@ -51,7 +51,7 @@ from typing import Any
 
 import numpy as np
 
-from alignnet_io.scenes import Question, Scene, likeliest
+from alignnet_io.scenes import Question, Scene, likeliest, probabilities
 
 Forms = dict[str, tuple[tuple[int | None, ...], type]]
 
@@ -107,6 +107,22 @@ def scene_features(scene: Scene) -> dict[str, Any]:
         "relation_names": [likeliest(relation.name) for relation in scene.relations],
         "relation_targets": [relation.target for relation in scene.relations],
     }
+
+
+def choice_features(scene: Scene) -> dict[str, Any]:
+    """Returns the probabilities of the scene's labels, as `CHOICE_FEATURES`."""
+    labels: dict[str, list[Any]] = {
+        "name": [item.name for item in scene.objects],
+        "attribute": [item.attributes for item in scene.objects],
+        "relation": [edge.name for edge in scene.relations],
+    }
+    rows = [
+        (kind, place, *choice)
+        for kind, of_kind in labels.items()
+        for place, label in enumerate(of_kind)
+        for choice in probabilities(label).items()
+    ]
+    return {name: [row[i] for row in rows] for i, name in enumerate(CHOICE_FEATURES)}
 
 
 def question_features(scene: Scene, question: Question) -> dict[str, Any]:

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 from absl import flags as absl_flags
 
-from alignnet_io.files import outputs, paths, store
+from alignnet_io.files import outputs, paths
 from alignnet_io.files.text import printable
 
-from . import common
+from . import common, machines
 
 if TYPE_CHECKING:
     from alignnet_io.scenes import Scene
@@ -23,8 +23,8 @@ _SOURCES = ("image", "scene", "observations")
 
 def define(flags: absl_flags.FlagValues) -> None:
     """Adds this command's flags."""
+    machines.define_model_flags(flags)
     for name, text in (
-        ("model", "The run folder of `alignnet train nsm`. Default: the shipped model."),
         ("image", "A photo: JPEG, PNG or WebP."),
         ("scene", "A JSON file of scenes: in our form, GQA's, CLEVR's or Visual Genome's."),
         ("scene_id", "Which scene, if the file holds several."),
@@ -54,7 +54,9 @@ def run(flags: absl_flags.FlagValues, arguments: list[str]) -> None:
 
     import nsm_keras as nsm
 
-    model = nsm.pretrained() if flags.model is None else nsm.load(flags.model)
+    from ..nsm.models import read_model
+
+    model = read_model(flags.model, flags.machine)
     answers: list[nsm.Answer] = []
     for answer in model.ask_each(scene, questions):
         if len(questions) > 1:
@@ -94,6 +96,8 @@ def _check_inputs(flags: absl_flags.FlagValues) -> None:
         if not path.exists() and not any(parent.is_file() for parent in path.parents):
             raise FileNotFoundError(f"--{name}={flags[name].value} does not exist.")
     if flags.model is not None:
+        from alignnet_io.files import store
+
         store.NSM.find(flags.model)
 
 

@@ -10,7 +10,7 @@ from absl import flags as absl_flags
 
 from alignnet_io.files import outputs, paths
 
-from . import common
+from . import common, machines
 
 _INPUTS = ("scenes", "questions", "annotations", "choices")
 _OUTPUTS = ("output", "predictions")
@@ -18,8 +18,8 @@ _OUTPUTS = ("output", "predictions")
 
 def define(flags: absl_flags.FlagValues) -> None:
     """Adds this command's flags."""
+    machines.define_model_flags(flags)
     for name, text in (
-        ("model", "The run folder of `alignnet train nsm`. Default: the shipped model."),
         ("scenes", "The scene graphs: a JSON file, gzipped or not, or archive.zip/entry.json."),
         ("images", "In place of --scenes: the folder of the photos, named by their ids."),
         ("questions", "The questions, likewise; or your own, as CSV, JSON or JSON lines."),
@@ -75,6 +75,7 @@ def run(flags: absl_flags.FlagValues) -> None:
         flags.model,
         pairs,
         choices,
+        machine=flags.machine,
         output=reserved.get("output"),
         predictions=reserved.get("predictions"),
         is_vqa=is_vqa,

@@ -1,14 +1,14 @@
 """Train a Neural State Machine to answer questions about scene graphs, test it and export it.
 
 With no flags this is the published machine, on generated questions in the style of GQA.
-With --machine=tree, or with --scenes and --questions, it starts from the shipped model.
+With --machine=tree, or on your own --scenes or --images, it starts from shipped weights.
 """
 
 import sys
 
 from absl import flags as absl_flags
 
-from alignnet_io.files import paths, store
+from alignnet_io.files import paths
 
 from . import common
 
@@ -17,10 +17,10 @@ _ROOMS = ("room_qa", "room_qa/moving")
 _STAGED = ("gqa_style/everyday", "gqa_style/detected")
 _GENERATED = ("gqa_style", "gqa_style/content", "gqa_style/structure", *_STAGED)
 _DATASETS = (*_GENERATED, *_ROOMS, *_FROM_FILES)
-_PATHS = ("source_dir", "ontology", "word_vectors")
+_PATHS = ("source_dir", "ontology", "word_vectors", "images")
 _SCRATCH, _PRETRAINED = "scratch", "pretrained"
 # These shape a new model, so that only a machine which starts from scratch takes them.
-_SHAPING = ("preset", "decoder", "reasoning_steps", "word_vectors", "tagger")
+_SHAPING = ("preset", "decoder", "reasoning_steps", "word_vectors", "tagger", "readout", "enrich")
 _SETS_OR_TREE = (
     "--machine=sets is always a SetMachine, trained from scratch. To start from the shipped model, "
     "give --machine=tree."
@@ -36,8 +36,8 @@ def define(flags: absl_flags.FlagValues) -> None:
         "machine",
         "published",
         ["published", "sets", "tree", "question_only"],
-        "The paper's transition; one that can also count, intersect and compare; the shipped "
-        "model, trained further; or a baseline that ignores the scene.",
+        "The paper's transition; one that can also count, intersect and compare; the learned "
+        "parser with its written executor; or a baseline that ignores the scene.",
         flag_values=flags,
     )
     absl_flags.DEFINE_enum(
@@ -47,7 +47,17 @@ def define(flags: absl_flags.FlagValues) -> None:
         "What turns a question into instructions. Default: the preset's.",
         flag_values=flags,
     )
+    absl_flags.DEFINE_enum(
+        "readout",
+        None,
+        ["fits", "published"],
+        "Whether the published machine's classifier is told how well each step fitted, or reads "
+        "q and m alone. Default: the preset's.",
+        flag_values=flags,
+    )
+    common.define_photo_flags(flags)
     for name, default, text in (
+        ("enrich", None, "Add positions and edges from boxes to the published machine's graphs."),
         ("program_supervision", False, "Let `sets` or `tree` learn from the programs too."),
         ("baseline", True, "Also train a small question-only model, and score it alongside."),
         ("tagger", True, "Translate words into concepts; --notagger reads them as they are."),
@@ -58,11 +68,13 @@ def define(flags: absl_flags.FlagValues) -> None:
         ("ontology", "A table of attributes and their types, or a folder like GQA's ontology."),
         ("word_vectors", "A GloVe text file to start from. The model takes its width."),
         ("scenes", "In place of --dataset: a file of your own scenes, in any form of `ask`."),
-        ("questions", "Your questions on --scenes, with answers: CSV, JSON or JSON lines."),
+        ("images", "In place of --scenes: a folder of your photos, which are detected once."),
+        ("questions", "Your questions on those, with answers: CSV, JSON or JSON lines."),
         (
             "start_from",
-            '"pretrained", the shipped model; the folder of a run that started from it; or '
-            '"scratch". Default: pretrained for --machine=tree, and scratch for the others.',
+            '"pretrained", the shipped weights; the folder of a run that started from them; or '
+            '"scratch". Default: pretrained for --machine=tree, and for --machine=published on '
+            "your own files; otherwise scratch.",
         ),
     ):
         absl_flags.DEFINE_string(name, None, text, flag_values=flags)
@@ -96,21 +108,26 @@ def _shaping(flags: absl_flags.FlagValues) -> list[str]:
     return [f"--{x}={flags[x].value}" for x in _SHAPING if flags[x].value != flags[x].default]
 
 
+def _needs_published(flags: absl_flags.FlagValues) -> bool:
+    return flags.decoder == "published" or flags.readout is not None or flags.enrich is not None
+
+
 def _choose_machine(flags: absl_flags.FlagValues) -> None:
     """Without --machine, a model to start from means `tree`, and so do a user's own files."""
     if flags["machine"].present:
         return
     if flags.start_from not in (None, _SCRATCH):
         flags["machine"].value = "tree"
-    elif flags.scenes is not None and flags.decoder != "published":
+    elif flags.questions is not None and not _needs_published(flags):
         flags["machine"].value = "sets" if flags.start_from or _shaping(flags) else "tree"
 
 
 def _choose_start(flags: absl_flags.FlagValues) -> None:
-    """Fills in --start_from. `tree` goes on from a model, and the others start from scratch."""
-    is_tree = flags.machine == "tree"
+    """Fills in --start_from. Only `tree` and `published` can go on from a model."""
+    is_tree, is_published = flags.machine == "tree", flags.machine == "published"
     if flags.start_from is None:
-        flags["start_from"].value = _PRETRAINED if is_tree else _SCRATCH
+        is_tuned = is_tree or (is_published and flags.questions and not _shaping(flags))
+        flags["start_from"].value = _PRETRAINED if is_tuned else _SCRATCH
         if flags.machine == "sets" and flags.dataset not in _ROOMS and not _shaping(flags):
             print(_SETS_OR_TREE, file=sys.stderr)
     if is_tree and flags.start_from == _SCRATCH:
@@ -122,21 +139,37 @@ def _choose_start(flags: absl_flags.FlagValues) -> None:
         return
     if flags.machine == "sets":
         raise ValueError(_SETS_OR_TREE)
-    if reasons := _shaping(flags) if is_tree else [f"--machine={flags.machine}"]:
+    if reasons := _shaping(flags) if is_tree or is_published else [f"--machine={flags.machine}"]:
         raise ValueError(
             f"--start_from={flags.start_from} does not go with {reasons[0]}, which needs "
             "--start_from=scratch. Drop one of them."
         )
     if flags.start_from != _PRETRAINED:
+        from alignnet_io.files import store
+
         store.NSM.find(flags.start_from)
 
 
-def _check(flags: absl_flags.FlagValues) -> None:
-    if (flags.scenes is None) != (flags.questions is None):
-        raise ValueError("--scenes and --questions go together. Give both.")
+def _check_own_files(flags: absl_flags.FlagValues) -> None:
+    if flags.scenes is not None and flags.images is not None:
+        raise ValueError("Give either --scenes or --images.")
+    source = "scenes" if flags.images is None else "images"
+    if (flags[source].value is None) != (flags.questions is None):
+        raise ValueError(f"--{source} and --questions go together. Give both.")
     for name in ("dataset", "source_dir", "train_size"):
-        if flags.scenes is not None and flags[name].present:
-            raise ValueError(f"--{name} is for the built-in datasets. With --scenes, drop it.")
+        if flags.questions is not None and flags[name].present:
+            raise ValueError(f"--{name} is for the built-in datasets. With --{source}, drop it.")
+    for name in ("names", "weights"):
+        if flags[name].value is not None and flags.images is None:
+            raise ValueError(f"--{name} is for photos. Give --images, or drop it.")
+    if flags.images is not None and flags.program_supervision:
+        raise ValueError("A program does not fit a detector's graph. Drop --program_supervision.")
+
+
+def _check(flags: absl_flags.FlagValues) -> None:
+    _check_own_files(flags)
+    if flags.machine != "published" and (flags.readout is not None or flags.enrich is not None):
+        raise ValueError("--readout and --enrich are for --machine=published.")
     if flags.dataset in _STAGED and flags.source_dir is not None:
         raise ValueError(f"{flags.dataset} has its own ontology. Drop --source_dir.")
     if flags.program_supervision and flags.machine not in ("sets", "tree"):

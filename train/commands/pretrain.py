@@ -1,14 +1,25 @@
-"""Remake the shipped state machine, which reads everyday English, from the built-in grammar.
+"""Remake the shipped weights of a state machine, from the built-in grammar.
 
-From scratch, it downloads the sentence encoder all-MiniLM-L6-v2 (91 MB), unless --encoder names a
-copy. With --start_from, it teaches a trained model what the grammar and the machine have gained.
+For `tree` from scratch, it downloads the sentence encoder all-MiniLM-L6-v2 (91 MB), unless
+--encoder names a copy. With --start_from, it teaches a trained model what the grammar and the
+machine have gained. `published` takes its word vectors from the shipped `tree`, and with --gqa it
+then learns from real photos.
 """
 
+import itertools
 import random
+from typing import TYPE_CHECKING
 
 from absl import flags as absl_flags
 
-from alignnet_io.files import store
+from alignnet_io.files import paths
+
+from . import machines
+
+if TYPE_CHECKING:
+    from nsm_keras import StateMachine
+
+_OWN_FLAGS = {"tree": ("encoder", "start_from"), "published": ("gqa", "data_dir")}
 
 
 def define(flags: absl_flags.FlagValues) -> None:
@@ -17,15 +28,18 @@ def define(flags: absl_flags.FlagValues) -> None:
         ("output", "The folder for the model, which --model and --start_from take."),
         ("encoder", "A folder with the encoder's vocab.txt and model.safetensors."),
         ("start_from", '"pretrained", or the folder of a model that this command made.'),
+        ("gqa", "A folder with testdev_half/ and train_photos/: GQA's photos and questions."),
+        ("data_dir", "Where the photos' graphs are kept. Default: as for `train nsm`."),
     ):
         absl_flags.DEFINE_string(name, None, text, flag_values=flags)
+    absl_flags.DEFINE_enum("machine", "tree", machines.SHIPPED, "Which one.", flag_values=flags)
     absl_flags.mark_flag_as_required("output", flag_values=flags)
     for name, default, least, text in (
         (
             "steps",
             None,
             1,
-            "The reader's training steps. Default: 7,000, or 2,000 with --start_from.",
+            "Training steps. Default: 7,000, or 2,000 with --start_from; 5,000 for published.",
         ),
         ("seed", 0, 0, "Seeds the weights and the questions."),
     ):
@@ -35,24 +49,60 @@ def define(flags: absl_flags.FlagValues) -> None:
 
 def run(flags: absl_flags.FlagValues) -> None:
     """Runs the command."""
+    from alignnet_io.files import store
+
     output = store.NSM.reserve(flags.output, overwrite=flags.overwrite, flag="--output")
+    for machine, names in _OWN_FLAGS.items():
+        for name in names:
+            if machine != flags.machine and flags[name].value is not None:
+                raise ValueError(f"--{name} is for --machine={machine}. Give that, or drop it.")
     if flags.start_from is not None and flags.encoder is not None:
         raise ValueError("--start_from keeps its own word vectors. Drop --encoder.")
 
     import nsm_keras as nsm
+
+    model = _tree(flags) if flags.machine == "tree" else _published(flags)
+    nsm.save(model, output, overwrite=flags.overwrite)
+    print(f"Model: {output}")
+
+
+def _tree(flags: absl_flags.FlagValues) -> "StateMachine":
+    from nsm_keras import TreeStateMachine
     from nsm_keras.tree.pretraining import recipe
     from tfds_builders.grammar import sampling
     from tfds_builders.grammar.everyday import everyday
 
     from ..nsm.training import read_start
 
-    model = recipe.pretrain(
+    start = None if flags.start_from is None else read_start(flags.start_from, "tree")
+    assert isinstance(start, TreeStateMachine | None)
+    return recipe.pretrain(
         everyday().thesaurus,
         sampling.draw(random.Random(flags.seed)),
-        start=None if flags.start_from is None else read_start(flags.start_from),
+        start=start,
         steps=flags.steps,
         seed=flags.seed,
         encoder=flags.encoder,
     )
-    nsm.save(model, output, overwrite=flags.overwrite)
-    print(f"Model: {output}")
+
+
+def _published(flags: absl_flags.FlagValues) -> "StateMachine":
+    import nsm_keras as nsm
+    from nsm_keras.published import recipe
+
+    from ..nsm import lessons, photos
+
+    real = (
+        [] if flags.gqa is None else photos.for_pretraining(paths.local(flags.gqa), flags.data_dir)
+    )
+    steps = flags.steps or recipe.STEPS
+    first = lessons.generate(random.Random(flags.seed))
+    second = lessons.revision(random.Random(f"revision {flags.seed}"))
+    return recipe.pretrain(
+        nsm.pretrained("tree"),
+        list(itertools.islice(first, steps * recipe.LESSONS_A_STEP)),
+        list(itertools.islice(second, steps)),
+        nsm.Example.from_pairs(real),
+        steps=steps,
+        seed=flags.seed,
+    )

@@ -16,6 +16,7 @@ from nsm_keras.evaluation import BASELINE
 
 from ..run_folder import read_json
 from . import reports
+from .models import read_model
 
 
 def run(
@@ -23,6 +24,7 @@ def run(
     pairs: Pairs,
     choices: dict[str, Choices],
     *,
+    machine: str | None = None,
     output: Path | None,
     predictions: Path | None,
     is_vqa: bool = False,
@@ -30,7 +32,7 @@ def run(
     overwrite: bool = False,
 ) -> None:
     """Prints the metrics, and writes the files that are asked for."""
-    model = nsm.pretrained() if model_folder is None else nsm.load(model_folder)
+    model = read_model(model_folder, machine)
     baseline = None if model_folder is None else _load_baseline(paths.local(model_folder))
     graph, source = ("photo", "images") if on_photos else ("graph", "scenes")
     is_gqa = not is_vqa

@@ -3,13 +3,14 @@
 import dataclasses
 import functools
 import sys
+from collections.abc import Iterable
 from typing import Any
 
 import tensorflow_datasets as tfds
 
 import nsm_keras as nsm
 from alignnet_io.files import outputs
-from alignnet_io.scenes import Pairs, read_questions, read_scenes
+from alignnet_io.scenes import Pairs, Question, read_questions, read_scenes
 from nsm_keras import plots
 from nsm_keras.evaluation import BASELINE
 from tfds_builders.gqa_style.ontology import find_files
@@ -17,7 +18,7 @@ from tfds_builders.scene_qa import splits
 
 from .. import datasets, run_files
 from ..run_folder import RunFolder
-from . import reports, training
+from . import photos, reports, training
 
 
 def run(
@@ -25,8 +26,8 @@ def run(
 ) -> None:
     """Fills the run folder and prints the results."""
     own_ontology, builder = _read_ontology(setting), None
-    if setting.scenes is not None and setting.questions is not None:
-        parts = _read_files(setting, setting.scenes, setting.questions)
+    if setting.questions is not None:
+        parts = _read_files(setting, setting.questions, data_dir)
     else:
         builder = _prepare(setting, folder, data_dir)
         parts = splits.for_training(builder, setting.program_supervision)
@@ -37,7 +38,7 @@ def run(
     metrics = _score(model, test, baseline)
     metrics["split"] = test_name
     if setting.start_from == "pretrained":
-        metrics["before_training"] = nsm.evaluate(nsm.pretrained(), test)["accuracy"]
+        metrics["before_training"] = _score(nsm.pretrained(setting.machine), test)["accuracy"]
     if validation:
         metrics["validation"] = _score(model, validation)
     report = reports.of_a_run(metrics)
@@ -110,9 +111,14 @@ def _score(
     return {name: scores[name] for name in kept if name in scores}
 
 
-def _read_files(setting: training.Setting, scenes: str, questions: str) -> splits.Parts:
+def _read_files(setting: training.Setting, questions: str, data_dir: str | None) -> splits.Parts:
     """The user's own answered questions, parted by scene."""
-    stream = read_questions(questions)
+    stream: Iterable[Question] = read_questions(questions)
+    scenes = str(setting.scenes)
+    if setting.images is not None:
+        stream = list(photos.without_programs(stream))
+        asked = photos.asked_about(setting.images, stream)
+        scenes = str(photos.graphs_of(asked, data_dir, setting.names or (), setting.weights))
     pairs = Pairs(read_scenes(scenes), stream)
     answered = [(scene, q) for scene, q in pairs if q.answer is not None]
     if not pairs.num_paired:

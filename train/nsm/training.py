@@ -10,6 +10,7 @@ import tf_keras as keras
 
 import nsm_keras as nsm
 from nsm_keras.evaluation import BASELINE
+from nsm_keras.model import PRESETS
 from nsm_keras.training import default_schedule
 from tfds_builders.grammar import sampling
 from tfds_builders.scene_qa.splits import Split
@@ -45,12 +46,17 @@ class Setting:
     scenes: str | None = None
     questions: str | None = None
     start_from: str = "scratch"
+    images: str | None = None
+    names: list[str] | None = None
+    weights: str | None = None
+    readout: str | None = None
+    enrich: bool | None = None
 
     @property
     def planned_steps(self) -> int | None:
         """Those of --steps or of the dataset. None leaves them to the trainer."""
         most = _GENERATED_STEPS.get(self.dataset.partition("/")[0])
-        if self.steps or not most or self.machine == "tree" or self.preset != "small":
+        if self.steps or not most or self.start_from != "scratch" or self.preset != "small":
             return self.steps
         return min(most, default_schedule(self.machine)[0])
 
@@ -63,6 +69,8 @@ class Setting:
             start_from="scratch",
             preset="small",
             decoder=None,
+            readout=None,
+            enrich=None,
             word_vectors=None,
             tagger=True,
             program_supervision=False,
@@ -87,7 +95,8 @@ def train(
     and logs are kept apart.
     """
     examples, is_tree = nsm.Example.from_pairs(training), setting.machine == "tree"
-    start = read_start(setting.start_from) if is_tree else None
+    is_new = setting.start_from == "scratch"
+    start = None if is_new else read_start(setting.start_from, setting.machine)
     with strategy.choose(strategy_name, setting.batch_size).scope():
         keras.utils.set_random_seed(setting.seed)
         model = (
@@ -128,21 +137,28 @@ def _accuracy(model: nsm.StateMachine, pairs: Split) -> dict[str, float]:
     return {"accuracy": nsm.evaluate(model, pairs)["accuracy"] or 0.0}
 
 
-def read_start(start_from: str) -> nsm.TreeStateMachine:
+def read_start(start_from: str, machine: str) -> nsm.StateMachine:
     """The model that --start_from names."""
-    start = nsm.pretrained() if start_from == "pretrained" else nsm.load(start_from)
-    if not isinstance(start, nsm.TreeStateMachine):
+    start = nsm.pretrained(machine) if start_from == "pretrained" else nsm.load(start_from)
+    if not start.is_pretrained:
         raise ValueError(
             f"--start_from={start_from} was trained from scratch, and knows only its own words. "
             "Name a model that started from the shipped one."
         )
+    if start.machine != machine:
+        raise ValueError(f"--start_from={start_from} needs --machine={start.machine}.")
     return start
 
 
 def _new(
     setting: Setting, examples: Sequence[nsm.Example], ontology: nsm.Ontology
 ) -> nsm.NeuralStateMachine:
-    vocabulary = nsm.Vocabulary.from_examples(examples, nsm.Ontology.built_in() | ontology)
+    enrich = (
+        PRESETS[setting.preset].get("enrich", True) if setting.enrich is None else setting.enrich
+    )
+    vocabulary = nsm.Vocabulary.from_examples(
+        examples, nsm.Ontology.built_in() | ontology, enrich and setting.machine == "published"
+    )
     vectors = {}
     if setting.word_vectors is not None:
         vectors = nsm.read_word_vectors(setting.word_vectors, vocabulary.words)
@@ -154,6 +170,8 @@ def _new(
         "decoder": setting.decoder,
         "steps": setting.reasoning_steps,
         "tagger": setting.tagger,
+        "readout": setting.readout,
+        "enrich": setting.enrich,
         "width": next(map(len, vectors.values()), None),
     }
     arguments = {name: value for name, value in given.items() if value is not None}

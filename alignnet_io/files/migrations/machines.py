@@ -28,6 +28,11 @@ def tree_config(config: dict[str, Any]) -> dict[str, Any]:
     return {"instructions": instructions} | config
 
 
+def classic_config(config: dict[str, Any]) -> dict[str, Any]:
+    """The same for a `NeuralStateMachine`. Both releases had the bare one alone."""
+    return {"readout": "published", "enrich": False} | config
+
+
 def upgrade(folder: Path, header: dict[str, Any]) -> Stored:
     """The state machine in a folder of format 1, whose header named its class as "kind"."""
     header = {"class": f"nsm_keras>{header['kind']}", "config": header["config"]}

@@ -9,8 +9,9 @@ import tensorflow as tf
 from alignnet_io.scenes.parses import PROPERTIES
 from alignnet_io.scenes.thesaurus import KINDS, Thesaurus
 from nsm_keras.data import text
+from nsm_keras.data.text import first_found, stem
 from nsm_keras.tree.language import numerals, spelling
-from nsm_keras.tree.language.spelling import WordVectors, first_found, stem
+from nsm_keras.tree.language.spelling import WordVectors
 
 NAME, ATTRIBUTE, RELATION = range(len(KINDS))
 MAX_LABEL_WORDS = 6  # Of a longer label, the last are read.

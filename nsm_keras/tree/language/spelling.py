@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import tensorflow as tf
 
-from nsm_keras.data.text import table
+from nsm_keras.data.text import PLURAL_ENDINGS, first_found, stem, table
 from nsm_keras.keras2 import Layer
 
 PAUSE = ","
@@ -21,12 +21,6 @@ _SPLITTING = (
     (rf"[{_SYMBOLS}]", r" \0 "),
     (rf"^[ {PAUSE}]+|[ {PAUSE}]+$", ""),
     (rf"{PAUSE}[ {PAUSE}]*", f" {PAUSE} "),
-)
-_PLURAL_ENDINGS = (
-    (r"^(..+)ies$", r"\1y"),
-    (r"^(.+(?:ch|sh|x|ss|to))es$", r"\1"),
-    (r"^(.+[^su])s$", r"\1"),
-    (r"^(..+)ie$", r"\1y"),
 )
 _VERB_ENDINGS = (
     (r"^(...+?)(?:ing|ed|e)$", r"\1"),
@@ -47,22 +41,9 @@ def split_question(questions: tf.Tensor) -> tf.RaggedTensor:
     return tf.strings.split(questions)
 
 
-def stem(words: tf.Tensor, endings: Sequence[tuple[str, str]] = _PLURAL_ENDINGS) -> tf.Tensor:
-    """Gives a singular and its regular plural the same string."""
-    for pattern, rewrite in endings:
-        words = tf.strings.regex_replace(words, pattern, rewrite)
-    return words
-
-
 def verb_stem(words: tf.Tensor) -> tf.Tensor:
     """Gives the regular forms of a verb the same string."""
-    return stem(words, (*_PLURAL_ENDINGS, *_VERB_ENDINGS))
-
-
-def first_found(ids: tf.Tensor) -> tf.Tensor:
-    """The first id that is not -1 along the last axis, or -1."""
-    first = tf.argmax(tf.cast(ids >= 0, tf.int32), axis=-1, output_type=tf.int32)
-    return tf.gather(ids, first, batch_dims=ids.shape.rank - 1)
+    return stem(words, (*PLURAL_ENDINGS, *_VERB_ENDINGS))
 
 
 class Spelled(NamedTuple):

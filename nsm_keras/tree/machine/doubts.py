@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
+from nsm_keras.data.text import stem
 from nsm_keras.tree.language import numerals
-from nsm_keras.tree.language.spelling import stem
 from nsm_keras.tree.language.trees import Trees, scene_of
 from nsm_keras.tree.machine.operations import OPERATIONS
 from nsm_keras.tree.machine.readouts import counting, yes_no

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
+from nsm_keras.trace import UNKNOWN
 from nsm_keras.tree.language.trees import CANDIDATES
 from nsm_keras.tree.machine import doubts
 from nsm_keras.tree.machine.graphs import by_row
-from nsm_keras.tree.machine.readouts.roots import UNKNOWN
 from nsm_keras.tree.machine.reasoning import Reasoning
 from nsm_keras.tree.machine.sets import TINY, sharpen
 

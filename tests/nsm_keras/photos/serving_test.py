@@ -8,6 +8,7 @@ import tensorflow as tf
 from PIL import Image
 
 import nsm_keras as nsm
+from nsm_keras.data import limits
 from nsm_keras.photos import alphabet, serving
 from tests import tiny_encoders
 
@@ -31,10 +32,15 @@ def labels(questions):
     return words[:, :1], words[:, 1:]
 
 
+def count_words(questions):
+    return tf.strings.split(questions).row_lengths()
+
+
 @pytest.fixture(scope="module")
 def version(weights, tmp_path_factory):
     """The machine and the decoder are slow to export and tested apart, so simple ones stand in."""
-    model = mock.Mock(nsm.TreeStateMachine, tables=[], respond=echo, labels=labels)
+    model = mock.Mock(nsm.TreeStateMachine, tables=[], respond=echo, labels=labels, limits=())
+    model.request_inputs.return_value = limits.inputs({"question_words": count_words})
     with mock.patch.object(serving, "decode_photo", lambda file: tf.io.decode_png(file, 3)):
         return nsm.export_for_photos(model, tmp_path_factory.mktemp("served"), weights=weights)
 

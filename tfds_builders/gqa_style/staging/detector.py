@@ -1,11 +1,9 @@
 """Blurs a certain scene graph into one like a detector's, with a probability for every label."""
 
 import random
-from typing import Any
 
-from alignnet_io.scenes import Object, Relation, Scene, likeliest, probabilities
+from alignnet_io.scenes import Object, Relation, Scene, likeliest
 from tfds_builders.grammar.everyday import everyday
-from tfds_builders.scene_qa import schema
 
 from .meaning import senses
 
@@ -16,25 +14,7 @@ _TRUE_WEIGHT, _RIVAL_WEIGHT = 4.2, 0.7
 _GHOST_CHANCE, _GHOST_MOST = 0.3, 0.4  # Of an object to have a false edge; its most probability.
 
 
-class DetectedScene(Scene):
-    """A scene whose probabilities are stored, as `schema.CHOICE_FEATURES`."""
-
-    def extra_features(self) -> dict[str, Any]:
-        labels: dict[str, list[Any]] = {
-            "name": [item.name for item in self.objects],
-            "attribute": [item.attributes for item in self.objects],
-            "relation": [edge.name for edge in self.relations],
-        }
-        rows = [
-            (kind, place, *choice)
-            for kind, of_kind in labels.items()
-            for place, label in enumerate(of_kind)
-            for choice in probabilities(label).items()
-        ]
-        return dict(zip(schema.CHOICE_FEATURES, zip(*rows, strict=True), strict=True))
-
-
-def detect(scene: Scene) -> DetectedScene:
+def detect(scene: Scene) -> Scene:
     """The same objects, with rivals for each name, attribute and relation, and some false edges."""
     rng = random.Random(scene.id)
 
@@ -60,4 +40,4 @@ def detect(scene: Scene) -> DetectedScene:
                 likeliest(rng.choice(scene.relations).name): round(_GHOST_MOST * rng.random(), 3)
             }
             edges.append(Relation(source, ghost, rng.randrange(len(objects))))
-    return DetectedScene(tuple(objects), tuple(edges), scene.id)
+    return Scene(tuple(objects), tuple(edges), scene.id)

@@ -41,7 +41,8 @@ def _endless(split: str) -> Iterator[tuple[Scene, Question]]:
     for parse in sampling.draw(rng, held_out=split == "test"):
         # Noise keeps a question's place in the split from telling its answer.
         unwanted = "yes" if lead_of_yes > rng.uniform(-4, 4) else "no"
-        if staged := stage(parse, rng, unwanted):
+        wanted = (pair for pair in stagings(parse, rng) if pair[1].answer != unwanted)
+        if staged := next(wanted, None):
             scene, question = staged
             lead_of_yes += (question.answer == "yes") - (question.answer == "no")
             key = f"{split}_{next(numbers)}"
@@ -49,23 +50,24 @@ def _endless(split: str) -> Iterator[tuple[Scene, Question]]:
             yield dataclasses.replace(scene, id=key), question
 
 
-def stage(parse: Parse, rng: random.Random, unwanted: str) -> tuple[Scene, Question] | None:
-    """A scene in which the question has one answer, which is not `unwanted`; or None."""
+def stagings(
+    parse: Parse, rng: random.Random, tries: int = _TRIES
+) -> Iterator[tuple[Scene, Question]]:
+    """Those of so many attempts at a scene in which the question has one answer."""
     try:
         program, unique = to_program(parse)
     except Inexpressible:
-        return None
+        return
     roots = _branches(parse, -1)
-    for _ in range(_TRIES):
+    for _ in range(tries):
         scene = _Stage(rng).scene(parse, roots)
         try:
             answer, steps = EverydayExecutor(scene).run(program)
         except ValueError:
             continue
-        if answer != unwanted and all(len(steps[place].objects or ()) == 1 for place in unique):
+        if all(len(steps[place].objects or ()) == 1 for place in unique):
             kind = _STRUCTURAL_TYPES.get(steps[-1].operation, "compare")
-            return scene, Question("", "", parse.text, answer, kind, "", steps)
-    return None
+            yield scene, Question("", "", parse.text, answer, kind, "", steps)
 
 
 class _Branch(NamedTuple):

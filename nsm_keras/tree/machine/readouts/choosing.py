@@ -4,8 +4,9 @@ import tensorflow as tf
 
 from alignnet_io.scenes.parses import PROPERTIES
 from nsm_keras.data import text
+from nsm_keras.trace import UNKNOWN
 from nsm_keras.tree.machine import boxes
-from nsm_keras.tree.machine.readouts.roots import UNKNOWN, Roots, Scores
+from nsm_keras.tree.machine.readouts.roots import Roots, Scores
 from nsm_keras.tree.machine.sets import TINY, scaled, sharpen
 
 _ANSWERS = 4  # The options or properties that one tree may give.

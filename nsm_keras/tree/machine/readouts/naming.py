@@ -2,10 +2,11 @@
 
 import tensorflow as tf
 
+from nsm_keras.data.text import stem
+from nsm_keras.trace import UNKNOWN
 from nsm_keras.tree.language.lexicon import RELATION
-from nsm_keras.tree.language.spelling import stem
 from nsm_keras.tree.machine.graphs import SETTING, by_row
-from nsm_keras.tree.machine.readouts.roots import UNKNOWN, Roots, Scores
+from nsm_keras.tree.machine.readouts.roots import Roots, Scores
 from nsm_keras.tree.machine.sets import TINY, scaled
 
 _ANSWERS = 6  # The labels that one tree may give.

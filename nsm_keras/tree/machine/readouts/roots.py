@@ -10,7 +10,6 @@ from nsm_keras.tree.language.trees import Trees, scene_of
 from nsm_keras.tree.machine.graphs import Graphs
 from nsm_keras.tree.machine.sets import TINY, scaled, sharpen
 
-UNKNOWN = "unknown"
 _COUNT_VARIANCE = 0.04  # Of a count of certain objects.
 
 

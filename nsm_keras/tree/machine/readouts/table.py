@@ -9,9 +9,10 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from alignnet_io.scenes.parses import PROPERTIES, ROOT_ROLES
+from nsm_keras.trace import UNKNOWN
 from nsm_keras.tree.language.trees import may_occur
 from nsm_keras.tree.machine.readouts import choosing, counting, naming, yes_no
-from nsm_keras.tree.machine.readouts.roots import UNKNOWN, Roots, Scores
+from nsm_keras.tree.machine.readouts.roots import Roots, Scores
 from nsm_keras.tree.machine.sets import TINY
 
 Say = Callable[[Roots, tf.Tensor], tuple[tf.Tensor, tf.Tensor]]

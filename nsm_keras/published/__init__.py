@@ -1,0 +1,1 @@
+"""The shipped weights of the published machine, and the recipe that makes them."""
