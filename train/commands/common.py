@@ -5,15 +5,17 @@ import hashlib
 import io
 from collections.abc import Collection, Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from absl import flags as absl_flags
 
 from alignnet_io.files import outputs
 from alignnet_io.files.paths import local
 
-from .. import cluster, run_files
-from ..run_folder import RunFolder, earlier_settings, follow_run
+from .. import cluster
+
+if TYPE_CHECKING:
+    from ..run_folder import RunFolder
 
 # These say where and how a run is carried out, not what it computes, so a run may be resumed
 # with other values.
@@ -139,6 +141,8 @@ def define_noise_flag(flags: absl_flags.FlagValues, default: float) -> None:
 
 def model_files(model: str | None) -> list[Path]:
     """What no output may replace of the folder that --model names: a run's own files, or all."""
+    from .. import run_files
+
     if model is None:
         return []
     folder = local(model)
@@ -153,12 +157,14 @@ def settings(flags: absl_flags.FlagValues, unused: Collection[str] = ()) -> dict
 @contextlib.contextmanager
 def open_run(
     name: str, flags: absl_flags.FlagValues, unused: Collection[str] = ()
-) -> Iterator[RunFolder]:
+) -> Iterator["RunFolder"]:
     """The run folder that the flags ask for. In a cluster, only the chief's results are kept.
 
     The `unused` flags have no part in this run, and are not recorded. Where this resumes a run of
     an earlier release, the flags that were not given take that run's values.
     """
+    from ..run_folder import RunFolder, earlier_settings, follow_run
+
     task = cluster.task(flags.strategy)
     if task and flags.output_dir is None:
         raise ValueError("A cluster needs --output_dir: one folder that every worker can read.")
