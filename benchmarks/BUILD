@@ -21,6 +21,8 @@ python_library(
         "photos.score",
         "speed",
         "track",
+        "track_proofreading",
         "track_scaling",
+        "track_unseen",
     ]
 ]

@@ -11,16 +11,17 @@ import trackers
 
 from tf_alignnet import tracking
 
-_FRAMES, _REPEATS = 120, 3
+_FRAMES, _REPEATS = 120, 5
 
 
 def main() -> None:
     """Prints CPU-milliseconds a frame: the least of a few runs, which the trackers take in turn."""
-    print("objects  ByteTrack  update(Detections)  update_array  update(DataFrame)")
-    for objects in (10, 50, 200):
+    print("objects  spacing  ByteTrack  update(Detections)  update_array  update(DataFrame)")
+    for objects, spacing in ((10, 1), (10, 0.25), (50, 1), (200, 1)):
         table = tracking.example_table(objects=objects, frames=_FRAMES).drop(columns="true_id")
         table["confidence"] = np.random.default_rng(0).uniform(0.8, 1, len(table))
-        tracker = tracking.Tracker(steps=0).fit(table)  # Training changes no operation of the step.
+        table[["x", "y"]] *= spacing  # In a throng, fewer frames are obvious.
+        tracker = tracking.Tracker().fit(table)
         rows = [part for _, part in table.groupby("frame")]
         arrays = [part[tracker.columns.inputs].to_numpy() for part in rows]
         boxes = [
@@ -39,7 +40,11 @@ def main() -> None:
                 for frame in frames:
                     updates[i](frame)
                 run[i] = 1000 * (time.process_time() - start) / len(frames)
-        print("{:7} {:10.2f} {:19.2f} {:13.2f} {:18.2f}".format(objects, *times.min(axis=0)))
+        print(
+            "{:7} {:8} {:10.2f} {:19.2f} {:13.2f} {:18.2f}".format(
+                objects, spacing, *times.min(axis=0)
+            )
+        )
 
 
 if __name__ == "__main__":

@@ -7,16 +7,16 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
-# The largest families are drawn, until they have this many tracks; and so few get their ids.
-MOST_TRACKS, _MOST_MARKED = 400, 45
+# The largest families are drawn, until they have this many tracks.
+MOST_TRACKS = 200
 
 
 def draw_tree(
     axes: Axes, frames: np.ndarray, ids: np.ndarray, parents: np.ndarray, colours: np.ndarray
-) -> None:
+) -> int:
     """Each track is a line along `frames`, half way between its daughters. All are [rows].
 
-    Each family takes the next of the `colours`.
+    Each family takes the next of the `colours`. It returns the number of lines down the page.
     """
     rows = pd.DataFrame({"frame": frames, "parent": parents})[ids >= 0]
     tracks = rows.groupby(ids[ids >= 0].astype(int)).agg(
@@ -49,12 +49,12 @@ def draw_tree(
             for other in below:
                 fork = (last, levels[other]), (tracks["first"][other], levels[other])
                 lines.append([(last, levels[track]), *fork])
-            if sizes.sum() <= _MOST_MARKED:
-                place = (first, levels[track])
-                axes.annotate(str(track), place, (2, 2), textcoords="offset points", size=8)
+            place = (first, levels[track])
+            axes.annotate(str(track), place, (2, 1), textcoords="offset points", size=7)
         axes.add_collection(LineCollection(lines, colors=colours[number % len(colours)], lw=1))
     axes.autoscale()
     axes.invert_yaxis()
     some = f"the {len(drawn)} largest of " if len(drawn) < len(families) else ""
     noun = "family" if len(families) == 1 else "families"
     axes.set(title=f"Lineage of {some}{len(families):,} {noun}", yticks=[])
+    return min(leaves, 2 * MOST_TRACKS)

@@ -1,6 +1,7 @@
 """A picture of tracks: their paths, and a timeline of the ids with their absences."""
 
 import itertools
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -12,17 +13,22 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from alignnet_io.detections import Columns, Detections, Tracks
+from alignnet_io.detections.columns import positions
+from alignnet_io.detections.tracks import DOUBTFUL
 from alignnet_io.files.text import printable
 from tf_alignnet.tracking.lineage_tree import draw_tree
 
 # The most tracks that are drawn, and the most whose paths are marked with their ids.
 MOST_TRACKS, _MOST_MARKED = 200, 30
 
+_DOUBT: dict[str, Any] = {"marker": "x", "color": "black", "ls": "", "markersize": 5, "mew": 1}
 _COLOURS = np.array(matplotlib.colormaps["tab10"](np.arange(10)))
 
 
 def plot_tracks(tracks: pd.DataFrame | Tracks, columns: Columns | None = None) -> Figure:
     """Draws the 200 longest tracks of what `track` returns, and the lineage tree if they divide.
+
+    The least sure of their doubtful links are marked.
 
     Args:
         tracks: `Tracks`, or a table with `track_id`.
@@ -41,13 +47,19 @@ def plot_tracks(tracks: pd.DataFrame | Tracks, columns: Columns | None = None) -
     some = f"the {len(drawn)} longest of " if len(drawn) < len(numbers) else ""
     paths.set_title(f"Paths of {some}{len(numbers):,} tracks")
     _draw_timeline(timeline, detections, runs)
+    doubts = np.flatnonzero(tracks.doubtful & np.isin(ids, drawn))
+    doubts = doubts[np.argsort(tracks.confidence[doubts])[:MOST_TRACKS]]
+    paths.plot(*_plane(detections)[0][doubts].T, **_DOUBT)
+    timeline.plot(detections.frames[doubts], np.searchsorted(drawn, ids[doubts]), **_DOUBT)
     if more and tracks.parents is not None:
-        draw_tree(more[0], detections.frames, ids, tracks.parents, _COLOURS)
+        lines = draw_tree(more[0], detections.frames, ids, tracks.parents, _COLOURS)
+        figure.set_figheight(max(5, 1 + lines / 8))
     # Names of columns are the user's text, and a dollar sign in one is no formula.
     for axes in (timeline, *more):
         axes.set_xlabel(printable(detections.columns.frame), parse_math=False)
     keys = [Line2D([], [], color="0.3", ls=s, label=t) for s, t in (("-", "seen"), (":", "absent"))]
-    figure.legend(handles=keys, loc="outside lower center", ncols=2, frameon=False)
+    keys += [Line2D([], [], label=f"confidence under {DOUBTFUL}", **_DOUBT)] * bool(len(doubts))
+    figure.legend(handles=keys, loc="outside lower center", ncols=3, frameon=False)
     return figure
 
 
@@ -74,9 +86,11 @@ def _draw_paths(axes: Axes, detections: Detections, runs: dict[int, list[np.ndar
         if len(runs) <= _MOST_MARKED:
             axes.annotate(str(number), end, (3, 3), textcoords="offset points")
     axes.autoscale()
-    if detections.columns.y_down and detections.centres.shape[1] > 1:
-        axes.invert_yaxis()
-        axes.set_aspect("equal", "datalim")
+    columns = detections.columns
+    if len(columns.position) > 1 and detections.centres.shape[1] > 1:
+        axes.yaxis.set_inverted(columns.y_down)
+        if columns.y_down or all(map(positions.is_usual, columns.position)):
+            axes.set_aspect("equal", "datalim")
     axes.set_xlabel(printable(labels[0]), parse_math=False)
     axes.set_ylabel(printable(labels[1]), parse_math=False)
 

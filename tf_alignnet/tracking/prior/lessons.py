@@ -1,0 +1,187 @@
+"""Runs the tracker on a simulated scene, and keeps what its network saw, with the right answers."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import entr, expit
+
+from tf_alignnet.alignment import IMPOSSIBLE
+from tf_alignnet.tracking.features.labels import Labels, gaps_of, links_of
+from tf_alignnet.tracking.features.recordings import Recording
+from tf_alignnet.tracking.hindsight import refinement
+from tf_alignnet.tracking.hindsight.tracklets import Passes
+from tf_alignnet.tracking.maths.densities import FEWEST_LINKS
+from tf_alignnet.tracking.prior.scenes import scene
+from tf_alignnet.tracking.step import stream
+from tf_alignnet.tracking.step.frame import Frame, Matches
+from tf_alignnet.tracking.step.memory import Memory
+from tf_alignnet.tracking.step.network import Graph
+from tf_alignnet.tracking.step.shipped import Prior, kinds_of
+from tf_alignnet.tracking.step.step import Step
+from tf_alignnet.tracking.training import fitting, forecasts
+from tf_alignnet.tracking.training.sample import excerpt
+
+# A larger graph of tracklets is of a scene too hard to learn from.
+_MOST_LINKS = 3000
+
+
+class Example(NamedTuple):
+    """A graph, for each link the chance that it is right or NaN for a filler, and a weight."""
+
+    graph: Graph
+    answers: np.ndarray
+    weight: float
+
+
+def packed(graph: Graph) -> Graph:
+    """The same in half the memory."""
+    return Graph(*(np.float16(x) for x in graph[:3]), graph.prior, *map(np.int32, graph[4:]))
+
+
+class Practice:
+    """One scene, which is tracked again in each round, as a fit or a live stream would track it.
+
+    Attributes:
+        step: The step of the latest round.
+        labels: What the pass forwards made of the scene.
+        reversed_labels: What the pass backwards did.
+    """
+
+    def __init__(self, seed: int, prior: Prior) -> None:
+        self.rng, (detections, objects) = np.random.default_rng(seed), scene(seed)
+        # A live stream has learned from its first frames only.
+        ranks = detections.moments
+        self.learned = int(ranks[-1] ** self.rng.random()) + 2 if seed % 6 == 0 else ranks[-1] + 1
+        kept = ranks < max(3 * self.learned, 30)
+        self.detections, self.objects = detections.take(kept), objects[kept]
+        past = detections.take(ranks < self.learned)
+        fitted, self.lesson = fitting.calibrated(past, excerpt(past, None), prior, None)
+        self.step = fitted.step.limited(fitted.findings.max_age)
+        self.labels = self.reversed_labels = Labels.none(len(self.objects))
+
+    def forecast_examples(self, count: int) -> tuple[forecasts.Examples, np.ndarray]:
+        """Examples along the true tracks, and the kind of each feature."""
+        recording, seen, verdict, _ = self.lesson
+        times = recording.frames[recording.ranks] / self.step.scaling.stride
+        links = links_of(times, self.objects[recording.rows, 0])
+        links = links[np.diff(times[links])[:, 0] <= self.step.form.longest]
+        forecast, strength = self.step.forecast, verdict.strength
+        drawn, _ = forecasts.draw(forecast, times, seen, strength, links, count, self.rng)
+        return drawn, kinds_of(self.step.layout)
+
+    def forwards(self, prior: Prior) -> list[Example]:
+        """Tracks the scene as the first pass of a fit does. It gives some of the harder frames."""
+        examples, self.labels = self._run(prior, None, 1)
+        return examples
+
+    def backwards(self, prior: Prior) -> list[Example]:
+        """The same with the frames in reverse, once it has learned from the first pass."""
+        examples, self.reversed_labels = self._run(
+            prior, self.labels.take(self.lesson.recording.rows), -1
+        )
+        return examples
+
+    def joinings(self, prior: Prior) -> list[Example]:
+        """The graphs of tracklets that refining meets, once both passes have been made."""
+        step, detections, examples = self.step, self.detections, []
+        times, seen = detections.frames / step.scaling.stride, step.read(detections.values)
+        verdict = self.lesson.verdict
+        if step.form.still or len(verdict.cover) != len(times):
+            return []
+        passes = Passes(times - times[0], seen, verdict, self.labels, self.reversed_labels)
+        rows = refinement.in_play(passes)
+
+        def joiner(graph: Graph, offered: np.ndarray) -> np.ndarray:
+            if 0 < len(offered) < _MOST_LINKS:
+                answers = _next_of_kin(times[rows], self.objects[rows], offered)
+                examples.append(Example(packed(graph), answers, min(1, 500 / len(answers)) ** 0.5))
+            return prior.joiner(graph)
+
+        if len(rows):
+            refinement.rejoined(step, passes.take(rows), joiner)
+        return examples
+
+    def _run(self, prior: Prior, labels: Labels | None, way: int) -> tuple[list[Example], Labels]:
+        start = prior.weights(self.step.layout, self.step.form.still)
+        step = Step(self.step.form, self.step.weights | start, prior.network)
+        can_learn = not step.form.still and len(self.lesson.certain) >= FEWEST_LINKS
+        if can_learn and (labels is not None or self.rng.random() < 0.8):
+            step = fitting.tuned(step, self.lesson, prior, labels, 2000, self.rng)
+        rows = np.arange(len(self.objects))[::way]
+        recording = Recording.of(
+            self.detections.values[rows], way * self.detections.frames[rows], rows
+        )
+        self.step, recorder = step, _Recorder(step, self.objects[rows], recording.starts, self.rng)
+        labels = stream.link(recorder, recording).take(rows)
+        # A scene full of doubt must not drown the few decisions that an easy one has.
+        share = 2 / (1 + recorder.entropy / 10) ** 0.4
+        return [each._replace(weight=share * each.weight) for each in recorder.examples], labels
+
+
+def _next_of_kin(times: np.ndarray, objects: np.ndarray, offered: np.ndarray) -> np.ndarray:
+    """float32 [links]: one for the shortest of the `offered` links [links, 2] between two rows of
+    one object, if it is that at both its ends."""
+    (sources, targets), gaps = offered.T, gaps_of(times, offered)
+    same = (objects[sources, :, None] == objects[targets, None]).any(axis=(1, 2))
+    gaps, least = (
+        np.where(same & (objects[sources, 0] >= 0), gaps, np.inf),
+        np.full((2, len(times)), 1e9),
+    )
+    for shortest, ends in zip(least, offered.T, strict=True):
+        np.minimum.at(shortest, ends, gaps)
+    right = (gaps == least[0, sources]) & (gaps == least[1, targets])
+    rivals = np.maximum(*(np.bincount(ends, right)[ends] for ends in offered.T))
+    return np.float32(right / rivals.clip(1))
+
+
+class _Recorder(Step):
+    """Follows which object each slot last showed, which is the one that it should take next."""
+
+    def __init__(
+        self, step: Step, objects: np.ndarray, starts: np.ndarray, rng: np.random.Generator
+    ):
+        super().__init__(step.form, step.weights, step.network)
+        self._frames, self._rng = iter(np.split(objects, starts[1:-1])), rng
+        self._owners, self.examples = np.zeros(0, int), list[Example]()
+        self._shown, self.entropy = objects, 0.0
+
+    def retained(self, memory: Memory, kept: np.ndarray) -> Memory:
+        self._owners, self._shown = self._owners[kept], next(self._frames)
+        return super().retained(memory, kept)
+
+    def log_odds(self, memory: Memory, graph: Graph, gains: np.ndarray) -> np.ndarray:
+        log_odds, fillers = super().log_odds(memory, graph, gains), gains <= IMPOSSIBLE
+        # Of an object's slots, the heir is the youngest that has an id.
+        order = np.lexsort([memory.slots.age[:, 0], memory.slot_ids < 0])
+        heirs, firsts = (
+            np.full(len(order), np.nan),
+            order[np.unique(self._owners[order], return_index=True)[1]],
+        )
+        heirs[firsts] = self._owners[firsts]
+        heirs[(heirs == -1) | ((heirs < 0) & (memory.slot_ids >= 0))] = np.nan
+        right = (self._shown[graph.targets] == heirs[graph.sources, None]).any(axis=1) & ~fillers
+        # Two that have merged are one row, which stays with the slot that had it last.
+        ages, youngest = memory.slots.age[graph.sources, 0], np.full(len(graph.after), np.inf)
+        np.minimum.at(youngest, graph.targets[right], ages[right])
+        right &= ages == youngest[graph.targets]
+        answers = right / np.bincount(graph.targets, right).clip(1)[graph.targets]
+        answers = np.where(fillers, np.nan, answers).astype(np.float32)
+        surprise = np.nansum(np.logaddexp(0, log_odds) - answers * log_odds)
+        self.entropy += entr(expit(log_odds)).sum()
+        chance = min(0.03 + surprise, 1, 200 / len(answers))
+        if self._rng.random() < chance:
+            self.examples.append(
+                Example(packed(graph), answers, min(1, 200 / len(answers)) / chance)
+            )
+        return log_odds
+
+    def remembered(self, memory: Memory, frame: Frame, matches: Matches) -> Memory:
+        owners = np.pad(
+            self._owners, (0, len(memory.slot_ids) - len(self._owners)), constant_values=-1
+        )
+        slots, shown = matches.slots[matches.slots >= 0], self._shown[matches.slots >= 0]
+        stays = (shown == owners[slots, None]).any(axis=1) | (
+            (shown[:, 0] < 0) & (owners[slots] >= 0)
+        )
+        owners[slots], self._owners = np.where(stays, owners[slots], shown[:, 0]), owners
+        return super().remembered(memory, frame, matches)
