@@ -15,8 +15,8 @@ from alignnet_io.keras.descent import Descent
 WIDTH = 32
 
 _SHORTEST = 3  # Rows of a tracklet to learn from.
-_AXES, _WHITENING_PAIRS, _SHRINKAGE = 96, 8000, 0.2
-_STEPS, _BATCH, _RATE, _TEMPERATURE = 100, 128, 0.01, 0.2
+_AXES, _WHITENING_PAIRS, _SHRINKAGE = 96, 8000, 1.0
+_STEPS, _BATCH, _RATE, _TEMPERATURE = 100, 128, 0.01, 0.1
 _REACH = 4  # A row's vector is averaged over about this many rows of its tracklet either way.
 _ROWS_AT_ONCE = 8192
 
