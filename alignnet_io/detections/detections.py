@@ -236,9 +236,9 @@ class Detections:
             return np.full(len(self), None)
         column = cells.column(self.table, self.columns.known)
         (numbers, is_text), (which, words) = cells.parse(column), cells.words(column)
-        names = words.to_numpy(object, na_value=None)[which]
+        names = np.where(words.isna(), np.array(None), words)[which]
         if not is_text.any() and (np.nan_to_num(numbers) % 1 == 0).all():
-            names = pd.Series(names).str.removesuffix(".0").to_numpy(object, na_value=None)
+            names = np.where(words.isna(), np.array(None), words.str.removesuffix(".0"))[which]
         return np.where(numbers < 0, np.array(None), names)
 
     @functools.cached_property

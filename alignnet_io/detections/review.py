@@ -62,7 +62,7 @@ def summary_table(tracks: Tracks | pd.DataFrame, columns: Columns | None = None)
             found[name] = values[firsts]
     if (category := detections.columns.category) is not None:
         labels = pd.Series(_cells(tracks, [category], rows)[category]).groupby(tracks.ids[rows])
-        found[category] = labels.agg(lambda own: own.mode().get(0)).to_numpy()
+        found[category] = labels.agg(lambda own: own.mode().get(0, np.nan)).to_numpy()
     duration = frames[lasts] - frames[firsts]
     found |= {
         "first_frame": _cells(tracks, [frame], firsts)[frame],

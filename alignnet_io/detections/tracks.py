@@ -66,7 +66,9 @@ class Tracks:
             cells.numbers(tracks, CONFIDENCE) if CONFIDENCE in added else np.ones(len(table)),
             ids(PARENT) if PARENT in added else None,
             tracks[FILLED].to_numpy(bool, na_value=False) if FILLED in added else None,
-            names=tracks[NAME].to_numpy(object, na_value=None) if NAME in added else None,
+            names=np.where(tracks[NAME].isna(), np.array(None), tracks[NAME])
+            if NAME in added
+            else None,
         )
 
     def __len__(self) -> int:
@@ -97,7 +99,7 @@ class Tracks:
             return self
         names = np.full(self.ids.max() + 2, None)
         names[self.ids[rows]] = given[rows]
-        texts = pd.Series(names[pd.notna(names)])
+        texts = pd.Series(names[pd.notna(names)]).astype(str)
         if not (texts.str.fullmatch(r"0|[1-9][0-9]{0,8}").all() and texts.is_unique):
             return dataclasses.replace(self, names=names[self.ids])
         numbers, theirs = np.full(len(names), -1), texts.astype(int).to_numpy()

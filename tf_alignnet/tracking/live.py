@@ -15,6 +15,7 @@ from alignnet_io.files.stored import Arrays
 from tf_alignnet.learning.tracklets import sightings_around
 from tf_alignnet.tracking.features.labels import Labels, links_of
 from tf_alignnet.tracking.features.recordings import MOST_ROWS, Recording, require_room
+from tf_alignnet.tracking.maths.backends import single
 from tf_alignnet.tracking.step import stream
 from tf_alignnet.tracking.step.histories import RECALLED, CommonMotion, ends_of
 from tf_alignnet.tracking.step.memory import Memory
@@ -133,7 +134,7 @@ class Learner:
             ids, next_id = old.memory.slot_ids, old.memory.next_id
         past = _Past(*map(np.concatenate, zip(*self._past, new, strict=True)))
         times, starts = np.unique(past.frames, return_index=True)
-        first = np.searchsorted(starts, len(past.ids) - MOST_ROWS // 2)
+        first = int(np.searchsorted(starts, len(past.ids) - MOST_ROWS // 2))
         first = max(min(max(first, len(times) - MOST_FRAMES // 4), len(times) - 2), 0)
         is_recent, self._due = past.frames >= times[first], (len(times) - first) // 2
         recent = past.take(is_recent)
@@ -161,9 +162,9 @@ def _memory(step: Step, past: _Past, is_held: np.ndarray, next_id: int) -> Memor
     ends = ends_of(times, seen, strength, links_of(times, np.where(is_held, past.ids, -1)), common)
     [held] = np.nonzero(is_held[ends.rows])
     rows = ends.rows[held]
-    carried = np.float32(common.travelled[-1] - common.travelled[common.ranks[rows]])
-    slots = ends.slots.take(held)._replace(age=np.float32(-times[rows, None]), carried=carried)
-    velocity = np.float32(common.steps[-1:] / common.elapsed[-1])
+    carried = single(common.travelled[-1] - common.travelled[common.ranks[rows]])
+    slots = ends.slots.take(held)._replace(age=single(-times[rows, None]), carried=carried)
+    velocity = single(common.steps[-1:] / common.elapsed[-1])
     return Memory(
         slots,
         ends.descriptors[held],

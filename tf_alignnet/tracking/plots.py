@@ -102,7 +102,7 @@ def _draw_timeline(axes: Axes, detections: Detections, runs: dict[int, list[np.n
         colour = _COLOURS[level % len(_COLOURS)]
         spans = np.array([detections.frames[run[[0, -1]]] for run in own]) + margins
         axes.hlines(level, spans[0, 0], spans[-1, 1], colour, ":", linewidth=0.9)
-        axes.hlines([level] * len(spans), *spans.T, colour, linewidth=thickness)
+        axes.hlines([level] * len(spans), spans[:, 0], spans[:, 1], colour, linewidth=thickness)
     levels = np.array(MaxNLocator(25, integer=True).tick_values(0, max(len(runs) - 1, 1)), int)
     levels = levels[(levels >= 0) & (levels < len(runs))]
     axes.set_yticks(levels, map(str, np.array(list(runs))[levels]))

@@ -198,7 +198,9 @@ class Tracker:
         if not isinstance(detections, pd.DataFrame) and hasattr(detections, "xyxy"):
             if self._fitted is None and len(detections.xyxy):
                 self._start(detector_output.boxes_table([detections]))
-            inputs = detector_output.inputs_of(detections, self.columns) if self._has_roles else []
+            inputs: ArrayLike = (
+                detector_output.inputs_of(detections, self.columns) if self._has_roles else []
+            )
             return detector_output.with_ids(detections, *self.update_array(inputs, frame))
         found = self.update_array(detections, frame)
         if not self._has_roles:
@@ -340,7 +342,7 @@ class Tracker:
         if self._training["min_confidence"] is not None and detections.columns.confidence is None:
             raise ValueError("min_confidence needs a column of scores. Name it with confidence.")
         limits.require_suited_to(detections.columns)
-        given = {
+        given: dict[str, Any] = {
             "max_age": detections.in_frames(limits.max_age),
             "max_distance": limits.max_distance,
         }

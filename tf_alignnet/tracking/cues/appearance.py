@@ -5,7 +5,7 @@ import numpy as np
 from alignnet_io.detections import Columns
 from tf_alignnet.learning.tracklets import other_rows, sightings_around
 from tf_alignnet.tracking.cues.cue import Cue, Evidence, Sample
-from tf_alignnet.tracking.maths.backends import Array, backend
+from tf_alignnet.tracking.maths.backends import Array, backend, single
 from tf_alignnet.tracking.maths.densities import FEWEST_LINKS, TINY
 
 # Motion counts at most this many nats against a link, so a closer likeness brings an object back
@@ -119,4 +119,4 @@ def _discriminant(
         np.mean(other > same.mean()),
     ]
     least, most = np.log(np.minimum(2 * np.array(misleading) + TINY, 1))
-    return gap / np.sqrt(variance), np.float32([gap / variance, even, least, -most])
+    return gap / np.sqrt(variance), single([gap / variance, even, least, -most])

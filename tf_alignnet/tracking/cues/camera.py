@@ -88,8 +88,9 @@ def recording_shifts(points: np.ndarray, ranks: np.ndarray, dimensions: int) -> 
     # A hash of the position's rank picks the voters, so the order of the rows does not matter.
     trust[ranks, places] = 2 + np.sin(1e3 * np.argsort(np.argsort(points[:, 0])))
     pairs = padded[:-1], trust[:-1], padded[1:], trust[1:] > 0
+    shift = functools.partial(common_shift, dimensions=dimensions)
     parts = np.array_split(np.arange(len(padded) - 1), np.sqrt(len(padded)) // 2 + 1)
-    shifts = [common_shift(*(each[i] for each in pairs), dimensions) for i in parts]
+    shifts = [shift(*(each[i] for each in pairs)) for i in parts]
     return np.concatenate(shifts)[:, 0]
 
 

@@ -7,7 +7,7 @@ from alignnet_io.detections import Columns
 from alignnet_io.detections.columns import categories
 from tf_alignnet.learning.tracklets import other_rows, sightings_around
 from tf_alignnet.tracking.cues.cue import Cue, Evidence, Sample
-from tf_alignnet.tracking.maths.backends import Array, backend
+from tf_alignnet.tracking.maths.backends import Array, backend, single
 from tf_alignnet.tracking.maths.densities import TINY
 
 
@@ -40,7 +40,7 @@ class Classes(Cue):
         # A label changes if it flickers at either end of a link, unless the two draws agree.
         either = changes.sum() / max(len(changes), 1) / (1 - shares @ shares)
         flicker = np.clip(1 - np.sqrt(max(1 - either, 0)), TINY, 1)
-        rates = {"shares": np.float32(shares[kept]), "flicker": np.array(flicker, np.float32)}
+        rates = {"shares": single(shares[kept]), "flicker": np.array(flicker, np.float32)}
         return Evidence({"codes": codes[kept], **rates})
 
     def encode(self, values: Array) -> Array:

@@ -47,7 +47,7 @@ def with_tracks(facts: np.ndarray, times: np.ndarray, labels: Labels, longest: f
     # Of the absences that reach each band of ages, how many end in it, and how many go on.
     bands = len(AGE_KNOTS) + 1
     back = np.bincount(np.searchsorted(AGE_KNOTS, gaps), sure[targets], bands)
-    lasted = np.searchsorted(AGE_KNOTS, np.r_[gaps, 2 * left[left > 0]])
+    lasted = np.searchsorted(AGE_KNOTS, np.append(gaps, 2 * left[left > 0]))
     beyond = len(lasted) - np.bincount(lasted, minlength=bands).cumsum()
     odds = np.log((back + 1) / (beyond + 1))
     facts[:bands, 0] = np.diff(odds, prepend=0)

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from tf_alignnet.tracking.features.layout import Layout
-from tf_alignnet.tracking.maths.backends import Array, backend
+from tf_alignnet.tracking.maths.backends import Array, backend, single
 from tf_alignnet.tracking.maths.densities import TINY
 
 # The longest absence, in intervals, that keeps an id unless appearance or stillness allows any.
@@ -146,8 +146,8 @@ class Forecast:
         xp, width = backend(head), layout.width
         self.layout, self._head = layout, xp.reshape(head, [len(BASIS), -1])
         self._widest, self._sizes = xp.log(2 * spread), layout.group_means[:, 1:2] / spread[:, None]
-        self._offsets = np.float32([*[_LEAST_SCALE] * width, *[1 + _LEAST_SCALE] * width, TINY, 0])
-        self._caps = np.float32([*[np.inf] * 2 * width, USUAL_MAX_AGE, 1 / _SLOWEST])
+        self._offsets = single([*[_LEAST_SCALE] * width, *[1 + _LEAST_SCALE] * width, TINY, 0])
+        self._caps = single([*[np.inf] * 2 * width, USUAL_MAX_AGE, 1 / _SLOWEST])
         kinds = np.repeat(np.eye(2, dtype=np.float32), (len(MEAN_TERMS), len(SCALE_TERMS)), 0)
         self._sums = np.kron(kinds, np.eye(width, dtype=np.float32))
         self._slopes, self._thresholds = _basis_weights(layout)
@@ -200,4 +200,4 @@ def _basis_weights(layout: Layout) -> tuple[np.ndarray, np.ndarray]:
         (places - np.roll(places, width), 0),
     ]
     slopes, thresholds = zip(*steps, strict=True)
-    return np.float32(slopes).T.copy(), np.float32(thresholds)
+    return single(slopes).T.copy(), single(thresholds)

@@ -13,6 +13,7 @@ from scipy.special import softmax
 
 from tf_alignnet.learning.tracklets import from_links, other_rows, sightings_around
 from tf_alignnet.tracking.cues.motion import USUAL_MAX_AGE
+from tf_alignnet.tracking.maths.backends import single
 from tf_alignnet.tracking.maths.densities import FEWEST_LINKS
 from tf_alignnet.tracking.maths.neighbours import nearest_in_frame
 from tf_alignnet.tracking.step.candidates import CANDIDATES
@@ -75,13 +76,13 @@ class Contrasts(NamedTuple):
         """
         shape, ages = self.targets.shape, _ages(log_gaps)
         inputs = np.c_[gains, edges]
-        inputs = np.float32(np.hstack([inputs, inputs * ages])).reshape(*shape, -1)
+        inputs = single(np.hstack([inputs, inputs * ages])).reshape(*shape, -1)
         rivals, gains = inputs - inputs[:, :1], gains.reshape(shape)
         start = np.where(self.offered, gains - gains[:, :1], -np.inf)
 
         def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-            chances = softmax(start + rivals @ np.float32(weights), axis=1)
-            slope = np.float32(chances).ravel() @ rivals.reshape(chances.size, -1)
+            chances = softmax(start + rivals @ single(weights), axis=1)
+            slope = single(chances).ravel() @ rivals.reshape(chances.size, -1)
             pull = FEWEST_LINKS * weights
             return -np.log(chances[:, 0] + 1e-300).sum() + pull @ weights / 2, slope + pull
 
@@ -90,7 +91,7 @@ class Contrasts(NamedTuple):
         ).x
         trend = np.c_[np.ones(len(gains)), ages[:: shape[1]]]
         level = np.linalg.lstsq(trend, inputs[:, 0] @ found)[0]
-        return np.float32(_SHARE * np.c_[found.reshape(2, -1), -level].T)
+        return single(_SHARE * np.c_[found.reshape(2, -1), -level].T)
 
 
 def corrected(

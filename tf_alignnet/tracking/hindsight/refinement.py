@@ -11,11 +11,12 @@ from tf_alignnet.tracking.cues import clutter, motion
 from tf_alignnet.tracking.features.labels import Labels, gaps_of, ids_of, links_of
 from tf_alignnet.tracking.features.recordings import MOST_ROWS
 from tf_alignnet.tracking.hindsight.correction import Contrasts, corrected
-from tf_alignnet.tracking.hindsight.tracklets import Passes, Tracklets, log_gaps
+from tf_alignnet.tracking.hindsight.tracklets import Passes, Tracklets, log_gaps, votes
 from tf_alignnet.tracking.hindsight.weak_rows import with_weak_rows
 from tf_alignnet.tracking.maths.densities import FEWEST_LINKS
 from tf_alignnet.tracking.maths.matching import GREATEST_GAIN, best_events, event_log_odds
 from tf_alignnet.tracking.step.network import Graph, Network
+from tf_alignnet.tracking.step.realism import by_age
 from tf_alignnet.tracking.step.step import Step
 
 # From a graph of tracklets, and the two rows of each of its links, to their gains in nats.
@@ -26,6 +27,8 @@ Joiner = Callable[[Graph, np.ndarray], np.ndarray]
 _STANDS, _CLEAR = 0.99, (3.0, 1.5, -np.inf)
 # Real returns surprise a tuned network more than hidden stretches do, and get these nats back.
 _LOYALTY = 0.7
+# Each pass that made a link counts for so many more nats on real tables than on simulated ones.
+_VOTE = 1.0
 
 
 def refined(step: Step, passes: Passes, joiner: Joiner) -> Labels:
@@ -82,7 +85,9 @@ def rejoined(step: Step, passes: Passes, joiner: Joiner) -> Labels:
         is_cut = np.searchsorted(cuts, times[sources], "right") < np.searchsorted(
             cuts, times[targets], "right"
         )
-        gains = step.bounded(joiner(graph, offered), graph.edges, looks, is_cut).astype(float)
+        gains = joiner(graph, offered) + by_age(log_gaps(graph)[:, 0], step.weights)
+        gains += _VOTE * (votes(graph) - 1)
+        gains = step.bounded(gains, graph.edges, looks, is_cut).astype(float)
         if step.form.max_distance is not None:
             distances = step.scaling.distance(*passes.seen.values[offered.T])
             gains[distances > step.form.max_distance] = IMPOSSIBLE

@@ -10,6 +10,7 @@ from tf_alignnet.tracking.cues.clutter import Verdict
 from tf_alignnet.tracking.features.labels import Labels, links_of
 from tf_alignnet.tracking.features.layout import Seen
 from tf_alignnet.tracking.hindsight.correction import Contrasts
+from tf_alignnet.tracking.maths.backends import single
 from tf_alignnet.tracking.maths.neighbours import nearest_in_frame
 from tf_alignnet.tracking.step.candidates import CANDIDATES
 from tf_alignnet.tracking.step.histories import (
@@ -76,13 +77,13 @@ class _Direction:
         """[ends, width]: those of a slot that is one frame old, its length, and the time left."""
         slots, rows = ends.slots._replace(age=1 + ends.slots.age), self._order[ends.rows]
         predicted = self._step.forecast.predict(
-            slots, np.float32(self._common.steps[self._common.ranks[rows]])
+            slots, single(self._common.steps[self._common.ranks[rows]])
         )
         bounds = self._given.values.dot(self._step.layout.outwards).max(axis=0, keepdims=True)
         left = np.minimum(self._times[-1] - self._times[rows], motion.USUAL_MAX_AGE)
         own = np.c_[np.minimum(ends.lengths, motion.USUAL_MAX_AGE), left, self._next[ends.rows] < 0]
         return self._step.encoder.nodes(
-            slots, predicted, slots.last[:0], bounds, ([np.float32(own)], [])
+            slots, predicted, slots.last[:0], bounds, ([single(own)], [])
         )[0]
 
     def at_all_rows(self, links: np.ndarray, rng: np.random.Generator) -> Ends:
@@ -146,11 +147,11 @@ class Tracklets:
         pairs = pairs[np.minimum(*ranks) < CANDIDATES]
         parts = [self._edges(tails, heads, part) for part in _parts(pairs)]
         edges, prior, looks = map(np.concatenate, zip(*parts, strict=True))
-        nodes = (
+        before, after = (
             way.nodes(ends) for way, ends in zip(self._directions, (tails, heads), strict=True)
         )
         rows = np.c_[tails.rows[pairs[:, 0]], heads.rows[pairs[:, 1]]]
-        return Graph(*nodes, edges, prior, *pairs.T.copy()), rows, looks
+        return Graph(before, after, edges, prior, *pairs.T.copy()), rows, looks
 
     def contrasted(self, drawn: Contrasts, links: np.ndarray, rng: np.random.Generator) -> Graph:
         """The graph of hidden stretches of the tracks that `links` make. No pass votes in it."""
@@ -232,12 +233,17 @@ class Tracklets:
         logs = np.log1p(np.hstack([*squares, np.minimum(gaps, motion.USUAL_MAX_AGE)]))
         edges = np.hstack([*features, logs, returns[0], voted])
         prior = (priors[0] + priors[1]) / 2 + 2 * (voted[:, 0] + voted[:, 2] - 1)
-        return [np.float32(edges), np.float32(prior), looks[:, 0]]
+        return [single(edges), single(prior), looks[:, 0]]
 
 
 def log_gaps(graph: Graph) -> np.ndarray:
     """[links, 1]: log(1 + the gap), which stands before the odds of a return and four votes."""
     return graph.edges[:, -6:-5]
+
+
+def votes(graph: Graph) -> np.ndarray:
+    """[links]: the sum of the two passes' confidences in a link, each zero unless it made it."""
+    return graph.edges[:, -4] + graph.edges[:, -2]
 
 
 def _parts(pairs: np.ndarray) -> list[np.ndarray]:

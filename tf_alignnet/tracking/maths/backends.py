@@ -210,3 +210,8 @@ TENSORFLOW = SimpleNamespace(
 def backend(array: Array) -> SimpleNamespace:
     """The operations on arrays of this kind."""
     return NUMPY if type(array) is np.ndarray else TENSORFLOW
+
+
+def single(values: Any) -> np.ndarray:
+    """The values as an array of float32, in which the step computes."""
+    return np.asarray(values, np.float32)

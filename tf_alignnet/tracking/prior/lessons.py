@@ -10,6 +10,7 @@ from tf_alignnet.tracking.features.labels import Labels, gaps_of, links_of
 from tf_alignnet.tracking.features.recordings import Recording
 from tf_alignnet.tracking.hindsight import refinement
 from tf_alignnet.tracking.hindsight.tracklets import Passes
+from tf_alignnet.tracking.maths.backends import single
 from tf_alignnet.tracking.maths.densities import FEWEST_LINKS
 from tf_alignnet.tracking.prior.scenes import scene
 from tf_alignnet.tracking.step import stream
@@ -35,7 +36,8 @@ class Example(NamedTuple):
 
 def packed(graph: Graph) -> Graph:
     """The same in half the memory."""
-    return Graph(*(np.float16(x) for x in graph[:3]), graph.prior, *map(np.int32, graph[4:]))
+    kinds = (*[np.float16] * 3, np.float32, np.int32, np.int32)
+    return Graph(*(x.astype(kind) for x, kind in zip(graph, kinds, strict=True)))
 
 
 class Practice:
@@ -131,7 +133,7 @@ def _next_of_kin(times: np.ndarray, objects: np.ndarray, offered: np.ndarray) ->
         np.minimum.at(shortest, ends, gaps)
     right = (gaps == least[0, sources]) & (gaps == least[1, targets])
     rivals = np.maximum(*(np.bincount(ends, right)[ends] for ends in offered.T))
-    return np.float32(right / rivals.clip(1))
+    return single(right / rivals.clip(1))
 
 
 class _Recorder(Step):

@@ -7,6 +7,7 @@ import tensorflow as tf
 
 from alignnet_io.keras.descent import Descent, annealed_rates
 from tf_alignnet.tracking.cues import motion
+from tf_alignnet.tracking.maths.backends import single
 from tf_alignnet.tracking.maths.matching import link_log_odds
 from tf_alignnet.tracking.prior.lessons import Example, Practice
 from tf_alignnet.tracking.step import network
@@ -83,5 +84,5 @@ def _batches(examples: Sequence[Example], rng: np.random.Generator) -> Iterator[
             sizes = np.array([[len(part) for part in graph[:3]] for graph in graphs], np.int32)
             starts = (sizes.cumsum(axis=0, dtype=np.int32) - sizes).repeat(sizes[:, 2], axis=0)
             ends = parts[4] + starts[:, 0], parts[5] + starts[:, 1]
-            weight = np.float32(weights).repeat(sizes[:, 2]) * ~np.isnan(answer)
+            weight = single(weights).repeat(sizes[:, 2]) * ~np.isnan(answer)
             yield [*parts[:4], *ends, np.nan_to_num(answer), weight]

@@ -48,7 +48,9 @@ def choose(predicted: Prediction, seen: Seen, doubt: Array, layout: Layout) -> t
     def among_near() -> tuple[Array, Array]:
         near = _near(predicted, seen, layout.position)
         rows = xp.maximum(near, 0)
-        cost, squares = _misfits(predicted, *(xp.take(x, rows) for x in seen[:2]), layout)
+        cost, squares = _misfits(
+            predicted, xp.take(seen.values, rows), xp.take(seen.known, rows), layout
+        )
         best = xp.top_k(xp.where(near >= 0, -cost - xp.take(doubt, rows), -np.inf), CANDIDATES)
         return xp.cast(xp.gather(near, best, 1), best.dtype), xp.min(squares, -1)
 

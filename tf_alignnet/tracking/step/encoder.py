@@ -134,8 +134,8 @@ def _squared_errors(layout: Layout) -> np.ndarray:
     """
     width, position, size = layout.width, layout.position, layout.size
     each, means = np.eye(width + 1, width), layout.group_means
-    axes = [0, 1, position, position + 1]
-    axes = each[np.where([position > 0, position > 1, size > 0, size > 1], axes, width)].T
+    firsts = [0, 1, position, position + 1]
+    axes = each[np.where([position > 0, position > 1, size > 0, size > 1], firsts, width)].T
     sides = np.zeros((2 * position * layout.boxes, 4))
     for axis in range(min(position, 2) * layout.boxes):
         sides[[axis, position + axis], [axis, 2 + axis]] = 1

@@ -5,6 +5,7 @@ import pandas as pd
 
 from alignnet_io.detections.review import EARTH_RADIUS
 from alignnet_io.detections.tracks import ID
+from tf_alignnet.tracking.maths.backends import single
 from tf_alignnet.tracking.step.stream import Stream
 
 
@@ -14,11 +15,11 @@ def hidden_objects(stream: Stream) -> pd.DataFrame:
     if not (axes := step.layout.position):
         raise ValueError("A forecast needs columns of coordinates. Name them with position.")
     lapse = 0 if stream.now is None else (stream.now - memory.last_frame) / scaling.stride
-    slots = memory.slots._replace(age=memory.slots.age + np.float32(lapse))
+    slots = memory.slots._replace(age=memory.slots.age + single(lapse))
     [rows] = np.nonzero((slots.age[:, 0] > 0) & (memory.slot_ids >= 0))
     rows = rows[(slots.age[rows, 0] <= step.form.longest) | (step.form.max_objects is not None)]
     slots = slots.take(rows)
-    predicted = step.forecast.predict(slots, memory.velocity * np.float32(min(lapse, 1)))
+    predicted = step.forecast.predict(slots, memory.velocity * single(min(lapse, 1)))
 
     shown = axes * (1 + step.layout.boxes)
     factors = scaling.projection.diagonal()[:shown]

@@ -9,6 +9,7 @@ from tf_alignnet.learning.tracklets import from_links, sightings_around
 from tf_alignnet.tracking.cues import camera, motion
 from tf_alignnet.tracking.cues.motion import Prediction, Slots
 from tf_alignnet.tracking.features.layout import Seen
+from tf_alignnet.tracking.maths.backends import single
 from tf_alignnet.tracking.maths.densities import TINY
 from tf_alignnet.tracking.step.step import Step
 
@@ -55,8 +56,8 @@ class CommonMotion(NamedTuple):
         latest = self.ranks[targets] - 1
         carried = self.travelled[latest] - self.travelled[self.ranks[sources]]
         lapse = np.minimum(self.elapsed[latest + 1], motion.AGE_KNOTS[1]) / self.elapsed[latest]
-        aged = slots._replace(age=np.float32(gaps[:, None]), carried=np.float32(carried))
-        return aged, np.float32(self.steps[latest] * lapse[:, None])
+        aged = slots._replace(age=single(gaps[:, None]), carried=single(carried))
+        return aged, single(self.steps[latest] * lapse[:, None])
 
     def forecast(
         self, step: Step, slots: Slots, sources: np.ndarray, targets: np.ndarray, times: np.ndarray
@@ -66,7 +67,7 @@ class CommonMotion(NamedTuple):
         predicted = step.forecast.predict(slots, drift)
         if not step.form.shaky:
             return slots, predicted
-        shift = np.float32(self.steps[self.ranks[targets]] - drift) * step.layout.groups[:, 0]
+        shift = single(self.steps[self.ranks[targets]] - drift) * step.layout.groups[:, 0]
         return slots, predicted._replace(mean=predicted.mean + shift)
 
 

@@ -2,11 +2,10 @@
 
 from typing import NamedTuple, Self
 
-import numpy as np
 import tensorflow as tf
 
 from tf_alignnet.tracking.cues.motion import Slots
-from tf_alignnet.tracking.maths.backends import Array, backend
+from tf_alignnet.tracking.maths.backends import Array, backend, single
 
 # The memory keeps this many objects, or three for each detection of a frame if that is more.
 MOST_REMEMBERED = 1000
@@ -68,9 +67,9 @@ class Memory(NamedTuple):
             self.slots.count[:, 0] > 0,
             self.slot_ids,
         )
-        padded = (xp.padded(part, slots - xp.rows(part)) for part in parts)
+        objects, occupied, ids = (xp.padded(part, slots - xp.rows(part)) for part in parts)
         scene = xp.concat([self.velocity, _mirrored(self.bounds)])[0]
-        return TrackerState(*padded, self.next_id, self.last_frame, scene)
+        return TrackerState(objects, occupied, ids, self.next_id, self.last_frame, scene)
 
     def grown(self, ids: Array) -> Self:
         """With a new slot at the end for each of these ids."""
@@ -108,4 +107,4 @@ class Memory(NamedTuple):
 
 def _mirrored(bounds: Array) -> Array:
     """Between the least and the greatest place, and the greatest -place and place."""
-    return bounds * np.float32([-1, 1]).repeat(bounds.shape[1] // 2)
+    return bounds * single([-1, 1]).repeat(bounds.shape[1] // 2)

@@ -43,8 +43,8 @@ def make_aligner(before: int, after: int, edges: int) -> AlignNet:
         rounds=2, edge_width=_WIDTH * 3 // 4, node_width=_WIDTH, context=False
     )
     aligner, zero = AlignNet(core=core, encoder=keras.layers.Identity()), tf.zeros(1, tf.int32)
-    features = (tf.zeros([1, width]) for width in (before, after, edges))
-    gains_of(aligner, Graph(*features, tf.zeros(1), zero, zero))
+    first, second, links = (tf.zeros([1, width]) for width in (before, after, edges))
+    gains_of(aligner, Graph(first, second, links, tf.zeros(1), zero, zero))
     return aligner
 
 

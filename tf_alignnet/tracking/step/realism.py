@@ -19,22 +19,25 @@ _BY_AGE = 0.55
 _RARE = 5.0
 
 
+def by_age(log_ages: Array, weights: Mapping[str, Array]) -> Array:
+    """[links]: the nats that links of these ages gain, given the step's `weights`."""
+    xp, births = backend(log_ages), weights["lifetimes/facts"][0, FACTS.index("births")]
+    if "clutter/best" in weights:  # A real detector's boxes jump more, and fewer objects return.
+        return 1 - _BY_AGE * log_ages
+    # A real closed group lasts longer than any simulated scene, and its absent come back.
+    return _BY_AGE * xp.minimum(xp.maximum(births - _RARE, 0.0), 1.0) * log_ages
+
+
 def adjusted(
     gains: Array, graph: Graph, frame: Frame, offers: Offers, weights: Mapping[str, Array]
 ) -> Array:
     """The aligner's `gains` [links] for a frame's graph, given the step's `weights`."""
     xp, log_ages = backend(gains), backend(gains).take(offers.predicted.logs[:, -2], graph.sources)
-    births, returns = (
-        weights["lifetimes/facts"][0, FACTS.index(name)]
-        for name in ("births", "returns against births")
-    )
-    if "clutter/best" in weights:
-        # A real detector's duplicates last longer, its boxes jump more, and fewer objects return.
+    gains += by_age(log_ages, weights)
+    if "clutter/best" in weights:  # A real detector's duplicates last longer.
         doubt = xp.where(frame.verdict.is_suspect, 1 - frame.verdict.realness, 0.0)[:, 0]
-        gains += 1 - _BY_AGE * log_ages - _SUSPICION * xp.take(doubt, graph.targets)
-    else:
-        # A real closed group lasts longer than any simulated scene, and its absent come back.
-        gains += _BY_AGE * xp.minimum(xp.maximum(births - _RARE, 0.0), 1.0) * log_ages
+        gains -= _SUSPICION * xp.take(doubt, graph.targets)
+    returns = weights["lifetimes/facts"][0, FACTS.index("returns against births")]
     # Where few come back, the door by which an object has left is every newcomer's too.
     has_left = xp.take(is_outside(graph.before), graph.sources) & (log_ages > 0.5) & (returns < -1)
     anywhere = graph.prior - xp.maximum(log_ratios(graph.edges)[0], 0.0) + 1

@@ -42,8 +42,8 @@ def advance_all(
         return memory.state(slots), tf.maximum(ids, -1), confidence
 
     shapes = [[None, state.objects.shape[2]], [None], [None], [], [], state.scene.shape[1:]]
-    outputs = TrackerState(*map(tf.TensorSpec, shapes, (part.dtype for part in state)))
-    outputs = outputs, tf.TensorSpec([None], tf.int32), tf.TensorSpec([None])
+    specs = TrackerState(*map(tf.TensorSpec, shapes, (part.dtype for part in state)))
+    outputs = specs, tf.TensorSpec([None], tf.int32), tf.TensorSpec([None])
     streams = frame, _without_placeholders(detections, form.columns), mask, state
     return tf.map_fn(advance, streams, fn_output_signature=outputs)
 

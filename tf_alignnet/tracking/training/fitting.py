@@ -14,6 +14,7 @@ from tf_alignnet.tracking.features.labels import Labels, links_of
 from tf_alignnet.tracking.features.layout import Seen
 from tf_alignnet.tracking.features.recordings import Recording
 from tf_alignnet.tracking.hindsight.known import reconciled
+from tf_alignnet.tracking.maths.backends import single
 from tf_alignnet.tracking.maths.densities import FEWEST_LINKS
 from tf_alignnet.tracking.step import stream
 from tf_alignnet.tracking.step.form import Form
@@ -124,7 +125,7 @@ def calibrated(
         ranks, animate = recording.where(real).ranks, bool(columns.axes)  # Limbs are no furniture.
         scales = measure_scales(sample.raw[real], ranks, sample.groups, animate=animate)
         units = {"centre": scales.centre, "projection": scales.projection, **timing}
-        weights = _under("scaling", units | {"spread": np.float32(scales.spread)})
+        weights = _under("scaling", units | {"spread": single(scales.spread)})
         weights |= _under("clutter", noise) | prior.weights(scales.layout, scales.still)
         weights |= _under("lifetimes", lifetimes.census(ranks))
         return Step(

@@ -7,6 +7,7 @@ import numpy as np
 from tf_alignnet.learning.tracklets import from_links, other_rows, sightings_around
 from tf_alignnet.tracking.cues import camera, motion
 from tf_alignnet.tracking.features.layout import Seen
+from tf_alignnet.tracking.maths.backends import single
 from tf_alignnet.tracking.maths.densities import FREEDOM, REWEIGHTINGS
 from tf_alignnet.tracking.step.histories import CommonMotion, slots_along, with_restarts
 
@@ -57,7 +58,7 @@ def draw(
     # A hidden object has no part in the common motion.
     order, own = np.argsort(tracks, kind="stable"), np.zeros(common.own.shape)
     own[order] = common.own[order].cumsum(axis=0, dtype=float)
-    hidden = hidden._replace(carried=hidden.carried + np.float32(own[latest] - own[sources]))
+    hidden = hidden._replace(carried=hidden.carried + single(own[latest] - own[sources]))
     drift += common.own[latest] * (lags > 1)[:, None]
     _, basis, terms = forecast.terms(hidden, drift)
 
@@ -67,7 +68,7 @@ def draw(
     octaves = np.log2(lags).astype(int)
     independent = np.bincount(np.log2(ahead[ahead > 0]).astype(int))[::-1].cumsum()[::-1]
     shares = np.minimum(independent[octaves] / lags / np.bincount(octaves)[octaves], 1)
-    weights = np.float32(shares[:, None] * seen.known[targets] * hidden.known)
+    weights = single(shares[:, None] * seen.known[targets] * hidden.known)
     return Examples(
         basis, terms.reshape(count, -1, changes.shape[1]), changes, weights
     ), shifts is not None
@@ -101,24 +102,24 @@ def fitted_head(examples: Examples, prior: np.ndarray, groups: np.ndarray) -> np
     for part in (slice(means), slice(means, None)):
         products = basis[:, :, None] * terms[:, part].transpose(2, 0, 1)[:, :, None]
         inputs.append(products.reshape(features, len(basis), -1))
-        starts.append(np.float64(prior[:, part].reshape(-1, features).T))
+        starts.append(prior[:, part].reshape(-1, features).T.astype(float))
         loose = np.where(np.arange(len(prior)) == 0, 0.1, 1).repeat(terms[:, part].shape[1])
         penalties.append(_PRIOR_EXAMPLES * loose)
     found = [start.copy() for start in starts]
 
     def outputs(i: int) -> np.ndarray:
-        return (inputs[i] @ np.float32(found[i][..., None]))[..., 0].T
+        return (inputs[i] @ single(found[i][..., None]))[..., 0].T
 
     def improve(i: int, curvature: np.ndarray, slope: np.ndarray) -> None:
-        weighted = inputs[i] * np.sqrt(np.float32(curvature)).T[..., None]
+        weighted = inputs[i] * np.sqrt(single(curvature)).T[..., None]
         hessian = weighted.mT @ weighted + np.diag(penalties[i])
-        gradient = inputs[i].mT @ np.float32(slope).T[..., None]
+        gradient = inputs[i].mT @ single(slope).T[..., None]
         gradient = gradient - (penalties[i] * (found[i] - starts[i]))[..., None]
         # Rounding in float32 must not outweigh the penalty.
         hessian += 1e-5 * hessian * np.eye(len(penalties[i]))
         found[i] += np.linalg.solve(hessian, gradient)[..., 0]
 
-    known = np.float32(weights > 0)
+    known = single(weights > 0)
     for _ in range(REWEIGHTINGS):
         for i in (1, 0):
             errors, log_scale = changes - outputs(0), outputs(1)
@@ -132,4 +133,4 @@ def fitted_head(examples: Examples, prior: np.ndarray, groups: np.ndarray) -> np
             else:
                 improve(0, weights * trust * precision, weights * trust * precision * errors)
     parts = [each.T.reshape(len(prior), -1, features) for each in found]
-    return np.float32(np.concatenate(parts, axis=1))
+    return single(np.concatenate(parts, axis=1))
