@@ -286,7 +286,7 @@ class NeuralStateMachine(StateMachine):
         return self.transition.moves(walk, [word.decode() for word in words if word])
 
     def _check_arguments(self) -> None:
-        choices = {"machine": MACHINES, "decoder": DECODERS, "readout": READOUTS}
+        choices = {"machine": [*MACHINES], "decoder": [*DECODERS], "readout": [*READOUTS]}
         for name, known in choices.items():
             if (value := getattr(self, name)) not in known:
                 raise ValueError(f"{name}={value!r} is not one of {', '.join(known)}.")

@@ -24,8 +24,7 @@ def goal(question: Question) -> str | None:
     is_walked = any(step.operation in ("sources", "targets") for step in steps)
     if not is_walked or last.operation not in ("query", "verify", "choose"):
         return None
-    [identity] = steps[last.inputs[0]].objects or ()
-    return identity
+    return min(steps[last.inputs[0]].objects or [""])
 
 
 def main() -> None:

@@ -93,6 +93,8 @@ def revise(
 
 
 def _fit(model: NeuralStateMachine, batches: tf.data.Dataset, steps: int, rate: float) -> None:
+    """Trains in equal stretches, as many as fit into `steps`, and reports after each."""
+
     def report(epoch: int, logs: dict[str, float]) -> None:
         figures = ", ".join(f"{name} {value:.3f}" for name, value in logs.items())
         print(f"step {(epoch + 1) * stretch:,} of {steps:,}: {figures}", file=sys.stderr)

@@ -9,7 +9,7 @@ from alignnet_io.scenes.parses import Parse
 from alignnet_io.scenes.programs import FILTER_OPERATIONS
 from nsm_keras.data import batcher
 from nsm_keras.data.examples import Example
-from nsm_keras.data.plans import Plan
+from nsm_keras.data.plans import Plan, Route
 from nsm_keras.data.requests import Tensors, as_bytes
 from nsm_keras.tree.language import supervision
 
@@ -90,7 +90,7 @@ def _members(examples: Sequence[Example]) -> np.ndarray:
 
 def _sets_of_phrases(example: Example) -> list[frozenset[str]]:
     """The ids that each step of the program is known to yield, unless a filter goes on from it."""
-    program = () if isinstance(example.program, Plan | None) else example.program
+    program = () if isinstance(example.program, Plan | Route | None) else example.program
     narrowed = {i for step in program if step.operation in FILTER_OPERATIONS for i in step.inputs}
     ends = (step.objects for i, step in enumerate(program) if i not in narrowed)
     return [ids for ids in ends if ids is not None]

@@ -19,8 +19,10 @@ _MOST_LEGS, _MOST_WORDS = 7, 26
 _TRIES, _COMPARING_TRIES = 6, 40  # Scenes for one question. Few have two things that are unique.
 _ANSWERED = ("exist", "verify", "query", "choose", "same", "different", "common")
 # One unit of attention cannot count, or go through all objects. The machine learns to say so.
-_REFUSED = ("count", "count_values", "more", "fewer", "as_many", "at_least", "at_most", "surplus")
-_REFUSED += ("choose_more", "choose_fewer", "commonest", "rarest", "unknown")
+_REFUSED = (
+    *("count", "count_values", "more", "fewer", "as_many", "at_least", "at_most", "surplus"),
+    *("choose_more", "choose_fewer", "commonest", "rarest", "unknown"),
+)
 _OF_ALL = ("all", "uniform", "varied")
 _PLACES = ("on", "in", "at", "on top of", "inside", "sitting on")
 _REFUSED_SHARE = 0.06  # Of those questions.

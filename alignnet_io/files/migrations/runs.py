@@ -10,8 +10,8 @@ def upgrade(config: dict[str, Any]) -> dict[str, Any]:
 
 def _of_a_state_machine(config: dict[str, Any]) -> dict[str, Any]:
     """`--machine=sets` also named the tree machine, and no run recorded its dataset's version."""
-    settings = {"start_from": "scratch", "images": None, "names": None, "weights": None}
-    settings |= config["settings"]
+    settings: dict[str, Any] = dict.fromkeys(["images", "names", "weights"])
+    settings |= {"start_from": "scratch"} | config["settings"]
     if settings["start_from"] != "scratch":
         settings["machine"] = "tree"
     is_published = settings["machine"] == "published"  # Both releases had the bare one alone.
