@@ -40,7 +40,7 @@ def read(paths: Sequence[Path], options: Options, *, is_folder: bool) -> Content
     """The one table in these files, followed by the numbers that its cells hold in lists."""
     is_one = len(paths) == 1 and not is_folder
     found = _read_file(paths[0], options) if is_one else _read_files(paths, options, is_folder)
-    table = found.table.select_dtypes("floating")
+    table = found.table.select_dtypes(np.floating)
     if infinite := [str(name) for name, column in table.items() if np.isinf(column).any()]:
         found = found.noted(("infinite", f"cells in {cells.listed(infinite)}, which tell nothing"))
     return dataclasses.replace(found, table=packed.unpack_cells(found.table))

@@ -155,7 +155,7 @@ def _write_rows(kind: str, read: Contents, tracks: Tracks, path: Path) -> list[N
         else column
         for place, (_, column) in enumerate(typed.items())
     ]
-    table = values.side_by_side(columns, typed.columns)
+    table = values.side_by_side(columns, list(typed.columns))
     if kind == "parquet":
         return parquet.write(table, typed, read.origin, path)
     if kind == "workbook":

@@ -94,7 +94,7 @@ def _is_apart(distances: np.ndarray) -> bool:
 
 def _is_often_repeated(videos: Videos, members: np.ndarray) -> bool:
     counts = np.bincount(videos.frames[members])
-    return np.sum(counts > 1) >= max(_OFTEN * np.sum(counts > 0), 2)
+    return bool(np.sum(counts > 1) >= max(_OFTEN * np.sum(counts > 0), 2))
 
 
 def _has_no_identity(videos: Videos, points: np.ndarray) -> bool:

@@ -54,13 +54,14 @@ def with_roles(table: pd.DataFrame, images: pd.DataFrame) -> pd.DataFrame:
     """COCO's records as a table, after the columns that `frames` gave for their `images`."""
     known = [name for name in images if name not in table]
     if known:
-        places = pd.Index(images[IMAGE].astype(str)).get_indexer(table[IMAGE].astype(str))
+        listed, named = (pd.Index(each[IMAGE].astype(str)) for each in (images, table))
+        places = listed.get_indexer(named)
         if (places < 0).any():
             raise ValueError(f'The image of row {places.argmin()} is not among the "images".')
         table = pd.concat([images[known].iloc[places].set_axis(table.index), table], axis=1)
     videos = [name for name in (_VIDEO, _FOLDER) if name in table and name in (_VIDEO, *known)]
     frame = next((name for name in known if name not in videos), None)
-    parts = [name[:-2] for name in table if re.fullmatch(r"kp\d+_x", name)]
+    parts = [name[:-2] for name in table.columns if re.fullmatch(r"kp\d+_x", name)]
     points = {part: {field: f"{part}_{field}" for field in _FIELDS} for part in parts}
     if set(BOX) <= set(table):
         declared.declare(table, position=BOX[:2], size=BOX[2:], box="top_left")

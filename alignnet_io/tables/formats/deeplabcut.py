@@ -2,7 +2,7 @@
 
 import dataclasses
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -53,7 +53,7 @@ def of_text(text: Contents, head: list[Row]) -> Contents:
     first = [cell.strip().lower() for cell in coords].index("coords")
     index = range(first, min([place for place in labels.index if place > first] or [first + 1]))
     values = text.table.iloc[:, labels.index].set_axis(pd.MultiIndex.from_frame(labels), axis=1)
-    long = _long(text.table.iloc[:, index], values)
+    long = _long(text.table.iloc[:, list(index)], values)
     return dataclasses.replace(long, style=text.style, notes=long.notes + text.notes)
 
 
@@ -101,7 +101,8 @@ def write_text(table: pd.DataFrame, path: Path, separator: str) -> None:
 def write_hdf5(table: pd.DataFrame, path: Path) -> None:
     """Writes what `to_table` gives. The fixed layout has room for any number of columns."""
     # In memory, for the reason that `hdf5` gives.
-    with pd.HDFStore(path, "w", driver="H5FD_CORE", driver_core_backing_store=0) as store:
+    store: Any = pd.HDFStore(path, "w", driver="H5FD_CORE", driver_core_backing_store=0)
+    with store:
         store.put(_KEY, table, track_times=False)
         store.flush()
         image = store.root._v_file.get_file_image()

@@ -19,14 +19,18 @@ def checked_names(path: Path) -> set[str]:
     """The names at the top of a file that is within the limits, and refers to no other file."""
     import h5py  # TensorFlow depends on it.
 
-    sizes, outside = [], []
+    sizes: list[int] = []
+    outside: list[str] = []
 
     def visit(name: str, link: Any) -> None:
         node = file[name] if isinstance(link, h5py.HardLink) else None
-        is_data = isinstance(node, h5py.Dataset)
-        if isinstance(link, h5py.ExternalLink) or (is_data and (node.external or node.is_virtual)):
+        if isinstance(link, h5py.ExternalLink):
             outside.append(name)
-        elif is_data and not name.startswith("video"):  # SLEAP's pictures are never loaded.
+        elif node is None or not isinstance(node, h5py.Dataset):
+            return
+        elif node.external or node.is_virtual:
+            outside.append(name)
+        elif not name.startswith("video"):  # SLEAP's pictures are never loaded.
             sizes.append(node.nbytes // np.dtype(np.float64).itemsize)
 
     try:

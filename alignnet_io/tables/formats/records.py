@@ -142,8 +142,9 @@ def _row(record: Record, number: int) -> Record:
         if not isinstance(value, list | dict):
             row[key] = value
         elif key not in _OUTLINES:
-            is_flat = isinstance(value, list) and {list, dict}.isdisjoint(map(type, value))
-            known = coco.fields(key, value, number) if is_flat and coco.IMAGE in record else None
+            known = None
+            if isinstance(value, list) and {list, dict}.isdisjoint(map(type, value)):
+                known = coco.fields(key, value, number) if coco.IMAGE in record else None
             row.update(_leaves(key, value, 1) if known is None else known)
     return row
 

@@ -110,7 +110,7 @@ def to_table(tracks: Tracks, video: Footage) -> tuple[pd.DataFrame, list[Note]]:
         _SCORE: np.nan if score is None else cells.numbers(detections.table, score),
     }
     values = values.loc[:, values.columns.get_level_values(1).isin(_FIELDS)]
-    names = [f"{part}.{field}" for part, field in values.columns.tolist()]
+    names = [".".join(map(str, label)) for label in values.columns]
     written = [part.get(f) for part in poses.body_parts(detections).values() for f in _FIELDS]
     notes += shift + footage.left_out(detections, [*written, score, "track", _SCORE], "SLEAP")
     return pd.concat([pd.DataFrame(head), values.set_axis(names, axis=1)], axis=1), notes

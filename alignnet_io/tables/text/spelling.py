@@ -1,7 +1,7 @@
 """Writes columns as delimited text."""
 
 import codecs
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -36,7 +36,7 @@ def spelled(cells: pd.Series, decimal: str = ".") -> pa.ChunkedArray:
     return pa.chunked_array(_chunks(pc.fill_null(text, "")))
 
 
-def names(header: Sequence[object]) -> list[str]:
+def names(header: Iterable[object]) -> list[str]:
     """A header in which no name is a formula."""
     return list(formulas.guarded(as_written(list(map(str, header)))).to_pylist())
 
