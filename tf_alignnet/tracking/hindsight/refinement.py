@@ -64,7 +64,10 @@ def tuned_joiner(
     weights = drawn.weights(hidden.edges, network(hidden), log_gaps(hidden))
 
     def joiner(graph: Graph, links: np.ndarray) -> np.ndarray:
-        return corrected(network(graph), graph.edges, log_gaps(graph), weights) + _LOYALTY
+        gains = network(graph)
+        tuned = corrected(gains, graph.edges, log_gaps(graph), weights) + _LOYALTY
+        # It may prefer another link to one that both passes made, but does not refuse that one.
+        return np.where(votes(graph) > 1, np.maximum(tuned, np.minimum(gains, 1)), tuned)
 
     return joiner
 
