@@ -17,6 +17,9 @@ WIDTH = 32
 _SHORTEST = 3  # Rows of a tracklet to learn from.
 _AXES, _WHITENING_PAIRS, _SHRINKAGE = 96, 8000, 1.0
 _STEPS, _BATCH, _RATE, _TEMPERATURE = 100, 128, 0.01, 0.1
+# Where objects look alike, the map learns their poses, which mislead at a crossing. That shows in
+# the mean cosine within a tracklet: about 0.5 for a shoal of fish, and 0.9 for people.
+_LEAST_LIKENESS = 0.65
 _REACH = 4  # A row's vector is averaged over about this many rows of its tracklet either way.
 _ROWS_AT_ONCE = 8192
 
@@ -24,7 +27,7 @@ _ROWS_AT_ONCE = 8192
 def embed(features: np.ndarray, tracklets: np.ndarray, frames: np.ndarray, seed: int) -> np.ndarray:
     """[rows, `WIDTH`] unit vectors, from each row's features, tracklet and frame.
 
-    They are NaN if there is no tracklet to learn from.
+    They are NaN if there is no tracklet to learn from, or if the objects look alike.
     """
     pairs = _Pairs(tracklets, frames, np.random.default_rng(seed))
     if not pairs.chances.any():
@@ -35,6 +38,8 @@ def embed(features: np.ndarray, tracklets: np.ndarray, frames: np.ndarray, seed:
     chunks = np.array_split(features, -(-len(features) // _ROWS_AT_ONCE))
     whitened = np.concatenate([(chunk - mean) @ axes for chunk in chunks])
     vectors = _unit(whitened @ _contrastive_map(whitened, pairs))
+    if np.prod(vectors[pairs.draw(_WHITENING_PAIRS)], axis=0).sum(axis=1).mean() < _LEAST_LIKENESS:
+        return np.full_like(vectors, np.nan)
     return _unit(_smoothed(vectors, pairs.order, tracklets))
 
 

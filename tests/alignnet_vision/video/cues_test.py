@@ -56,6 +56,11 @@ def test_what_tells_objects_apart_is_learned_from_tracklets(monkeypatch, steps, 
     assert least < (vectors @ vectors.T)[is_return].mean() < most
 
 
+def test_objects_that_look_alike_get_no_embedding():
+    features, rows = np.random.default_rng(0).normal(size=(1200, 120)), np.arange(1200)
+    assert np.isnan(appearance.embed(features, rows % 12, rows // 12, seed=0)).all()
+
+
 @pytest.fixture(scope="module")
 def panned(tmp_path_factory):
     """A red disc and a blue one, which change places unseen, as the camera pans."""
