@@ -37,7 +37,9 @@ def refined(step: Step, passes: Passes, joiner: Joiner) -> Labels:
     found, rows = Labels.none(len(times)), in_play(passes)
     if not len(rows):
         return forwards
-    found.ids[rows], found.confidence[rows] = rejoined(step, passes.take(rows), joiner)
+    # Among bent boxes that all look alike, a second opinion on a link is no better than the first.
+    cuts = not step.clutter or bool(step.cues.width)
+    found.ids[rows], found.confidence[rows] = rejoined(step, passes.take(rows), joiner, cuts=cuts)
     if step.clutter:
         # A track is false unless its rows add up to three real ones.
         found = found.only(found.totals(realness[:, 0]) >= min(2.5, len(np.unique(times)) / 2))
@@ -78,16 +80,18 @@ def in_play(passes: Passes) -> np.ndarray:
     return np.flatnonzero(votes + (passes.verdict.realness[:, 0] >= clutter.LIKELY_REAL) > 1)
 
 
-def rejoined(step: Step, passes: Passes, joiner: Joiner) -> Labels:
-    """An id for each row, and the probability of its link."""
-    times, tracklets, links = passes.times, Tracklets(step, passes), _standing(passes)
-    confidence, cuts = passes.forwards.confidence.copy(), doubts.cuts(times, passes.forwards.ids, 1)
+def rejoined(step: Step, passes: Passes, joiner: Joiner, *, cuts: bool = True) -> Labels:
+    """An id for each row, and the probability of its link. Unless it `cuts`, it only joins."""
+    times, tracklets = passes.times, Tracklets(step, passes)
+    links = _standing(passes) if cuts else links_of(times, passes.forwards.ids)
+    confidence, shots = (
+        passes.forwards.confidence.copy(),
+        doubts.cuts(times, passes.forwards.ids, 1),
+    )
     for least in _CLEAR:
         graph, offered, looks = tracklets.graph(links)
         sources, targets = offered.T
-        is_cut = np.searchsorted(cuts, times[sources], "right") < np.searchsorted(
-            cuts, times[targets], "right"
-        )
+        is_cut = np.diff(np.searchsorted(shots, times[offered], "right"))[:, 0] > 0
         gains = joiner(graph, offered) + by_age(log_gaps(graph)[:, 0], step.weights)
         gains += _VOTE * (votes(graph) - 1)
         gains = step.bounded(gains, graph.edges, looks, is_cut).astype(float)

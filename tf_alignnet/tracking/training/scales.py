@@ -160,6 +160,11 @@ def _links_and_units(features: _Features, mixed: np.ndarray) -> tuple[np.ndarray
     # Start from the position alone and from the appearance alone, and keep the better.
     starts = [features.links(unit, used) for used in (shown, varies & ~shown) if used.any()]
     links = measured = max(starts, key=len, default=np.zeros((0, 2), int))
+    # A long drift makes one axis's spread no guide to its steps. A box's size still is one.
+    if guess.any() and len(by_size := features.links(np.where(shown, guess, 1), shown)) > 2 * len(
+        links
+    ):
+        links = measured = by_size
     useful = varies | placed | (guess > 0)
     for _ in range(_ROUNDS):
         unit, steady = features.units(measured)

@@ -51,6 +51,8 @@ def test_no_gap_longer_than_the_limit_is_joined(step):
 
 
 def test_only_a_closed_population_takes_a_stranger_for_one_who_left(step):
+    """The step is told nothing of lifetimes, as in its own table nobody is ever new."""
+    step = step.changed({"lifetimes/facts": 0 * step.weights["lifetimes/facts"]})
     table = TABLE[(TRUTH > 0) | (np.abs(TIMES - 100) > 20)].copy()
     stranger = (table["true_id"] == 0) & (table["frame"] > 100)
     table.loc[stranger, list("xywh")] += [300, 300, 100, 100]
