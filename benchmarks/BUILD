@@ -24,5 +24,6 @@ python_library(
         "track_proofreading",
         "track_scaling",
         "track_unseen",
+        "video.score",
     ]
 ]
