@@ -25,10 +25,10 @@ def label(
     refine: bool,
     fill_gaps: bool,
     divisions: bool,
-    examples: int,
+    steps: int,
     seed: int,
 ) -> Tracks:
-    """`Tracker.track`. `examples` and `seed` are the fit's."""
+    """`Tracker.track`. `steps` and `seed` are the fit's."""
     form, scene = step.form, camera.stabilised(detections)
     closed, given = form.max_objects is not None, (detections.known_ids, detections.moments)
     require_possible(detections.columns, closed=closed, fill_gaps=fill_gaps, divisions=divisions)
@@ -39,7 +39,7 @@ def label(
         Hindsight(scene, step, seed),
     )
     if refine:
-        labels = later.refined(labels, examples)
+        labels = later.refined(labels, steps)
     is_new = np.ones(len(detections), bool)
     is_new[links_of(detections.moments, labels.ids)[:, 1]] = False
     told = calibrated(labels.confidence, is_new, cluttered=bool(step.clutter))

@@ -164,10 +164,13 @@ class Tracker:
             divisions: Whether objects divide. That adds `parent_track_id`, with -1 for none.
         """
         detections = Detections.like(table, self.columns, by=by, known=known)
-        examples = self._training["steps"] * fitting.EXAMPLES_A_STEP
         stages = {"refine": refine, "fill_gaps": fill_gaps, "divisions": divisions}
         tracks = label(
-            detections, self._step, examples=examples, seed=self._training["seed"], **stages
+            detections,
+            self._step,
+            steps=self._training["steps"],
+            seed=self._training["seed"],
+            **stages,
         )
         seen = Tracks(
             detections, tracks.ids[: len(detections)], tracks.confidence[: len(detections)]

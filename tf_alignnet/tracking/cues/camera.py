@@ -10,7 +10,9 @@ import functools
 import numpy as np
 
 from alignnet_io.detections import Detections
+from tf_alignnet.tracking.features.labels import gaps_of, links_of
 from tf_alignnet.tracking.maths.backends import Array, backend
+from tf_alignnet.tracking.maths.densities import robust_regression
 
 # The squared distance at which a detection costs 1 for an object: in position, where a shift may
 # be large, and in the mean of the other features, which a shift leaves alone. Two proposals at the
@@ -20,6 +22,8 @@ _POSITION_TOLERANCE, _TOLERANCE = 400, 4
 _LEAST_SUPPORT = 1.25
 # So many objects vote, each with three proposals.
 _VOTERS = 16
+# A path counts for as much as it explains of an object's change of velocity over so many frames.
+_SPAN = 5
 
 
 def stabilised(detections: Detections) -> Detections:
@@ -114,6 +118,31 @@ def median_steps(frames: np.ndarray, steps: np.ndarray) -> tuple[np.ndarray, np.
         with_it[:, axis] = sum(ranked[middle] for middle in middles) / 2
         without[:, axis] = sum(ranked[middle + (middle >= places)] for middle in of_others) / 2
     return with_it, without * (counts > 1)[:, None]
+
+
+def path(times: np.ndarray, position: np.ndarray, ids: np.ndarray) -> np.ndarray:
+    """[frames, axes]: the sum of the tracks' `median_steps` so far, as far as it helps a forecast.
+
+    `times` and `ids` are int [rows], and `position` is [rows, axes].
+    """
+    links = links_of(times, ids)
+    sources, targets = links[gaps_of(times, links) == 1].T
+    medians, of_others = median_steps(times[targets], position[targets] - position[sources])
+    common = np.zeros((times.max() + 1, position.shape[1]))
+    common[times[targets]] = medians
+    shared = common.cumsum(axis=0)
+
+    # A hidden object has no part in the medians, so each track is judged by the others' alone.
+    order, own = np.lexsort((times, ids)), np.zeros_like(position)
+    own[targets] = of_others - medians
+    own[order] = own[order].cumsum(axis=0)
+    first, middle, last = order[: -2 * _SPAN], order[_SPAN:-_SPAN], order[2 * _SPAN :]
+    whole = (ids[first] == ids[last]) & (ids[last] >= 0) & (times[last] - times[first] == 2 * _SPAN)
+    turns, common_turns = (
+        (places[first] - 2 * places[middle] + places[last])[whole].ravel()
+        for places in (position, shared[times] + own)
+    )
+    return shared * np.clip(robust_regression(common_turns[:, None], turns)[0], 0, 1)
 
 
 @functools.cache

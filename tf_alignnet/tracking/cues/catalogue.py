@@ -1,7 +1,7 @@
 """The cues that tell objects apart by their own columns, as one.
 
 To add one, write a `Cue` in this folder and name it in `CUES`. Fitting then measures it, the
-step and hindsight give their networks its log-ratio, and it is stored, served and reported.
+step and hindsight weigh its log-ratio, and it is stored, served and reported.
 """
 
 import itertools

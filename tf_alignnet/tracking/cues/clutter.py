@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tf_alignnet.learning import tracklets
+from tf_alignnet.tracking.features.labels import Labels
 from tf_alignnet.tracking.features.layout import Seen
 from tf_alignnet.tracking.features.recordings import Recording
 from tf_alignnet.tracking.features.scaling import Scaling
@@ -197,6 +198,11 @@ def fit(
         "best": np.array(weights[0]),
         "threshold": np.array(-np.inf if min_confidence is None else min_confidence),
     }
+
+
+def without_false_tracks(times: np.ndarray, labels: Labels, realness: np.ndarray) -> Labels:
+    """With -1 for each track whose rows' `realness` is less than that of three real ones."""
+    return labels.only(labels.totals(realness) >= min(2.5, len(np.unique(times)) / 2))
 
 
 def _score_column(recording: Recording, lasts: np.ndarray, scaling: Scaling) -> np.ndarray:

@@ -6,17 +6,16 @@ import functools
 import numpy as np
 import pandas as pd
 
-from alignnet_io.detections import Columns, Detections
+from alignnet_io.detections import Columns, Detections, doubts
 from tf_alignnet.tracking.cues import clutter
 from tf_alignnet.tracking.cues.motion import USUAL_MAX_AGE
 from tf_alignnet.tracking.features.labels import Labels, renumbered
 from tf_alignnet.tracking.hindsight import gaps
 from tf_alignnet.tracking.hindsight.divisions.search import find_divisions
-from tf_alignnet.tracking.hindsight.refinement import refined, tuned_joiner
+from tf_alignnet.tracking.hindsight.refinement.joining import Terms, rejoin
+from tf_alignnet.tracking.hindsight.refinement.weak_rows import with_weak_rows
 from tf_alignnet.tracking.hindsight.rows import Rows, Rule
-from tf_alignnet.tracking.hindsight.tracklets import Passes
 from tf_alignnet.tracking.step import stream
-from tf_alignnet.tracking.step.shipped import shipped
 from tf_alignnet.tracking.step.step import Step
 
 
@@ -47,28 +46,40 @@ class Hindsight:
     def _rows(self) -> Rows:
         return Rows.of(self._detections, float(self._step.scaling.stride))
 
-    def refined(self, forwards: Labels, examples: int) -> Labels:
-        """Tracks backwards too, and joins each recording's tracklets anew."""
-        detections, step, found = self._detections, self._step, Labels.none(len(forwards.ids))
-        if step.form.still or not len(detections):
+    def refined(self, forwards: Labels, steps: int) -> Labels:
+        """Joins the rows that are likely real anew, and then decides on the others."""
+        detections, step, times = self._detections, self._step, self._rows.times
+        if step.form.still or not (forwards.ids >= 0).any():
             return forwards
         reversed_ = dataclasses.replace(detections, frames=-detections.frames)
         backwards = stream.link_each(step, reversed_, "Tracking backwards")
-        times, seen = detections.frames / step.scaling.stride, step.read(detections.values)
-        passes = Passes(times, seen, self.verdict, forwards, backwards.only(backwards.ids >= 0))
-        recordings = list(filter(len, detections.by_recording()))
-
-        def own(rows: np.ndarray) -> Passes:
-            return passes.take(rows)._replace(times=times[rows] - times[rows[0]])
-
-        longest, rng = own(max(recordings, key=len)), np.random.default_rng(self._seed)
-        joiner = tuned_joiner(step, longest, shipped().joiner, examples // 2, rng)
-        for rows in recordings:
-            ids, found.confidence[rows] = refined(step, own(rows), joiner)
-            found.ids[rows] = _beyond(ids, found.ids)
-        return Labels(
-            renumbered(detections.moments, found.ids), found.confidence * (found.ids >= 0)
+        backwards, realness = backwards.only(backwards.ids >= 0), self.verdict.realness[:, 0]
+        is_real = realness >= clutter.LIKELY_REAL
+        is_real |= forwards.totals(is_real) == 0  # A faint object's rows are all that it has.
+        real = np.flatnonzero((forwards.ids >= 0) & is_real)
+        with np.errstate(invalid="ignore"):
+            descriptors = step.cues.encode(detections.values[real])
+        most, cluttered = step.form.max_objects, step.clutter is not None
+        allows = self._within_shots(forwards, real)
+        terms = Terms(allows, step.cues, descriptors, self._longest, bool(most), cluttered)
+        found, rng = Labels.none(len(times)), np.random.default_rng(self._seed)
+        passes = forwards.take(real), backwards.take(real)
+        found.ids[real], found.confidence[real] = rejoin(
+            self._rows.take(real), *passes, terms, steps, rng
         )
+        found = with_weak_rows(times, found, forwards, backwards)
+        if cluttered:
+            found = clutter.without_false_tracks(times, found, realness)
+
+        # A recording keeps its online tracks if the new ones are too many for its population.
+        firsts = np.unique(found.ids, return_index=True)[1]
+        counts = np.bincount(
+            detections.recordings[firsts], found.ids[firsts] >= 0, detections.recordings.max() + 1
+        )
+        fits = counts[detections.recordings] <= (most or np.inf)
+        ids = np.where(fits, _beyond(found.ids, forwards.ids), forwards.ids)
+        confidence = np.where(fits, found.confidence, forwards.confidence)
+        return Labels(renumbered(times, ids), confidence * (ids >= 0))
 
     def divided(self, labels: Labels, allowed: np.ndarray) -> tuple[Labels, np.ndarray]:
         """The labels once each recording's divisions are found, and each row's parent or -1.
@@ -102,6 +113,17 @@ class Hindsight:
     def filled(self, labels: Labels) -> gaps.Filled:
         """The rows that fill the gaps which a line fills well."""
         return gaps.fill_gaps(self._rows, labels, self._longest, np.random.default_rng(self._seed))
+
+    def _within_shots(self, labels: Labels, rows: np.ndarray) -> Rule:
+        """`_rule`, and no link crosses a cut unless the online tracks do so there."""
+        rule, times, ids = self._rule(labels, rows), self._rows.times[rows], labels.ids[rows]
+        shots = np.searchsorted(doubts.cuts(times, ids, 1), times, "right")
+
+        def allows(sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
+            is_near = (shots[sources] == shots[targets]) | (ids[sources] == ids[targets])
+            return rule(sources, targets) & is_near
+
+        return allows
 
     def _rule(self, labels: Labels, rows: np.ndarray) -> Rule:
         """Among `rows`, which have ids: no link exceeds `max_distance`, or joins two classes."""

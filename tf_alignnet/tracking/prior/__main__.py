@@ -1,4 +1,4 @@
-"""Trains the tracker's prior on simulated scenes, in about ten CPU-minutes.
+"""Trains the tracker's prior on simulated scenes, in about seven CPU-minutes.
 
 python -m tf_alignnet.tracking.prior prior.npz
 """
@@ -11,15 +11,14 @@ import tqdm
 
 from alignnet_io.files import outputs
 from tf_alignnet.keras2 import keras
-from tf_alignnet.tracking.hindsight import tracklets
 from tf_alignnet.tracking.prior import training
 from tf_alignnet.tracking.prior.lessons import Example, Practice
 from tf_alignnet.tracking.step import encoder
 from tf_alignnet.tracking.step.shipped import Prior
 
 
-def train_step(scenes: int, steps: int, seed: int) -> tuple[Prior, list[Practice], list[Example]]:
-    """The forecast and the aligner, the scenes, and their examples.
+def train(scenes: int, steps: int, seed: int) -> Prior:
+    """The forecast and the aligner.
 
     The aligner learns in three rounds, each of which adds what it got wrong after the last.
     """
@@ -40,21 +39,7 @@ def train_step(scenes: int, steps: int, seed: int) -> tuple[Prior, list[Practice
         loss = trainer.train(examples, int(share * steps) + 1, rng)
         print(f"Loss {loss:.3f} on {len(examples):,} frames.", file=sys.stderr)
         prior = Prior(prior.arrays | trainer.weights("aligner"))
-    return prior, practices, examples
-
-
-def train_joiner(prior: Prior, practices: list[Practice], steps: int, seed: int) -> Prior:
-    """The `prior` with hindsight's network, which learns in two such rounds."""
-    keras.utils.set_random_seed(seed)
-    trainer, rng = training.Trainer(tracklets.WIDTHS), np.random.default_rng(seed)
-    few, examples = len(practices) // 6 + 1, list[Example]()
-    for chosen, share in ((practices[:few], 0.1), (practices[few:], 0.6)):
-        prior = Prior(prior.arrays | trainer.weights("joiner"))
-        for practice in tqdm.tqdm(chosen, desc="Refining", mininterval=30):
-            examples += practice.joinings(prior)
-        loss = trainer.train(examples, int(share * steps) + 1, rng)
-        print(f"Loss {loss:.3f} on {len(examples):,} graphs.", file=sys.stderr)
-    return Prior(prior.arrays | trainer.weights("joiner"))
+    return prior
 
 
 def main(argv: list[str] | None = None) -> None:
@@ -68,8 +53,7 @@ def main(argv: list[str] | None = None) -> None:
     parser.add_argument("--overwrite", action="store_true")
     arguments = parser.parse_args(argv)
     with outputs.file(arguments.output, overwrite=arguments.overwrite) as partial:
-        prior, practices, _ = train_step(arguments.scenes, arguments.steps, arguments.seed)
-        prior = train_joiner(prior, practices, arguments.steps, arguments.seed)
+        prior = train(arguments.scenes, arguments.steps, arguments.seed)
         with partial.open("wb") as file:
             np.savez(file, allow_pickle=False, **prior.arrays)
 

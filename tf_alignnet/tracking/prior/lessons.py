@@ -6,11 +6,8 @@ import numpy as np
 from scipy.special import entr, expit
 
 from tf_alignnet.alignment import IMPOSSIBLE
-from tf_alignnet.tracking.features.labels import Labels, gaps_of, links_of
+from tf_alignnet.tracking.features.labels import Labels, links_of
 from tf_alignnet.tracking.features.recordings import Recording
-from tf_alignnet.tracking.hindsight import refinement
-from tf_alignnet.tracking.hindsight.tracklets import Passes
-from tf_alignnet.tracking.maths.backends import single
 from tf_alignnet.tracking.maths.densities import FEWEST_LINKS
 from tf_alignnet.tracking.prior.scenes import scene
 from tf_alignnet.tracking.step import stream
@@ -21,9 +18,6 @@ from tf_alignnet.tracking.step.shipped import Prior, kinds_of
 from tf_alignnet.tracking.step.step import Step
 from tf_alignnet.tracking.training import fitting, forecasts
 from tf_alignnet.tracking.training.sample import excerpt
-
-# A larger graph of tracklets is of a scene too hard to learn from.
-_MOST_LINKS = 3000
 
 
 class Example(NamedTuple):
@@ -46,7 +40,6 @@ class Practice:
     Attributes:
         step: The step of the latest round.
         labels: What the pass forwards made of the scene.
-        reversed_labels: What the pass backwards did.
     """
 
     def __init__(self, seed: int, prior: Prior) -> None:
@@ -59,7 +52,7 @@ class Practice:
         past = detections.take(ranks < self.learned)
         fitted, self.lesson = fitting.calibrated(past, excerpt(past, None), prior, None)
         self.step = fitted.step.limited(fitted.findings.max_age)
-        self.labels = self.reversed_labels = Labels.none(len(self.objects))
+        self.labels = Labels.none(len(self.objects))
 
     def forecast_examples(self, count: int) -> tuple[forecasts.Examples, np.ndarray]:
         """Examples along the true tracks, and the kind of each feature."""
@@ -78,29 +71,7 @@ class Practice:
 
     def backwards(self, prior: Prior) -> list[Example]:
         """The same with the frames in reverse, once it has learned from the first pass."""
-        examples, self.reversed_labels = self._run(
-            prior, self.labels.take(self.lesson.recording.rows), -1
-        )
-        return examples
-
-    def joinings(self, prior: Prior) -> list[Example]:
-        """The graphs of tracklets that refining meets, once both passes have been made."""
-        step, detections, examples = self.step, self.detections, []
-        times, seen = detections.frames / step.scaling.stride, step.read(detections.values)
-        verdict = self.lesson.verdict
-        if step.form.still or len(verdict.cover) != len(times):
-            return []
-        passes = Passes(times - times[0], seen, verdict, self.labels, self.reversed_labels)
-        rows = refinement.in_play(passes)
-
-        def joiner(graph: Graph, offered: np.ndarray) -> np.ndarray:
-            if 0 < len(offered) < _MOST_LINKS:
-                answers = _next_of_kin(times[rows], self.objects[rows], offered)
-                examples.append(Example(packed(graph), answers, min(1, 500 / len(answers)) ** 0.5))
-            return prior.joiner(graph)
-
-        if len(rows):
-            refinement.rejoined(step, passes.take(rows), joiner)
+        examples, _ = self._run(prior, self.labels.take(self.lesson.recording.rows), -1)
         return examples
 
     def _run(self, prior: Prior, labels: Labels | None, way: int) -> tuple[list[Example], Labels]:
@@ -118,22 +89,6 @@ class Practice:
         # A scene full of doubt must not drown the few decisions that an easy one has.
         share = 2 / (1 + recorder.entropy / 10) ** 0.4
         return [each._replace(weight=share * each.weight) for each in recorder.examples], labels
-
-
-def _next_of_kin(times: np.ndarray, objects: np.ndarray, offered: np.ndarray) -> np.ndarray:
-    """float32 [links]: one for the shortest of the `offered` links [links, 2] between two rows of
-    one object, if it is that at both its ends."""
-    (sources, targets), gaps = offered.T, gaps_of(times, offered)
-    same = (objects[sources, :, None] == objects[targets, None]).any(axis=(1, 2))
-    gaps, least = (
-        np.where(same & (objects[sources, 0] >= 0), gaps, np.inf),
-        np.full((2, len(times)), 1e9),
-    )
-    for shortest, ends in zip(least, offered.T, strict=True):
-        np.minimum.at(shortest, ends, gaps)
-    right = (gaps == least[0, sources]) & (gaps == least[1, targets])
-    rivals = np.maximum(*(np.bincount(ends, right)[ends] for ends in offered.T))
-    return single(right / rivals.clip(1))
 
 
 class _Recorder(Step):

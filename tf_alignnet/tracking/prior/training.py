@@ -1,4 +1,4 @@
-"""Learns the forecast's prior by regression, and the networks from the tracker's own mistakes."""
+"""Learns the forecast's prior by regression, and the aligner from the tracker's own mistakes."""
 
 from collections.abc import Iterator, Sequence
 

@@ -7,11 +7,10 @@ from scipy.sparse import csr_array
 
 from tf_alignnet.learning.tracklets import from_links, sightings_around
 from tf_alignnet.tracking.cues import camera, motion
-from tf_alignnet.tracking.cues.motion import Prediction, Slots
+from tf_alignnet.tracking.cues.motion import Slots
 from tf_alignnet.tracking.features.layout import Seen
 from tf_alignnet.tracking.maths.backends import single
 from tf_alignnet.tracking.maths.densities import TINY
-from tf_alignnet.tracking.step.step import Step
 
 # A slot is rebuilt from this many of its latest rows.
 RECALLED = 50
@@ -59,17 +58,6 @@ class CommonMotion(NamedTuple):
         aged = slots._replace(age=single(gaps[:, None]), carried=single(carried))
         return aged, single(self.steps[latest] * lapse[:, None])
 
-    def forecast(
-        self, step: Step, slots: Slots, sources: np.ndarray, targets: np.ndarray, times: np.ndarray
-    ) -> tuple[Slots, Prediction]:
-        """The `waiting` slots, and the step's forecast, with any shift that it would find."""
-        slots, drift = self.waiting(slots, sources, targets, times[targets] - times[sources])
-        predicted = step.forecast.predict(slots, drift)
-        if not step.form.shaky:
-            return slots, predicted
-        shift = single(self.steps[self.ranks[targets]] - drift) * step.layout.groups[:, 0]
-        return slots, predicted._replace(mean=predicted.mean + shift)
-
 
 def with_restarts(links: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """The `links` less a few, which makes young slots of old ones."""
@@ -103,21 +91,13 @@ class Ends(NamedTuple):
 
     Attributes:
         rows: int [tracks]: the last row of each.
-        lengths: int [tracks]: how many rows it has.
         slots: Its slot just after that row.
         descriptors: [tracks, width]: the mean of its latest rows'.
     """
 
     rows: np.ndarray
-    lengths: np.ndarray
     slots: Slots
     descriptors: np.ndarray
-
-    def take(self, which: np.ndarray) -> Self:
-        """The ends with these indices."""
-        return type(self)(
-            self.rows[which], self.lengths[which], self.slots.take(which), self.descriptors[which]
-        )
 
 
 def ends_of(
@@ -125,7 +105,7 @@ def ends_of(
 ) -> Ends:
     """The ends of the tracks that `slots_along` would follow, from their last `RECALLED` rows."""
     tracks = from_links(links, len(times))
-    before, after = sightings_around(tracks)
+    after = sightings_around(tracks)[1]
     rows, near = np.flatnonzero(after == 0), np.flatnonzero(after < RECALLED)
     places = np.full(len(times), -1)
     places[near] = np.arange(len(near))
@@ -134,4 +114,4 @@ def ends_of(
     slots = slots_along(times[near], seen.part(near), strength[near], recent, common)
     shares = 1 / np.bincount(tracks[near])[tracks[near]].astype(np.float32)
     means = csr_array((shares, (tracks[near], near)), (len(rows), len(times))) @ seen.descriptors
-    return Ends(rows, before[rows] + 1, slots.take(places[rows]), means[tracks[rows]])
+    return Ends(rows, slots.take(places[rows]), means[tracks[rows]])

@@ -19,17 +19,12 @@ class Prior:
     """Weights that suit any table.
 
     Attributes:
-        arrays: Those of the step's `aligner/` and of hindsight's `joiner/`, and `forecast/heads`
+        arrays: Those of the step's `aligner/`, and `forecast/heads`
             [BASIS, terms, 4]: for a position, a size, another feature, and one without a position.
     """
 
     def __init__(self, arrays: Mapping[str, np.ndarray]) -> None:
         self.arrays, self.network = dict(arrays), Network(named(arrays, "aligner"))
-
-    @functools.cached_property
-    def joiner(self) -> Network:
-        """The network that joins tracklets."""
-        return Network(named(self.arrays, "joiner"))
 
     def weights(self, layout: Layout, still: bool) -> dict[str, np.ndarray]:
         """The aligner and the forecast of a `Step`, before any tuning."""

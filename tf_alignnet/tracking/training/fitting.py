@@ -25,7 +25,7 @@ from tf_alignnet.tracking.training.links import nearest_links
 from tf_alignnet.tracking.training.sample import Excerpt, excerpt
 from tf_alignnet.tracking.training.scales import Scales, is_distinct, measure_scales
 
-EXAMPLES_A_STEP = 20
+_EXAMPLES_A_STEP = 20
 
 
 class Findings(NamedTuple):
@@ -100,7 +100,7 @@ def fit(
     if not steps or fitted.findings.still or fitted.findings.links < FEWEST_LINKS:
         return fitted._replace(step=step)
 
-    examples = steps * EXAMPLES_A_STEP
+    examples = steps * _EXAMPLES_A_STEP
     rows, known = lesson.recording.rows, detections.known_ids[lesson.recording.rows]
     if labels is None:
         step = tuned(step, lesson, prior, None, examples, rng)

@@ -1,0 +1,189 @@
+"""Cuts tracks where the two passes are unsure or disagree, and joins the tracklets again."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit
+
+from tf_alignnet.tracking.cues import camera
+from tf_alignnet.tracking.cues.appearance import ANYWHERE
+from tf_alignnet.tracking.cues.catalogue import Cues
+from tf_alignnet.tracking.features.labels import Labels, gaps_of, ids_of, links_of
+from tf_alignnet.tracking.hindsight.refinement.absences import Absences
+from tf_alignnet.tracking.hindsight.refinement.evidence import BANDS, FEWEST_EXAMPLES
+from tf_alignnet.tracking.hindsight.refinement.network import TrackletAligner, cut
+from tf_alignnet.tracking.hindsight.refinement.tracklets import Ends, Tracklets
+from tf_alignnet.tracking.hindsight.rows import Rows, Rule
+from tf_alignnet.tracking.maths.matching import best_events, event_log_odds
+from tf_alignnet.tracking.maths.neighbours import nearest_in_frame
+
+# A link between successive frames stands if it is so sure. One over a gap teaches if it is so sure.
+_STANDS, _TEACHES = 0.99, 0.9
+# Gaps up to each of these, and then all, are joined where a link's log-odds are over `_CLEAR`.
+# Longer tracklets then tell more about the rest, which a last assignment decides.
+_LEVELS, _CLEAR = (3, 30), 4.0
+# A tail is offered so many nearest heads in each span of frames.
+_CANDIDATES = 6
+# The nats in favour of a link that one of the online passes made.
+_VOTE = 1.0
+# In a closed population nothing comes or goes, so a link is made unless it is this much worse.
+_LAST_RESORT = 50.0
+# Features are reduced to so many, from about so many rows. A feature's noise is taken as at least
+# this share of its spread.
+_MOST_FEATURES, _ROWS_SAMPLED, _LEAST_NOISE = 16, 4000, 0.02
+# Pairs are scored this many at a time, which keeps the memory flat.
+_PAIRS_A_PART = 20_000
+
+
+class Terms(NamedTuple):
+    """What is known of links apart from the rows' motion.
+
+    Attributes:
+        allows: Which links may be made.
+        cues: The step's.
+        descriptors: [rows, width]: what those make of each row.
+        longest: The longest gap that is cut or joined.
+        closed: Whether the population is.
+        cluttered: Whether the rows are a detector's, whose boxes deform where they overlap.
+    """
+
+    allows: Rule
+    cues: Cues
+    descriptors: np.ndarray
+    longest: int
+    closed: bool
+    cluttered: bool
+
+
+def rejoin(
+    rows: Rows,
+    forwards: Labels,
+    backwards: Labels,
+    terms: Terms,
+    steps: int,
+    rng: np.random.Generator,
+) -> Labels:
+    """New tracks for rows that all have an id. With too few links to learn from, `forwards`.
+
+    Args:
+        rows: All rows.
+        forwards: From the online tracker.
+        backwards: From the same, given the frames in reverse.
+        terms: What else is known.
+        steps: The tracker's, which set the length of the tracklet aligner's training.
+        rng: Seeds the training.
+    """
+    times, crowding = rows.times, rows.crowding() * terms.cluttered
+    links, teaching = _standing_and_teaching(times, forwards, backwards, terms.longest)
+    if len(teaching) < FEWEST_EXAMPLES:
+        return forwards
+    position = rows.position - camera.path(times, rows.position, forwards.ids)[times]
+    rows = rows._replace(position=position, features=_main_axes(rows.features, teaching))
+    trusted = Tracklets(rows, ids_of(times, teaching), crowding)
+    if len(cuts := cut(trusted, terms.longest, rng)) < FEWEST_EXAMPLES:
+        return forwards
+    # Tracklets grow as they are joined.
+    lengths = np.bincount(ids_of(times, links))
+    aligner = TrackletAligner(
+        rows, trusted, cuts, np.append(lengths, 3 * lengths), steps=steps, rng=rng
+    )
+    judge, confidence = (
+        _Judge(aligner, times, (forwards, backwards), terms),
+        forwards.confidence.copy(),
+    )
+
+    for level in (*(level for level in _LEVELS if level < terms.longest), terms.longest, None):
+        tracklets = Tracklets(rows, ids_of(times, links), crowding)
+        confidence[tracklets.order[tracklets.firsts]] = 1
+        offered, gains = judge.offers(tracklets)
+        sources, targets = offered.T
+        odds = event_log_odds(sources, [targets], gains, len(times))
+        if level is not None:
+            gains *= (odds > _CLEAR) & (gaps_of(times, offered) <= level)
+        elif terms.closed:
+            gains += _LAST_RESORT
+        chosen = best_events(np.column_stack([sources, len(times) + targets]), gains)
+        links = np.vstack([links, offered[chosen]])
+        np.subtract.at(confidence, targets, expit(odds))
+        confidence[targets[chosen]] = expit(odds[chosen])
+    return Labels(ids_of(times, links), confidence.clip(0, 1))
+
+
+def _standing_and_teaching(
+    times: np.ndarray, forwards: Labels, backwards: Labels, longest: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Of the online links, those that are not cut, and those that the aligner learns from."""
+    links = links_of(times, forwards.ids)
+    sure, gaps = forwards.confidence[links[:, 1]], gaps_of(times, links)
+    agreed = backwards.ids[links[:, 0]] == backwards.ids[links[:, 1]]
+    stands = (agreed & (gaps == 1) & (sure > _STANDS)) | (gaps > longest)
+    teaches = agreed & (gaps <= longest) & ((gaps == 1) | (sure > _TEACHES))
+    return links[stands], links[teaches]
+
+
+class _Judge:
+    """Weighs links between tracklets: by the `aligner`, the gap, the two `passes` and the cues."""
+
+    def __init__(
+        self,
+        aligner: TrackletAligner,
+        times: np.ndarray,
+        passes: tuple[Labels, Labels],
+        terms: Terms,
+    ) -> None:
+        self._aligner, self._terms = aligner, terms
+        self._absences = Absences(times, passes[0].ids, terms.longest)
+        self._nexts = np.full((len(passes), len(times)), -1)
+        for nexts, labels in zip(self._nexts, passes, strict=True):
+            sources, targets = links_of(times, labels.ids).T
+            nexts[sources] = targets
+
+    def offers(self, tracklets: Tracklets) -> tuple[np.ndarray, np.ndarray]:
+        """Links [links, 2] from one tracklet's last row to another's first, and their gains."""
+        terms, tails, heads = self._terms, tracklets.tails(), tracklets.heads()
+        pairs = _candidates(tails, heads, self._nexts, terms.longest)
+        pairs = pairs[terms.allows(tails.rows[pairs[:, 0]], heads.rows[pairs[:, 1]])]
+        sources, targets = tails.rows[pairs[:, 0]], heads.rows[pairs[:, 1]]
+        gains = self._absences.log_odds(sources, targets)
+        gains += _VOTE * (self._nexts[:, sources] == targets).sum(axis=0)
+        before, after = (
+            tracklets.means(terms.descriptors, x) for x in (tracklets.lasts, tracklets.firsts)
+        )
+        for start in range(0, len(pairs), _PAIRS_A_PART):
+            part = slice(start, start + _PAIRS_A_PART)
+            tail, head = pairs[part].T
+            gains[part] += self._aligner.scores(tails.take(tail), heads.take(head))
+            looks = terms.cues.log_ratio(before[tail], after[head])[:, 0]
+            gains[part] = (
+                np.maximum(gains[part], -ANYWHERE) + looks if terms.cues.width else gains[part]
+            )
+        return np.column_stack([sources, targets]), gains
+
+
+def _candidates(tails: Ends, heads: Ends, nexts: np.ndarray, longest: int) -> np.ndarray:
+    """int [pairs, 2]: each tail with the nearest heads at every scale of gap, and its `nexts`."""
+    at_rows = np.full(nexts.shape[1] + 1, -1)
+    at_rows[heads.rows] = np.arange(len(heads.rows))
+    offered = [at_rows[nexts[:, tails.rows]].T]
+    for first, last in zip([1, *BANDS + 1], BANDS, strict=False):
+        # Frames are pooled in spans as long as the band, which then reaches into two of them.
+        span, places = last - first + 1, tails.forecast(first)
+        for gap in {first, last} if first <= longest else ():
+            at = (tails.times + gap) // span
+            near, _ = nearest_in_frame(heads.times // span, heads.place, at, places, _CANDIDATES)
+            offered.append(near)
+    found = np.sort(np.hstack(offered), axis=1)
+    gaps = heads.times[found] - tails.times[:, None]
+    fits = (np.diff(found, axis=1, prepend=-1) > 0) & (gaps > 0) & (gaps <= longest)
+    return np.column_stack([np.nonzero(fits)[0], found[fits]])
+
+
+def _main_axes(features: np.ndarray, links: np.ndarray) -> np.ndarray:
+    """The directions in which objects differ most, in units of the change along `links`."""
+    before, after = features[links[:: len(links) // _ROWS_SAMPLED + 1].T]
+    noise = np.abs(after - before).mean(axis=0) + _LEAST_NOISE * features.std(axis=0)
+    features = (features - before.mean(axis=0)) / noise
+    if features.shape[1] <= _MOST_FEATURES:
+        return features
+    sample = (before - before.mean(axis=0)) / noise
+    return features @ np.linalg.eigh(sample.T @ sample)[1][:, -_MOST_FEATURES:]
