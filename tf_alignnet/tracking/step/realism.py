@@ -5,7 +5,11 @@ The numbers were chosen on the benchmark's development half.
 
 from collections.abc import Mapping
 
+import numpy as np
+
 from tf_alignnet.tracking.cues.lifetimes import FACTS
+from tf_alignnet.tracking.cues.motion import MEAN_TERMS
+from tf_alignnet.tracking.features.layout import Layout
 from tf_alignnet.tracking.maths.backends import Array, backend
 from tf_alignnet.tracking.step.encoder import is_outside, log_ratios
 from tf_alignnet.tracking.step.frame import Frame, Offers
@@ -17,6 +21,16 @@ _SUSPICION = 4.0
 _BY_AGE = 0.55
 # Births are rare from this log of the rows for each, and very rare a nat later.
 _RARE = 5.0
+# Without clutter, the logs of the scales of position, size and other features are off by so much.
+_WIDER = (-0.2, 0.4, 0.4)
+
+
+def widened(head: np.ndarray, layout: Layout) -> np.ndarray:
+    """A tuned forecast's `head`, for a table without clutter. Sure links understate how much
+    sizes and features change, so where there are any, they count for less against the position."""
+    head = head.copy()
+    head[0, len(MEAN_TERMS)] += layout.per_feature(*_WIDER) * (0 < layout.position < layout.width)
+    return head
 
 
 def by_age(log_ages: Array, weights: Mapping[str, Array]) -> Array:

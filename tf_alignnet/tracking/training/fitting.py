@@ -18,6 +18,7 @@ from tf_alignnet.tracking.maths.backends import single
 from tf_alignnet.tracking.maths.densities import FEWEST_LINKS
 from tf_alignnet.tracking.step import stream
 from tf_alignnet.tracking.step.form import Form
+from tf_alignnet.tracking.step.realism import widened
 from tf_alignnet.tracking.step.shipped import Prior, shipped
 from tf_alignnet.tracking.step.step import Step
 from tf_alignnet.tracking.training import forecasts, nearest
@@ -107,6 +108,8 @@ def fit(
     found = stream.link(step, lesson.recording) if labels is None else labels.take(rows)
     found = _presumed(step, lesson, found, known)
     step = tuned(step, lesson, prior, found, examples, rng)
+    if step.clutter is None:
+        step = step.changed({"forecast/head": widened(step.weights["forecast/head"], step.layout)})
     return fitted._replace(step=step, findings=fitted.findings._replace(trained=True))
 
 
