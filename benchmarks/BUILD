@@ -21,9 +21,7 @@ python_library(
         "photos.score",
         "speed",
         "track",
-        "track_proofreading",
         "track_scaling",
-        "track_unseen",
         "video.score",
     ]
 ]

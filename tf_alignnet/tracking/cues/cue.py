@@ -1,12 +1,12 @@
 """What a cue is that tells objects apart by their own columns, whatever their motion."""
 
-from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from alignnet_io.detections import Columns
 from tf_alignnet.tracking.features.recordings import Recording
+from tf_alignnet.tracking.features.scaling import Measured
 from tf_alignnet.tracking.maths.backends import Array
 
 
@@ -14,13 +14,11 @@ class Sample(NamedTuple):
     """What a cue is measured on.
 
     Attributes:
-        columns: The roles.
         recording: Rows that are real objects.
-        tracklets: int [rows]: the rows that sure links join have one number.
+        tracklets: int [rows]: the rows that certain links join have one number.
         still: Whether every object keeps its place.
     """
 
-    columns: Columns
     recording: Recording
     tracklets: np.ndarray
     still: bool
@@ -30,24 +28,22 @@ class Evidence(NamedTuple):
     """What a cue is worth in one table.
 
     Attributes:
-        weights: Its weights, by name. There is at least one.
+        width: That of its descriptors.
+        weights: Its weights, by name.
         decisive: Whether it can bring an object back by itself, after any absence.
     """
 
-    weights: dict[str, np.ndarray]
+    width: int
+    weights: dict[str, Any]
     decisive: bool = False
 
 
-class Cue:
+class Cue(Measured):
     """Gives each row a descriptor of `width` numbers. A track keeps the mean of its rows'."""
 
-    def __init__(self, columns: Columns, weights: Mapping[str, Array]):
-        self.places, self.weights = columns.places(self.reads(columns)), weights
-
-    @property
-    def width(self) -> int:
-        """That of a descriptor."""
-        raise NotImplementedError
+    def __init__(self, columns: Columns, width: int):
+        super().__init__()
+        self.places, self.width = columns.places(self.reads(columns)), width
 
     @staticmethod
     def reads(columns: Columns) -> tuple[str, ...]:
@@ -63,8 +59,8 @@ class Cue:
         """The descriptors, float32 [rows, width]. A row whose values are unknown has zeros."""
         raise NotImplementedError
 
-    def log_ratio(self, remembered: Array, found: Array) -> Array:
-        """[links]: the nats for one object against two, by each link's two descriptors."""
+    def weigh(self, gains: Array, remembered: Array, found: Array) -> Array:
+        """The `gains` [links] in nats, given each link's earlier and later descriptor."""
         raise NotImplementedError
 
     def likeness(self, remembered: Array, found: Array) -> Array | None:

@@ -1,32 +1,28 @@
-"""From a table to a step: calibrates on an excerpt, and tunes the prior on its own tracks."""
+"""From a table to a trained model: calibrates on an excerpt, and then learns from it."""
 
 import dataclasses
 import hashlib
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from alignnet_io.detections import Columns, Detections
-from tf_alignnet.tracking.cues import catalogue, clutter, lifetimes, motion
-from tf_alignnet.tracking.cues.cue import Sample
+from tf_alignnet.tracking.cues import catalogue, clutter
+from tf_alignnet.tracking.cues.cue import Evidence, Sample
+from tf_alignnet.tracking.cues.lifetimes import USUAL_MAX_AGE
 from tf_alignnet.tracking.features.geometry import other_names
-from tf_alignnet.tracking.features.labels import Labels, links_of
-from tf_alignnet.tracking.features.layout import Seen
-from tf_alignnet.tracking.features.recordings import Recording
-from tf_alignnet.tracking.hindsight.known import reconciled
-from tf_alignnet.tracking.maths.backends import single
-from tf_alignnet.tracking.maths.densities import FEWEST_LINKS
-from tf_alignnet.tracking.step import stream
-from tf_alignnet.tracking.step.form import Form
-from tf_alignnet.tracking.step.realism import widened
-from tf_alignnet.tracking.step.shipped import Prior, shipped
+from tf_alignnet.tracking.features.layout import UNSCORED, Seen
+from tf_alignnet.tracking.step.model import TrackingModel
 from tf_alignnet.tracking.step.step import Step
-from tf_alignnet.tracking.training import forecasts, nearest
+from tf_alignnet.tracking.training import rounds
 from tf_alignnet.tracking.training.links import nearest_links
 from tf_alignnet.tracking.training.sample import Excerpt, excerpt
 from tf_alignnet.tracking.training.scales import Scales, is_distinct, measure_scales
 
-_EXAMPLES_A_STEP = 20
+# With fewer certain links than this, the model stays at its prior.
+_FEWEST_LINKS = 100
+# A spread of scores that makes `min_confidence` a step.
+_SHARP = 1e-30
 
 
 class Findings(NamedTuple):
@@ -34,9 +30,9 @@ class Findings(NamedTuple):
 
     Attributes:
         links: How many links between successive frames were certain.
-        trained: Whether the prior was tuned.
+        trained: Whether those were enough to train on.
         max_age: The longest absence, in frames, that suits an open population; None for any.
-        min_confidence: The least confidence that starts a track at once; None for any.
+        min_confidence: The least confidence that starts a track; None for any.
         useless: The columns that were left out because they do not tell objects apart.
         still: Whether every object keeps its place, which leaves no motion to learn.
         clutter: The share of the rows that seem false or duplicates.
@@ -52,35 +48,39 @@ class Findings(NamedTuple):
 
 
 class Fitted(NamedTuple):
-    """A step that suits a table.
+    """A trained model.
 
     Attributes:
         columns: The roles, with the reasons for which columns are ignored.
         findings: What fitting found.
-        step: The step.
+        model: The model.
         units: Hexadecimal digits that tell its features' units from another fit's.
+        trainer: Its training graphs, which took seconds to trace.
     """
 
     columns: Columns
     findings: Findings
-    step: Step
+    model: TrackingModel
     units: str
+    trainer: rounds.Trainer | None = None
 
 
-class Lesson(NamedTuple):
-    """The rows that a step is tuned on.
+class _Calibration(NamedTuple):
+    """What is measured before any training.
 
     Attributes:
-        recording: An excerpt's rows.
-        seen: The same, as the step reads them.
-        verdict: Each in its own frame.
-        certain: int [links, 2]: the links that need no tracker.
+        scales: Of the real rows.
+        noise: The model of clutter, if there is any.
+        strength: [rows]: `Seen.strength`. A row is real if this is not negative.
+        cues: What each cue is worth.
+        distinct: Whether the features other than position and size tell objects apart.
     """
 
-    recording: Recording
-    seen: Seen
-    verdict: clutter.Verdict
-    certain: np.ndarray
+    scales: Scales
+    noise: clutter.Fit | None
+    strength: np.ndarray
+    cues: dict[str, Evidence]
+    distinct: bool
 
 
 def fit(
@@ -91,142 +91,112 @@ def fit(
     min_confidence: float | None,
     steps: int,
     seed: int,
-    labels: Labels | None = None,
+    spare: Fitted | None = None,
 ) -> Fitted:
-    """A step for an open population. It learns from `labels` [rows], or else from its own."""
-    sample, prior, rng = excerpt(detections, max_age), shipped(), np.random.default_rng(seed)
-    fitted, lesson = calibrated(detections, sample, prior, min_confidence)
-    suited = fitted.findings.max_age if max_age is None else max_age
-    step = fitted.step.limited(suited, max_distance=max_distance)
-    if not steps or fitted.findings.still or fitted.findings.links < FEWEST_LINKS:
-        return fitted._replace(step=step)
+    """Trains a model, for an open population. A `spare` one of the right form is trained anew."""
+    columns, sample = detections.columns, excerpt(detections, max_age)
+    found = _calibrate(sample, columns, min_confidence)
+    scales, rng = found.scales, np.random.default_rng(seed)
+    model, trainer = _model_for(columns, found, spare)
+    # Times count in frames of the usual length.
+    tick = 1.0 if detections.counts_frames else sample.interval
+    threshold = [-np.inf if min_confidence is None else min_confidence, _SHARP]
+    model.step.scaling.assign(stride=sample.interval, tick=tick, threshold=threshold)
+    _assign(model.step, found)
 
-    examples = steps * _EXAMPLES_A_STEP
-    rows, known = lesson.recording.rows, detections.known_ids[lesson.recording.rows]
-    if labels is None:
-        step = tuned(step, lesson, prior, None, examples, rng)
-    found = stream.link(step, lesson.recording) if labels is None else labels.take(rows)
-    found = _presumed(step, lesson, found, known)
-    step = tuned(step, lesson, prior, found, examples, rng)
-    if step.clutter is None:
-        step = step.changed({"forecast/head": widened(step.weights["forecast/head"], step.layout)})
-    return fitted._replace(step=step, findings=fitted.findings._replace(trained=True))
+    ageless = found.distinct or scales.still or any(cue.decisive for cue in found.cues.values())
+    suited = None if ageless else round(USUAL_MAX_AGE * sample.interval / tick)
+    # Training replays broken tracks, which a closed population would have no room for.
+    model.step.constrain(suited if max_age is None else max_age, max_distance=max_distance)
+    horizon = min(model.step.constraints.longest, USUAL_MAX_AGE, sample.span / sample.interval / 2)
+    model.step.scaling.assign(horizon=max(horizon, 2.0))
 
-
-def calibrated(
-    detections: Detections, sample: Excerpt, prior: Prior, min_confidence: float | None
-) -> tuple[Fitted, Lesson]:
-    """The `prior` in the table's units, with its clutter and its cues; and the rest to learn."""
-    columns, recording = detections.columns, sample.recording
-    roles = dataclasses.replace(columns, ignored={})
-    timing = {
-        "stride": sample.interval,
-        "tick": 1.0 if detections.counts_frames else sample.interval,
-    }
-
-    def measured(real: np.ndarray, noise: dict[str, np.ndarray]) -> tuple[Step, Scales]:
-        ranks, animate = recording.where(real).ranks, bool(columns.axes)  # Limbs are no furniture.
-        scales = measure_scales(sample.raw[real], ranks, sample.groups, animate=animate)
-        units = {"centre": scales.centre, "projection": scales.projection, **timing}
-        weights = _under("scaling", units | {"spread": single(scales.spread)})
-        weights |= _under("clutter", noise) | prior.weights(scales.layout, scales.still)
-        weights |= _under("lifetimes", lifetimes.census(ranks))
-        return Step(
-            Form(columns=roles, layout=scales.layout, still=scales.still), weights, prior.network
-        ), scales
-
-    real = np.ones(len(sample.raw), bool)
-    step, scales = measured(real, {})
-    seen = step.read(recording.inputs)
-    links = nearest_links(seen.values, recording.ranks, scales.layout.position)
-    if noise := clutter.fit(recording, seen, links, step.scaling, min_confidence):
-        step = step.changed(_under("clutter", noise))
-    verdict = stream.judge(step, recording)
-    if (
-        noise
-        and (likely := verdict.realness[:, 0] >= clutter.LIKELY_REAL).any()
-        and not likely.all()
-    ):
-        step, scales = measured(real := likely, noise)
-        verdict = verdict if step.layout.boxes else stream.judge(step, recording)
-
-    objects = recording.where(real)
-    cues = catalogue.measure(Sample(columns, objects, scales.tracklets, scales.still))
-    for name, evidence in cues.items():
-        step = step.changed(_under(name, evidence.weights))
-    seen, layout = step.read(recording.inputs), step.layout
-    appearance = seen.values[real, layout.position + layout.size :]
-    step = step.changed(distinct=is_distinct(appearance, objects.ranks, scales.tracklets))
-    ageless = scales.still or step.form.distinct or any(cue.decisive for cue in cues.values())
-    certain = np.flatnonzero(real)[links_of(objects.ranks, scales.tracklets)]
+    rounds.initialise(model.step, distinct=found.distinct, still=scales.still, rng=rng)
+    links = len(scales.tracklets) - len(np.unique(scales.tracklets))
+    if trained := steps > 0 and not scales.still and links >= _FEWEST_LINKS:
+        trainer = trainer or rounds.Trainer(model)
+        trainer.fit(
+            sample.recording,
+            scales.tracklets,
+            strength=found.strength,
+            distinct=found.distinct,
+            steps=steps,
+            rng=rng,
+        )
+    least, share = (
+        found.noise.least_score if found.noise else None,
+        float(np.mean(found.strength < 0)),
+    )
     findings = Findings(
-        links=len(certain),
-        trained=False,
-        max_age=None
-        if ageless
-        else round(motion.USUAL_MAX_AGE * timing["stride"] / timing["tick"]),
-        min_confidence=_least_score(step, seen, min_confidence),
-        useless=_useless(columns, step),
-        still=scales.still,
-        clutter=float(np.mean(verdict.realness < clutter.LIKELY_REAL)),
+        links, trained, suited, least, _useless(columns, found), scales.still, share
     )
     units = hashlib.sha256(scales.centre.tobytes() + scales.projection.tobytes()).hexdigest()
-    return Fitted(columns, findings, step, units), Lesson(recording, seen, verdict, certain)
+    return Fitted(columns, findings, model, units, trainer)
 
 
-def tuned(
-    step: Step,
-    lesson: Lesson,
-    prior: Prior,
-    labels: Labels | None,
-    examples: int,
-    rng: np.random.Generator,
-) -> Step:
-    """The step with the forecast and the lifetimes of these tracks, or of the certain links."""
-    recording, seen, verdict, links = lesson
-    times, weights = recording.frames[recording.ranks] / step.scaling.stride, {}
-    times = times - times[0]
-    if labels is not None:
-        links, tracked = links_of(times, labels.ids), labels.ids >= 0
-        links = links[labels.confidence[links[:, 1]] >= 0.5]
-        longest = min(step.form.longest, motion.USUAL_MAX_AGE + 1.5)
-        known = step.weights["lifetimes/facts"], times[tracked], labels.take(tracked)
-        weights["lifetimes/facts"] = lifetimes.with_tracks(*known, longest)
-    if not len(links):
-        return step.changed(weights)
-    drawn, shaky = forecasts.draw(
-        step.forecast, times, seen, verdict.strength, links, examples, rng
+def _calibrate(sample: Excerpt, columns: Columns, min_confidence: float | None) -> _Calibration:
+    recording, raw = sample.recording, sample.raw
+    animate = bool(columns.axes)  # What has keypoints has limbs.
+    scales = measure_scales(raw, recording.ranks, sample.groups, animate=animate)
+    noise = _fit_clutter(sample, scales, columns, min_confidence)
+    strength = np.ones(len(raw)) if noise is None else np.maximum(noise.strength, -1)
+    if (strength < 0).all():
+        strength[:] = 0
+    elif not (real := strength >= 0).all():
+        recording, raw = recording.where(real), raw[real]
+        scales = measure_scales(raw, recording.ranks, sample.groups, animate=animate)
+    appearance = scales.of(raw)[:, scales.layout.position + scales.layout.size :]
+    cues = catalogue.measure(columns, Sample(recording, scales.tracklets, scales.still))
+    distinct = is_distinct(appearance, recording.ranks, scales.tracklets)
+    return _Calibration(scales, noise, strength, cues, distinct)
+
+
+def _fit_clutter(
+    sample: Excerpt, scales: Scales, columns: Columns, min_confidence: float | None
+) -> clutter.Fit | None:
+    recording, values = sample.recording, scales.of(sample.raw)
+    scores = recording.inputs[:, -1:] if columns.confidence else np.full((len(values), 1), np.nan)
+    seen = Seen(
+        values,
+        None,
+        None,
+        np.ones(len(values), bool),
+        np.where(np.isfinite(scores), scores, UNSCORED),
     )
-    start = prior.weights(step.layout, still=False)["forecast/head"]
-    weights["forecast/head"] = forecasts.fitted_head(drawn, start, step.layout.groups)
-    return step.changed(weights, shaky=shaky)
+    links = nearest_links(values, recording.ranks, scales.layout.position)
+    return clutter.fit(recording, seen, links, scales.layout, scales.box_units, min_confidence)
 
 
-def _presumed(step: Step, lesson: Lesson, labels: Labels, known: np.ndarray) -> Labels:
-    """These `labels` or any likelier ones, as far as the `known` ids [rows] allow."""
-    ranks, tracked = lesson.recording.ranks, labels.ids >= 0
-    places = lesson.seen.values[tracked, : step.layout.position]
-    if plain := nearest.likelier(ranks[tracked], places, labels.take(tracked)):
-        labels.ids[tracked], labels.confidence[tracked] = plain
-    return reconciled(labels.only(tracked), known, ranks)
+def _model_for(
+    columns: Columns, found: _Calibration, spare: Fitted | None
+) -> tuple[TrackingModel, rounds.Trainer | None]:
+    form: dict[str, Any] = {
+        "columns": dataclasses.replace(columns, ignored={}).get_config(),
+        "layout": list(dataclasses.astuple(found.scales.layout)),
+        "cues": {name: cue.width for name, cue in found.cues.items()},
+        "cluttered": found.noise is not None,
+        "constraints": {},
+    }
+    if spare is not None and spare.model.get_config() | {"constraints": {}} == form:
+        return spare.model, spare.trainer
+    return TrackingModel(**form), None
 
 
-def _under(part: str, weights: dict) -> dict[str, np.ndarray]:
-    return {f"{part}/{name}": np.asarray(value) for name, value in weights.items()}
+def _assign(step: Step, found: _Calibration) -> None:
+    scales = found.scales
+    step.scaling.assign(centre=scales.centre, projection=scales.projection, spread=scales.spread)
+    if scales.layout.boxes:
+        step.scaling.assign(box_units=scales.box_units)
+    for name, cue in found.cues.items():
+        step.cues.members[name].assign(**cue.weights)
+    if step.clutter and found.noise:
+        step.clutter.assign(**found.noise.weights)
 
 
-def _least_score(step: Step, seen: Seen, given: float | None) -> float | None:
-    """What a detection that overlaps no other needs to start a track, if some rows have less."""
-    if given is not None or step.clutter is None or step.form.columns.confidence is None:
-        return given
-    enough = step.clutter.realness(seen.score, 0 * seen.values[:, :1]) >= clutter.LIKELY_REAL
-    return None if enough.all() else float(seen.score[enough].min(initial=seen.score.max()))
-
-
-def _useless(columns: Columns, step: Step) -> list[str]:
+def _useless(columns: Columns, found: _Calibration) -> list[str]:
     """The columns of size, appearance and cues that nothing is made from."""
-    names, projection = (*columns.size, *other_names(columns)), step.scaling.projection
+    names, projection = (*columns.size, *other_names(columns)), found.scales.projection
     rows = zip(names, projection[len(projection) - len(names) :], strict=True)
     useless = [name for name, row in rows if not row.any() and name not in columns.position]
-    unused = (kind for name, kind in catalogue.CUES.items() if name not in step.cues.members)
+    unused = (kind for name, kind in catalogue.CUES.items() if name not in found.cues)
     return useless + [name for kind in unused for name in kind.reads(columns)]

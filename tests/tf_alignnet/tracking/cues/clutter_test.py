@@ -45,7 +45,7 @@ def test_duplicates_without_scores_start_no_tracks(untrained):
     table = detected(boxes=False).query("x < 400").drop(columns="score")
     tracks = untrained.fit(table).track(table)
     assert tracks["track_id"].max() == 5
-    assert (tracks["track_id"] >= 0).sum() >= 350
+    assert (tracks["track_id"] >= 0).sum() > 350
     assert "seem false or duplicates" in untrained.describe()
 
 

@@ -10,9 +10,9 @@ from tf_alignnet.tracking.cues.clutter import without_false_tracks
 from tf_alignnet.tracking.features.labels import Labels, links_of, renumbered
 from tf_alignnet.tracking.hindsight.refinement.joining import Terms, rejoin
 from tf_alignnet.tracking.hindsight.refinement.network import TrackletAligner, cut
-from tf_alignnet.tracking.hindsight.refinement.tracklets import USUAL_MEAN, Tracklets
 from tf_alignnet.tracking.hindsight.refinement.weak_rows import with_weak_rows
 from tf_alignnet.tracking.hindsight.rows import Rows
+from tf_alignnet.tracking.hindsight.tracklets import USUAL_MEAN, Tracklets
 
 
 def scene(objects=6, frames=200, seed=0):

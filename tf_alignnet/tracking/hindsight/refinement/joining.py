@@ -6,14 +6,13 @@ import numpy as np
 from scipy.special import expit
 
 from tf_alignnet.tracking.cues import camera
-from tf_alignnet.tracking.cues.appearance import ANYWHERE
 from tf_alignnet.tracking.cues.catalogue import Cues
 from tf_alignnet.tracking.features.labels import Labels, gaps_of, ids_of, links_of
 from tf_alignnet.tracking.hindsight.refinement.absences import Absences
 from tf_alignnet.tracking.hindsight.refinement.evidence import BANDS, FEWEST_EXAMPLES
 from tf_alignnet.tracking.hindsight.refinement.network import TrackletAligner, cut
-from tf_alignnet.tracking.hindsight.refinement.tracklets import Ends, Tracklets
 from tf_alignnet.tracking.hindsight.rows import Rows, Rule
+from tf_alignnet.tracking.hindsight.tracklets import Ends, Tracklets
 from tf_alignnet.tracking.maths.matching import best_events, event_log_odds
 from tf_alignnet.tracking.maths.neighbours import nearest_in_frame
 
@@ -40,7 +39,7 @@ class Terms(NamedTuple):
 
     Attributes:
         allows: Which links may be made.
-        cues: The step's.
+        cues: The `snapshot` of the online tracker's.
         descriptors: [rows, width]: what those make of each row.
         longest: The longest gap that is cut or joined.
         closed: Whether the population is.
@@ -70,7 +69,7 @@ def rejoin(
         forwards: From the online tracker.
         backwards: From the same, given the frames in reverse.
         terms: What else is known.
-        steps: The tracker's, which set the length of the tracklet aligner's training.
+        steps: Of the online tracker's training, which set the tracklet aligner's.
         rng: Seeds the training.
     """
     times, crowding = rows.times, rows.crowding() * terms.cluttered
@@ -153,10 +152,7 @@ class _Judge:
             part = slice(start, start + _PAIRS_A_PART)
             tail, head = pairs[part].T
             gains[part] += self._aligner.scores(tails.take(tail), heads.take(head))
-            looks = terms.cues.log_ratio(before[tail], after[head])[:, 0]
-            gains[part] = (
-                np.maximum(gains[part], -ANYWHERE) + looks if terms.cues.width else gains[part]
-            )
+            gains[part] = terms.cues.weigh(gains[part], before[tail], after[head])
         return np.column_stack([sources, targets]), gains
 
 

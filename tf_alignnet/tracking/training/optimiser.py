@@ -1,4 +1,4 @@
-"""How the tracklets' network starts, and the schedule on which it learns."""
+"""How the tracker's small networks start, and the schedule on which they learn."""
 
 from collections.abc import Callable, Sequence
 
