@@ -71,7 +71,7 @@ def test_training_on_own_files_learns_their_words_and_keeps_its_english(
     [
         (["--scenes=a.json"], "--scenes and --questions go together"),
         (["--scenes=a", "--questions=b", "--dataset=gqa_style"], "With --scenes, drop it"),
-        (["--start_from=pretrained", "--machine=published"], "needs --start_from=scratch"),
+        (["--start_from=pretrained", "--machine=question_only"], "needs --start_from=scratch"),
         (["--machine=tree", "--notagger"], "does not go with --tagger=False"),
         (["--start_from=nowhere"], "nowhere holds no Neural State Machine"),
     ],
