@@ -32,7 +32,7 @@ def test_every_command_that_it_shows_is_accepted(monkeypatch, capsys):
 
 
 def test_the_guide_trains_a_slot_encoder_and_the_aligner_through_the_memory(monkeypatch, tmp_path):
-    page = (processes.ROOT / "docs/sequences.md").read_text()
+    page = (processes.ROOT / "docs/keras.md").read_text()
     [code] = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
     quick = functools.partial(an.AlignNet.from_sequences, steps=20)
     monkeypatch.setattr(an.AlignNet, "from_sequences", quick)
