@@ -11,16 +11,17 @@ from numpy.typing import ArrayLike
 from alignnet_io.export import limits
 from alignnet_io.export.checks import Input, bounded
 from alignnet_io.slots import Source, read_videos
-from tf_alignnet import alignment, arrays, learned_placement, links
+from tf_alignnet import alignment
 from tf_alignnet.alignment import Alignment
 from tf_alignnet.cores import choices as cores
 from tf_alignnet.encoder import Encoder
 from tf_alignnet.graph import CANDIDATES, PRIOR, bipartite_graph, dense_logits, hidden_states
 from tf_alignnet.keras2 import Model, keras, no_autograph, refuse_xla, tfgnn
 from tf_alignnet.learning import adaptation, replicas, self_supervision
-from tf_alignnet.limits import Room
 from tf_alignnet.metrics import AlignmentLoss, AlignmentMetrics
 from tf_alignnet.presets import PRESETS, SEQUENCE_PRESET
+from tf_alignnet.sizes import arrays, learned_placement, links
+from tf_alignnet.sizes.limits import Room
 from tf_alignnet.slots import Inputs, Pair, require_choice, require_count
 
 

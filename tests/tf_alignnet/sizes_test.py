@@ -5,8 +5,8 @@ import pytest
 import tensorflow as tf
 
 import tf_alignnet as an
-from tf_alignnet import arrays, limits
 from tf_alignnet.keras2 import keras
+from tf_alignnet.sizes import arrays, limits
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from alignnet_io.export import limits
 from tf_alignnet.alignment import Alignment
-from tf_alignnet.limits import RESULT
+from tf_alignnet.sizes.limits import RESULT
 from tf_alignnet.slots import checked_array
 
 _NAMES = ("before", "before_mask", "after", "after_mask", "candidates")
