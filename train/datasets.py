@@ -3,6 +3,7 @@
 import contextlib
 import fcntl
 import functools
+import io
 import os
 import sys
 from pathlib import Path
@@ -44,7 +45,8 @@ def prepare(name: str, data_dir: str | None, **arguments: Any) -> tfds.core.Data
         print(f"Generating {name} in {builder.data_dir}, once.", file=sys.stderr)
         if not sys.stderr.isatty():
             tfds.disable_progress_bar()
-        with contextlib.redirect_stdout(sys.stderr), outputs.writing(builder.data_path.parent):
+        # TFDS prints that it is "Downloading", which is never so.
+        with contextlib.redirect_stdout(io.StringIO()), outputs.writing(builder.data_path.parent):
             builder.download_and_prepare()
     return builder
 

@@ -26,3 +26,9 @@ def test_questions_are_read_after_data_source_has_prepared_the_folder(tmp_path):
     texts = [e["question"].decode() for e in data_source("gqa_style", tmp_path, train_size=20)]
     builder = datasets.prepare("gqa_style", str(tmp_path), train_size=20)
     assert [question.text for _, question in splits.read_split(builder, "train")] == texts
+
+
+def test_generating_takes_one_line_that_does_not_speak_of_a_download(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(Room.BUILDER_CONFIGS[0], "sizes", (3, 1, 1))
+    builder = datasets.prepare("room/spaced", str(tmp_path))
+    assert capsys.readouterr() == ("", f"Generating room/spaced in {builder.data_dir}, once.\n")
