@@ -4,6 +4,8 @@ filegroup(
     srcs = [
         ".bazelversion",
         "BUILD",
+        "CHANGELOG.md",
+        "CONTRIBUTING.md",
         "LICENSE",
         "README.md",
         "bazelw",

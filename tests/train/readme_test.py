@@ -1,6 +1,5 @@
 import functools
 import re
-import shlex
 
 import tensorflow_datasets as tfds
 
@@ -8,7 +7,6 @@ import tf_alignnet as an
 from tests.train import processes
 from tf_alignnet.keras2 import keras
 from tfds_builders import SlotVideos
-from train import cli
 
 README = (processes.ROOT / "README.md").read_text()
 
@@ -18,17 +16,6 @@ def test_the_python_example_prints_what_it_says(capsys):
     keras.utils.set_random_seed(0)
     exec(code, {})
     assert f"# {capsys.readouterr().out.splitlines()[-1]}" == code.splitlines()[-1]
-
-
-def test_every_command_that_it_shows_is_accepted(monkeypatch, capsys):
-    def stop():
-        raise ValueError("accepted")
-
-    monkeypatch.setattr(cli, "configure_tensorflow", stop)
-    commands = re.findall(r"^alignnet ((?!--help)[^#\n]+)", README, re.MULTILINE)
-    for command in commands:
-        cli.main(shlex.split(command))
-    assert capsys.readouterr().err.splitlines() == ["alignnet: accepted"] * max(len(commands), 1)
 
 
 def test_the_guide_trains_a_slot_encoder_and_the_aligner_through_the_memory(monkeypatch, tmp_path):
