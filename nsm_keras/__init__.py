@@ -1,6 +1,6 @@
 """The Neural State Machine (Hudson and Manning, 2019): stepwise reasoning on scene graphs."""
 
-from alignnet_io.scenes import Object, Ontology, Relation, Scene, read_scene
+from alignnet_io.scenes import History, Meeting, Object, Ontology, Relation, Scene, read_scene
 from nsm_keras import keras2  # noqa: F401  (first: it refuses Keras 3)
 from nsm_keras.batches import Batches
 from nsm_keras.data.examples import Example
@@ -20,8 +20,10 @@ from nsm_keras.photos.detector import detect
 from nsm_keras.photos.serving import export_for_photos
 from nsm_keras.saving import load, pretrained, save
 from nsm_keras.serving import export
-from nsm_keras.sightings import Sightings, scene_from_sightings, scene_from_tracks
 from nsm_keras.state_machine import StateMachine
+from nsm_keras.time.interests import Interests
+from nsm_keras.time.sightings import Sightings, scene_from_sightings
+from nsm_keras.time.views import scene_from_tracks
 from nsm_keras.trace import Answer, Step
 from nsm_keras.training import Trainer
 from nsm_keras.tree.batches import TreeBatches
@@ -36,6 +38,9 @@ __all__ = [
     "ConceptTagger",
     "Example",
     "Gold",
+    "History",
+    "Interests",
+    "Meeting",
     "NeuralStateMachine",
     "Object",
     "Ontology",

@@ -1,6 +1,7 @@
 """Streams questions through a model, and scores the answers."""
 
 import itertools
+import warnings
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
@@ -36,7 +37,13 @@ def evaluate(
     while batch := list(itertools.islice(remaining, _BATCH)):
         scenes, questions = zip(*batch, strict=True)
         texts = [question.text for question in questions]
-        answered = (each.predict_answers(scenes, texts) for each in models)
+        given = [question.choices for question in questions]
+        if any(given) and not model.reads_time:
+            warnings.warn(f"The machine {model.machine!r} ignores the choices.", stacklevel=1)
+        answered = (
+            each.predict_answers(scenes, texts, choices=given if each.reads_time else None)
+            for each in models
+        )
         for question, *answers in zip(questions, *answered, strict=True):
             on_answer(question, answers[0])
             if question.answer is None:

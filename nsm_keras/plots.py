@@ -1,11 +1,12 @@
-"""Draws a machine's walk, one panel a step: over the scene graph, or on the photo."""
+"""Draws a machine's walk, one panel a step: on the scene graph, the photo or the video."""
 
+import dataclasses
 import functools
 import math
 import textwrap
 import warnings
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib import colormaps
@@ -19,9 +20,12 @@ from alignnet_io.files import outputs
 from alignnet_io.files.paths import PathLike
 from alignnet_io.files.text import printable
 from alignnet_io.media.photos import Photo, read_photo
-from alignnet_io.scenes import Scene, likeliest
-from nsm_keras.sightings import Sightings
+from alignnet_io.scenes import Box, History, Scene, likeliest
+from alignnet_io.scenes.history import spans_of
 from nsm_keras.trace import Answer, Step
+
+if TYPE_CHECKING:
+    from alignnet_io.media.frames import Video
 
 _COLUMNS = 4
 _PANEL_INCHES, _TITLE_INCHES, _LINE_INCHES, _DOTS_PER_INCH = 3.2, 0.55, 0.2, 110
@@ -39,28 +43,30 @@ def draw_walk(
     answer: Answer | Sequence[Answer],
     *,
     photo: Photo | None = None,
-    sightings: Sightings | None = None,
+    video: "Video | None" = None,
 ) -> Figure:
     """One panel a step, with the objects that it ends on.
+
+    Above them, a scene with time shows when each object was in view.
 
     Args:
         scene: What was asked about.
         answer: One, or several to draw one below the other.
         photo: The scene's. The steps then light up its boxes, in place of the graph's nodes.
-        sightings: Those that the scene was made of. When each id was seen is drawn above.
+        video: Likewise. Each step then shows the frame that it rests on.
     """
     answers = [answer] if isinstance(answer, Answer) else answer
-    draw, aspect = _panels(scene, photo)
+    draw, aspect = _panels(scene, photo, video)
     longest = max(1, *(len(each.trace) for each in answers))
     columns = math.ceil(longest / math.ceil(longest / _COLUMNS))
     rows = [max(1, math.ceil(len(each.trace) / columns)) for each in answers]
     heights = [count * (_PANEL_INCHES * aspect + _TITLE_INCHES) + _TITLE_INCHES for count in rows]
-    if sightings is not None:
+    if scene.history is not None:
         heights.insert(0, 2 * _TITLE_INCHES + _LINE_INCHES * min(len(scene.objects), _ALL_LABELLED))
     figure = Figure((_PANEL_INCHES * columns, sum(heights)), layout="constrained")
     parts = list(figure.subfigures(len(heights), squeeze=False, height_ratios=heights)[:, 0])
-    if sightings is not None:
-        _draw_sightings(parts.pop(0), scene, sightings)
+    if scene.history is not None:
+        _draw_history(parts.pop(0), scene, scene.history)
     for part, each, count in zip(parts, answers, rows, strict=True):
         _draw_answer(part, each, (count, columns), draw)
     return figure
@@ -72,24 +78,34 @@ def save_walk(
     path: PathLike,
     *,
     photo: Photo | None = None,
-    sightings: Sightings | None = None,
+    video: "Video | None" = None,
     overwrite: bool = False,
 ) -> None:
     """Writes what `draw_walk` draws into a file, whose suffix gives the format."""
     with outputs.file(path, overwrite=overwrite) as partial, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure = draw_walk(scene, answer, photo=photo, sightings=sightings)
+        figure = draw_walk(scene, answer, photo=photo, video=video)
         figure.savefig(partial, dpi=_DOTS_PER_INCH)
 
 
-def _panels(scene: Scene, photo: Photo | None) -> tuple[Callable[[Axes, Step], None], float]:
+def _panels(
+    scene: Scene, photo: Photo | None, video: "Video | None"
+) -> tuple[Callable[[Axes, Step], None], float]:
     """What draws a step, and the ratio of a panel's height to its width."""
+    if video is not None and scene.history is not None:
+        aspect = min(video.size[1] / video.size[0], 1.5)
+        return functools.partial(_draw_on_frame, scene, scene.history, video), aspect
     if photo is None:
         return functools.partial(_draw_on_graph, scene, _layout(scene)), 1.0
-    image = Image.fromarray(read_photo(photo))
+    pixels, boxes = _thumbnail(read_photo(photo)), [item.box for item in scene.objects]
+    draw = functools.partial(_draw_on_photo, dict(zip(scene.ids, boxes, strict=True)), pixels)
+    return draw, min(pixels.shape[0] / pixels.shape[1], 1.5)
+
+
+def _thumbnail(pixels: np.ndarray) -> np.ndarray:
+    image = Image.fromarray(pixels)
     image.thumbnail((int(2 * _PANEL_INCHES * _DOTS_PER_INCH),) * 2)
-    draw = functools.partial(_draw_on_photo, scene, np.asarray(image))
-    return draw, min(image.height / image.width, 1.5)
+    return np.asarray(image)
 
 
 def _draw_answer(
@@ -106,29 +122,62 @@ def _draw_answer(
         draw(axes, step)
 
 
-def _draw_sightings(part: SubFigure, scene: Scene, sightings: Sightings) -> None:
-    """A line for each object, from when it was first seen, with a dot for each sighting."""
-    part.suptitle("When each object was seen", fontweight="bold")
+def _draw_history(part: SubFigure, scene: Scene, history: History) -> None:
+    """A line for each object, from when it was first seen, which is bold while it is in view."""
+    part.suptitle("When each object was in view", fontweight="bold")
     axes, names = part.subplots(), []
-    for row, (item, identity) in enumerate(zip(scene.objects, scene.ids, strict=True)):
-        seen = sightings.frames[sightings.ids == int(identity)]
-        axes.plot([seen[0], sightings.frames[-1]], [row, row], color="0.85", linewidth=2)
-        axes.plot(seen, np.full(len(seen), row), ".", color="tab:orange")
+    times = history.frames if history.seconds is None else history.seconds
+    rows_of_objects = zip(scene.objects, scene.ids, history.in_view, strict=True)
+    for row, (item, identity, in_view) in enumerate(rows_of_objects):
+        axes.plot([times[in_view.argmax()], times[-1]], [row, row], color="0.85", linewidth=2)
+        for span in spans_of(in_view):
+            axes.plot(times[list(span)], [row, row], "o-", color="tab:orange", linewidth=4, ms=3)
         words = [*(attribute.name for attribute in item.typed_attributes), likeliest(item.name)]
         names.append(f"{_shortened(' '.join(words), 28)} #{identity}")
     rows = range(0, len(names), max(1, math.ceil(len(names) / _ALL_LABELLED)))
     axes.set_yticks(rows, [names[row] for row in rows], fontsize=8, **_AS_TEXT)
-    axes.set_xlabel("frame (grey: remembered while out of view)")
+    unit = "frame" if history.seconds is None else "seconds"
+    axes.set_xlabel(f"{unit} (grey: remembered while out of view)")
     axes.invert_yaxis()
     axes.spines[["top", "right"]].set_visible(False)
 
 
-def _draw_on_photo(scene: Scene, pixels: np.ndarray, axes: Axes, step: Step) -> None:
-    """The photo, lit where the step's objects are."""
+def _draw_on_frame(scene: Scene, history: History, video: "Video", axes: Axes, step: Step) -> None:
+    """The middle one of the frames in which the step holds of the most objects."""
+    places, held = {identity: i for i, identity in enumerate(scene.ids)}, 0 * history.moving
+    for item in step.objects:
+        for first, last in step.moments.get(item.id, ()):
+            held[places[item.id], first : last + 1] = item.weight
+    totals = held.sum(axis=0)
+    fullest = np.flatnonzero(totals >= totals.max() - 1e-3)
+    moment = int(fullest[len(fullest) // 2])
+    is_shown = (held[:, moment] > 0) & history.in_view[:, moment]
+    shown = tuple(
+        item._replace(name=f"{_shortened(item.name, 12)} #{item.id}")
+        for item in step.objects
+        if is_shown[places[item.id]]
+    )
+    boxes = {item.id: tuple(history.boxes[places[item.id], moment]) for item in shown}
+    [(_, pixels)] = video.read([int(history.frames[moment])])
+    _draw_on_photo(
+        boxes, _thumbnail(pixels), axes, dataclasses.replace(step, objects=shown), _ALL_LABELLED
+    )
+    when = history.describe([(moment, moment)])
+    axes.text(0.99, 0.02, when, color="white", ha="right", fontsize=9, transform=axes.transAxes)
+
+
+def _draw_on_photo(
+    boxes: Mapping[str, Box | None],
+    pixels: np.ndarray,
+    axes: Axes,
+    step: Step,
+    most: int = _MOST_BOXES,
+) -> None:
+    """The photo, lit where the step's objects are. `boxes` has that of each id."""
     height, width = pixels.shape[:2]
-    light, shown = np.zeros([height, width, 1]), step.objects[:_MOST_BOXES]
+    light, shown = np.zeros([height, width, 1]), step.objects[:most]
     for item in reversed(shown):
-        box = np.clip(scene.objects[scene.ids.index(item.id)].box or (0, 0, 1, 1), 0, 1)
+        box = np.clip(boxes[item.id] or (0, 0, 1, 1), 0, 1)
         left, top, right, bottom = (box * [width, height, width, height]).round().astype(int)
         share = item.weight / shown[0].weight
         light[top:bottom, left:right] = np.maximum(light[top:bottom, left:right], share)

@@ -13,7 +13,8 @@ from alignnet_io.export.saved_model import DEFAULT
 from alignnet_io.export.signatures import Signature
 from alignnet_io.files.paths import PathLike
 from alignnet_io.scenes import Object, Relation, Scene
-from nsm_keras.data.requests import REQUEST_SPEC, Tensors, make_request
+from nsm_keras.data.limits import OF_TIME
+from nsm_keras.data.requests import REQUEST_SPEC, TIME_SPEC, Tensors, make_request
 from nsm_keras.language.vocabulary import NAME, RELATION
 from nsm_keras.model import NeuralStateMachine
 from nsm_keras.state_machine import StateMachine
@@ -31,22 +32,25 @@ def export(model: StateMachine, base: PathLike) -> Path:
 
     The signature "probabilistic" takes what `make_request` gives. "serving_default" takes a
     certain graph: the same without probabilities, and with one name an object and one relation
-    an edge. A model that reads boxes also has "with_boxes", which is "probabilistic" with them. All
+    an edge. A model that reads boxes also has "with_boxes", which is "probabilistic" with them.
+    The tree machine's "with_time" takes histories and choices besides. All
     return what the model's `respond` does, and check their inputs. "sized" and the others that end
     so are the same for a server that pads requests. `assets.extra` holds a warm-up file, and a
     sample REST request for each.
     """
-    traced = tf.function(model.respond, input_signature=[model.request_spec], autograph=False)
+    whole = {**model.request_spec, **(TIME_SPEC if model.reads_time else {})}
+    traced = tf.function(model.respond, input_signature=[whole], autograph=False)
     inputs, sample = model.request_inputs(), _sample_request(model)
 
     def respond(request: Tensors) -> Tensors:
         completed = _completed(request)
-        return traced({name: completed[name] for name in model.request_spec})
+        return traced({name: completed[name] for name in whole})
 
     def signature(spec: Mapping[str, tf.TensorSpec], serve: Callable = respond) -> Signature:
         declared = {name: _fitted(inputs[name], spec[name]) for name in spec}
         values = {name: _without_choices(sample[name], spec[name]) for name in spec}
-        limits = [_of_sizes(declared, limit) for limit in model.limits]
+        bounds = (*model.limits, *OF_TIME * ("choices" in spec))
+        limits = [_of_sizes(declared, limit) for limit in bounds]
         specs = list(spec.values())
         return Signature(serve, specs, declared, values, ignores_blanks=True, limits=limits)
 
@@ -56,6 +60,8 @@ def export(model: StateMachine, base: PathLike) -> Path:
     }
     if "boxes" in model.request_spec:
         served["with_boxes"] = signature(model.request_spec)
+    if model.reads_time:
+        served["with_time"] = signature(whole)
     return signatures.export(served, base, tables=model.tables)
 
 
@@ -80,8 +86,13 @@ def _with_certainty(request: Tensors) -> Tensors:
 
 
 def _completed(request: Tensors) -> Tensors:
-    """A request with blank boxes if it has none, and a blank choice for a label sent as []."""
-    completed = {"boxes": tf.zeros([*tf.unstack(tf.shape(request["names"]))[:2], 4])} | request
+    """A request with blank boxes and times if it has none, and a blank for a label sent as []."""
+    batch, objects = tf.unstack(tf.shape(request["names"]))[:2]
+    completed = {"boxes": tf.zeros([batch, objects, 4])}
+    for name, spec in TIME_SPEC.items():
+        free = [objects, 0] if spec.shape[1:3].as_list() == [None, None] else [0]
+        completed[name] = tf.zeros([batch, *free, *spec.shape[1 + len(free) :]], spec.dtype)
+    completed |= request
     for name in (f"{kind}{ending}" for kind in _KINDS for ending in ("s", "_probabilities")):
         batch, places, choices = tf.unstack(tf.shape(request[name]))
         blank = tf.zeros([batch, places, tf.maximum(1 - choices, 0)], request[name].dtype)
@@ -101,4 +112,4 @@ def _sample_request(model: StateMachine) -> dict[str, np.ndarray]:
         Object(names[-1], box=(0.2, 0.4, 0.7, 0.9)),
     ]
     question = f"What is {relation} the {names[-1]}?"
-    return make_request([Scene(objects, [Relation(0, relation, 1)])], [question], boxes=True)
+    return make_request([Scene(objects, [Relation(0, relation, 1)])], [question], time=True)

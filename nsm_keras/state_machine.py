@@ -15,11 +15,20 @@ from nsm_keras.data import limits
 from nsm_keras.data.batcher import Batcher
 from nsm_keras.data.examples import Example
 from nsm_keras.data.open_scenes import OpenScene
-from nsm_keras.data.requests import BOXES_SPEC, REQUEST_SPEC, Tensors, as_bytes, make_request
+from nsm_keras.data.requests import (
+    BOXES_SPEC,
+    REQUEST_SPEC,
+    TIME_SPEC,
+    Tensors,
+    as_bytes,
+    lay_out_time,
+    make_request,
+)
 from nsm_keras.keras2 import Model, keras
 from nsm_keras.trace import Answer, Move, read_trace
 
 _WORTH_TRACING = 7  # Questions about one scene. Fewer are answered sooner op by op.
+_CELLS_AT_ONCE = 100_000  # The objects times the moments of a batch of scenes with time.
 # Nothing here branches on a tensor, and converting it would only slow the first step.
 _no_autograph = tf.autograph.experimental.do_not_convert
 
@@ -32,10 +41,12 @@ class StateMachine(Model):
     Attributes:
         machine: Its kind, as `--machine` names it.
         prediction_batch: How many questions it answers at once by default.
+        reads_time: Whether it takes `TIME_SPEC`, and so a scene's history and a question's choices.
     """
 
     machine: str
     prediction_batch: ClassVar[int] = 256
+    reads_time: ClassVar[bool] = False
 
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(**kwargs)
@@ -112,9 +123,8 @@ class StateMachine(Model):
         return [list(dict.fromkeys(x.decode() for x in row[0].numpy() if x)) for row in found]
 
     def request_inputs(self) -> dict[str, Input]:
-        """What is demanded of each tensor of `request_spec`."""
-        declared = limits.inputs(self.question_measures)
-        return {name: declared[name] for name in self.request_spec}
+        """What is demanded of each tensor of a request."""
+        return limits.inputs(self.question_measures)
 
     def respond(self, request: Mapping[str, tf.Tensor]) -> Tensors:
         """Answers `request_spec`, in TensorFlow ops alone.
@@ -126,33 +136,53 @@ class StateMachine(Model):
         """
         return self.explain(request)[0]
 
-    def ask(self, scene: Scene | Mapping[str, Any], question: str) -> Answer:
-        """Answers one question, with the trace. A mapping is a scene as parsed from JSON."""
+    def ask(
+        self, scene: Scene | Mapping[str, Any], question: str, choices: Sequence[str] = ()
+    ) -> Answer:
+        """Answers one question, with the trace. A mapping is a scene as parsed from JSON.
+
+        With `choices`, the answer's `guess` is one of them.
+        """
         # Tracing takes seconds, and pays where many questions follow, as they do about a photo.
-        return self._answer(_as_scene(scene), question, traced=isinstance(scene, OpenScene))
+        return self._answer(_as_scene(scene), question, choices, isinstance(scene, OpenScene))
 
     def ask_each(
-        self, scene: Scene | Mapping[str, Any], questions: Sequence[str]
+        self,
+        scene: Scene | Mapping[str, Any],
+        questions: Sequence[str],
+        choices: Sequence[str] = (),
     ) -> Iterator[Answer]:
         """As `ask`, for each of the questions in turn, in the way that is quickest for so many."""
-        scene, traced = _as_scene(scene), len(questions) >= _WORTH_TRACING
-        return (self._answer(scene, question, traced) for question in questions)
+        scene = _as_scene(scene)
+        traced = len(questions) >= _WORTH_TRACING * (1 if scene.history is None else 4)
+        return (self._answer(scene, question, choices, traced) for question in questions)
 
     def predict_answers(
-        self, scenes: Sequence[Scene], questions: Sequence[str], *, batch_size: int | None = None
+        self,
+        scenes: Sequence[Scene],
+        questions: Sequence[str],
+        *,
+        choices: Sequence[Sequence[str]] | None = None,
+        batch_size: int | None = None,
     ) -> list[str]:
-        """The best guess for each question about its scene."""
+        """The best guess for each question about its scene, among its `choices` if it has any."""
         if len(scenes) != len(questions):
             raise ValueError(f"There are {len(scenes)} scenes but {len(questions)} questions.")
-        respond = self._as_graph(self.respond, self.request_spec)
-        size = batch_size or self.prediction_batch
+        choices = [()] * len(scenes) if choices is None else choices
+        spec = self._spec_for(scenes, choices)
+        respond = self._as_graph(self.respond, spec)
+        cells = max(
+            (x.history.moving.size for x in scenes if x.history and "moving" in spec), default=1
+        )
+        size = batch_size or max(1, min(self.prediction_batch, _CELLS_AT_ONCE // max(cells, 1)))
         guesses: list[str] = []
         for start in range(0, len(scenes), size):
-            texts = questions[start : start + size]
-            pairs = zip(scenes[start : start + size], texts, strict=True)
+            part, texts = slice(start, start + size), questions[start : start + size]
+            pairs = zip(scenes[part], texts, strict=True)
             informed = [self._informed(scene, text, traced=True) for scene, text in pairs]
-            response = respond(self._as_tensors(make_request(informed, texts, boxes=True)))
-            guesses += [guess.decode() for guess in response["guess"].numpy()]
+            request = make_request(informed, texts, boxes=True)
+            request |= lay_out_time(informed, choices[part]) if "choices" in spec else {}
+            guesses += [x.decode() for x in respond(_as_tensors(request, spec))["guess"].numpy()]
         return guesses
 
     @_no_autograph
@@ -189,12 +219,29 @@ class StateMachine(Model):
     def _unknown_labels(self, scene: Scene) -> Sequence[str]:
         return ()
 
-    def _answer(self, scene: Scene, question: str, traced: bool) -> Answer:
+    def _spec_for(
+        self, scenes: Sequence[Scene], choices: Sequence[Sequence[str]]
+    ) -> Mapping[str, tf.TensorSpec]:
+        """`request_spec`, with `TIME_SPEC` if that is of use."""
+        if any(
+            isinstance(own, str) or not all(isinstance(x, str) and x.strip() for x in own)
+            for own in choices
+        ):
+            raise ValueError('choices must be a list of answers, such as ["red", "blue"].')
+        if any(choices) and not self.reads_time:
+            raise ValueError(f"The machine {self.machine!r} takes no choices. Use 'tree'.")
+        is_of_use = any(choices) or (self.reads_time and any(x.history for x in scenes))
+        return {**self.request_spec, **(TIME_SPEC if is_of_use else {})}
+
+    def _answer(self, scene: Scene, question: str, choices: Sequence[str], traced: bool) -> Answer:
         check_question(question)
-        scene = self._informed(scene, question, traced)
-        request = self._as_tensors(_request_of(scene) | {"question": as_bytes([question])})
-        limits.require(self.limits, self.request_inputs(), request)
-        explain = self._as_graph(self.explain, self.request_spec) if traced else self.explain
+        scene, spec = self._informed(scene, question, traced), self._spec_for([scene], [choices])
+        arrays = _request_of(scene) | {"question": as_bytes([question])}
+        if is_timed := "choices" in spec:
+            arrays |= lay_out_time([scene], [choices])
+        request = _as_tensors(arrays, spec)
+        limits.require((*self.limits, *limits.OF_TIME * is_timed), self.request_inputs(), request)
+        explain = self._as_graph(self.explain, spec) if traced else self.explain
         response, explanation = explain(request)
         text, guess, unknown = (
             response[name][0].numpy().decode() for name in ("answer", "guess", "unknown_words")
@@ -209,12 +256,14 @@ class StateMachine(Model):
             guess=guess,
         )
 
-    def _as_tensors(self, arrays: Mapping[str, Any]) -> Tensors:
-        return {name: tf.constant(arrays[name]) for name in self.request_spec}
-
     def _as_graph(self, method: Callable, spec: Any) -> Callable:
-        """One of this model's methods, traced once."""
-        return self.traced(method.__name__, lambda: tf.function(method, [spec], autograph=False))
+        """One of this model's methods, traced once for requests with time and once for others."""
+        name = method.__name__ + "_with_time" * (isinstance(spec, Mapping) and "choices" in spec)
+        return self.traced(name, lambda: tf.function(method, [spec], autograph=False))
+
+
+def _as_tensors(arrays: Mapping[str, Any], spec: Mapping[str, tf.TensorSpec]) -> Tensors:
+    return {name: tf.constant(arrays[name]) for name in spec}
 
 
 def _as_scene(scene: Scene | Mapping[str, Any]) -> Scene:

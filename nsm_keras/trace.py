@@ -1,16 +1,17 @@
 """An answer with the steps that led to it, in the scene's own words and ids."""
 
 import dataclasses
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from alignnet_io.files.text import printable
 from alignnet_io.scenes import Relation, Scene, likeliest
+from alignnet_io.scenes.history import spans_of
 
 UNKNOWN = "unknown"  # The answer to a question that a machine cannot work out.
-_SHOWN = 5  # The most objects that the text lists for one step.
+_SHOWN, _SHOWN_SPANS = 5, 3  # The most objects that the text lists for a step, and times for each.
 
 
 class Move(NamedTuple):
@@ -20,6 +21,7 @@ class Move(NamedTuple):
         weights: [objects], with any padding.
         flows: [edges] how much of the weight came along each, if the step follows relations.
         faintest: The least weight or flow worth showing.
+        when: [objects, moments] when it holds of each, in a scene with time.
     """
 
     operation: str
@@ -29,6 +31,7 @@ class Move(NamedTuple):
     weights: np.ndarray
     flows: np.ndarray | None = None
     faintest: float = 0.02
+    when: np.ndarray | None = None
 
 
 class Attended(NamedTuple):
@@ -52,6 +55,9 @@ class Step:
         weights: One for each object of the scene.
         objects: Those with a notable weight, the largest first.
         edges: The relations along which it mostly moved.
+        moments: In a scene with time, for the id of each of `objects`: the first and the last
+            moment of each span in which the step holds of it.
+        times: The same in words, such as "0.4-2 s".
     """
 
     operation: str
@@ -61,6 +67,10 @@ class Step:
     weights: tuple[float, ...]
     objects: tuple[Attended, ...]
     edges: tuple[Relation, ...] = ()
+    moments: Mapping[str, Sequence[tuple[int, int]]] = dataclasses.field(
+        default_factory=dict, hash=False
+    )
+    times: Mapping[str, str] = dataclasses.field(default_factory=dict, hash=False)
 
     def describe(self) -> str:
         """Such as "relate (on) from 1". Steps are counted from 1 here."""
@@ -98,6 +108,11 @@ class Answer:
         rows: list[tuple[str, ...]] = [("step", "does", "words", "objects")] if self.trace else []
         for number, step in enumerate(self.trace, 1):
             found = [f"{item.name} #{item.id} {_figure(item.weight)}" for item in step.objects]
+            times = (step.times.get(item.id) for item in step.objects)
+            found = [
+                f"{text} ({time})" if time else text
+                for text, time in zip(found, times, strict=True)
+            ]
             if len(found) > _SHOWN:
                 found[_SHOWN:] = [f"{len(found) - _SHOWN} more"]
             words = " ".join(step.words) or "-"
@@ -121,13 +136,27 @@ def _figure(weight: float) -> str:
 def read_trace(moves: Iterable[Move], scene: Scene) -> tuple[Step, ...]:
     """Puts a machine's moves into words. The property "relation" becomes the one crossed."""
     steps = []
-    for operation, words, about, inputs, weights, flows, faintest in moves:
+    for operation, words, about, inputs, weights, flows, faintest, when in moves:
         weights = weights[: len(scene.objects)]
         edges = () if flows is None else _crossed(flows, scene, faintest)
         about = likeliest(edges[0].name) if edges and about == "relation" else about
         objects = _attended(weights, scene, faintest)
-        steps.append(Step(operation, words, about, inputs, tuple(weights.tolist()), objects, edges))
+        step = Step(operation, words, about, inputs, tuple(weights.tolist()), objects, edges)
+        steps.append(step if when is None else _with_times(step, when, scene))
     return tuple(steps)
+
+
+def _with_times(step: Step, when: np.ndarray, scene: Scene) -> Step:
+    if (history := scene.history) is None:
+        return step
+    places = {identity: place for place, identity in enumerate(scene.ids)}
+    moments = {item.id: spans_of(when[places[item.id]] > 0.5) for item in step.objects}
+    times = {
+        identity: history.describe(spans[:_SHOWN_SPANS]) + ", ..." * (len(spans) > _SHOWN_SPANS)
+        for identity, spans in moments.items()
+        if spans
+    }
+    return dataclasses.replace(step, moments=moments, times=times)
 
 
 def _attended(weights: np.ndarray, scene: Scene, faintest: float) -> tuple[Attended, ...]:

@@ -8,4 +8,5 @@ from tfds_builders.gqa_style import GqaStyle  # noqa: F401
 from tfds_builders.room import Room  # noqa: F401
 from tfds_builders.room_qa import RoomQa  # noqa: F401
 from tfds_builders.slot_videos import SlotVideos  # noqa: F401
+from tfds_builders.video_qa import VideoQa  # noqa: F401
 from tfds_builders.vqa import Vqa  # noqa: F401

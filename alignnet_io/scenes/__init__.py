@@ -11,6 +11,7 @@ from alignnet_io.scenes.elements import (
     position_attributes,
     probabilities,
 )
+from alignnet_io.scenes.history import History, Meeting
 from alignnet_io.scenes.ontology import Ontology
 from alignnet_io.scenes.questions import Choices, Program, Question, Step
 from alignnet_io.scenes.readers import Pairs, read_choices, read_questions, read_scene, read_scenes
@@ -20,8 +21,10 @@ __all__ = [
     "Attribute",
     "Box",
     "Choices",
+    "History",
     "Label",
     "Labels",
+    "Meeting",
     "Object",
     "Ontology",
     "Pairs",

@@ -13,11 +13,26 @@ a tree. Each yields a set of objects, and is narrowed by the sets of its childre
 | between | | the objects between those of its children |
 | either | | the objects of any child whose role is "alternative" |
 | rank | an order | no set: its parent keeps only its first object in that order |
+| time | one of `TIMES` | some moments, to which it confines its parent |
 | number | a number | no set: what a count is compared with, or a rank's place, as in "second" |
 
 A number's argument is `NUMERAL` where its words spell its value ("12", "twenty five"). Otherwise it
 is the value: "2" for "a couple". Without a child, "same" and "different" compare each object with
 all the others.
+
+In a scene with time, each instruction also holds at some moments and not at others. An attribute
+may have one of `EVENTS` as its argument, and a relation one of `MEETINGS`: the scene's history then
+decides it. A still scene goes by their words, as for any other. A time under a noun also confines
+that noun's clauses, and one under the first root confines the other roots.
+
+| time | moments |
+|---|---|
+| start, end | the scene's first and last |
+| during | those at which its child holds: "while the cat moves", "when it leaves" |
+| before, after | those before, and after, the first of these |
+| seconds, frames | the one that its child, a number, names |
+| ever, always | all, of which its parent must hold at some, or at each |
+| busiest, emptiest | the one at which its parent has the most objects, or fewest |
 
 The readout turns the roots into an answer. A is the "first" roots, and B the "second".
 
@@ -37,6 +52,11 @@ The readout turns the roots into an answer. A is the "first" roots, and B the "s
 | same, different | a property | yes if A and B share a value; if they do not |
 | uniform, varied | a property | yes if all of A have one value; if they do not |
 | common | | the property on which A and B agree |
+| when | earliest, latest | the first or last moment at which A is in view, or passes the "test" |
+| frame | earliest, latest | the same, as a frame even where the seconds are known |
+| duration, occasions | frames, for a duration | for how long that is so; how many times it begins |
+| direction, speed | | A's motion at those moments |
+| place | earliest, latest, side | the quarter of the picture in which A is then; or its side |
 | unknown | | none: the question is not one that a scene graph answers |
 """
 
@@ -53,6 +73,18 @@ PROPERTIES = (
 ORDERS = (
     *("largest", "smallest", "tallest", "shortest", "leftmost", "rightmost", "highest", "lowest"),
     *("frontmost", "backmost", "middlemost", "nearest", "farthest"),
+)
+ORDINALS = ("second", "third", "fourth", "fifth")  # As orders, they count from the earliest.
+TIME_ORDERS = ("earliest", "latest", "fastest", "slowest", "longest", "briefest", *ORDINALS)
+HEADINGS = ("leftward", "rightward", "upward", "downward")
+EVENTS = (
+    *("visible", "hidden", "appearing", "entering", "leaving", "returning"),
+    *("moving", "still", "starting", "stopping", "quickly", "slowly", *HEADINGS),
+)
+MEETINGS = ("meeting", "colliding")
+TIMES = (
+    *("start", "end", "during", "before", "after", "seconds", "frames", "ever", "always"),
+    *("busiest", "emptiest"),
 )
 NUMERAL = "numeral"
 
@@ -88,7 +120,7 @@ class Instruction(NamedTuple):
         words: The places of its words in the question. The last is its head.
         parent: The place of the instruction that reads it, or -1 for a root.
         role: For a root, one of `ROOT_ROLES`. Otherwise "alternative", or "" where it narrows.
-        argument: One of `PROPERTIES` or `ORDERS`, a number's, or "".
+        argument: One of those that the tables above name, or "".
         negated: Whether its parent reads the objects outside its set.
         definite: Whether the question takes for granted that it has an object, as "the" does.
     """

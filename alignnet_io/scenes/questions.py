@@ -19,7 +19,7 @@ Program = tuple[Step, ...]
 
 @dataclasses.dataclass(frozen=True, slots=True)
 class Question:
-    """A question. The last five fields serve the official metrics and are not stored.
+    """A question. The last six fields serve only to score it, and are not stored.
 
     Attributes:
         answer: None where the source withholds it.
@@ -29,6 +29,7 @@ class Question:
         group: GQA's `groups.global`, or None.
         reasoning_steps: The length of GQA's own program as its evaluation counts it, or None.
         answers: In VQA, what each person answered. `answer` is then the commonest.
+        choices: The answers to choose among, if it comes with any.
     """
 
     id: str
@@ -44,6 +45,7 @@ class Question:
     group: str | None = None
     reasoning_steps: int | None = None
     answers: tuple[str, ...] = ()
+    choices: tuple[str, ...] = ()
 
 
 class Choices(NamedTuple):

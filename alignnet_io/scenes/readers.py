@@ -81,23 +81,24 @@ def read_scene(source: Source, scene_id: str | None = None) -> Scene:
     raise ValueError(f'{source} has no scene "{scene_id}". Its first ids: {", ".join(others)}.')
 
 
-def read_questions(source: Source) -> Iterator[Question]:
+def read_questions(source: Source, scene_key: str = "") -> Iterator[Question]:
     """Streams the questions of one file. The path and the format are checked at once.
 
-    Beside GQA's and CLEVR's files, it may be a table, a list or JSON Lines of plain records.
+    Beside GQA's and CLEVR's files, it may be a table, a list or JSON Lines of plain records,
+    in which `scene_key` may say what the field with the scene's id is called.
     """
     if not isinstance(source, JsonFile) and question_tables.is_table(local(source)):
-        return question_tables.read(local(source))
+        return question_tables.read(local(source), scene_key)
     selected = _select(source, QUESTION_FORMATS, "questions", json_files.FILE_BYTES)
     if len(selected) > 1:
         names = ", ".join(str(document) for document, _ in selected)
         raise ValueError(f"{source} holds several question files. Name one of them: {names}.")
     [(document, found)] = selected
     if found is Format.GQA_QUESTIONS:
-        return _questions_by_id(document)
+        return _questions_by_id(document, scene_key)
     is_wrapped = found is Format.CLEVR_QUESTIONS
     listed = document.records_under("questions") if is_wrapped else document.records()
-    return _listed_questions(document, listed)
+    return _listed_questions(document, listed, scene_key)
 
 
 def read_choices(source: Source) -> dict[str, Choices]:
@@ -224,8 +225,8 @@ def _own_id(record: Any, default: str) -> str:
     return default if given is None else records.identifier(given, "its id")
 
 
-def _questions_by_id(document: JsonFile) -> Iterator[Question]:
-    plain, is_gqa = question_records.Reader(document), False
+def _questions_by_id(document: JsonFile, scene_key: str) -> Iterator[Question]:
+    plain, is_gqa = question_records.Reader(document, scene_key), False
     for question_id, record in document.entries():
         with records.located(f'{document}: question "{question_id}"'):
             # Once a file has shown itself to be GQA's, a record that lacks a field is at fault.
@@ -233,8 +234,10 @@ def _questions_by_id(document: JsonFile) -> Iterator[Question]:
             yield (gqa.parse_question if is_gqa else plain.parse)(question_id.strip(), record)
 
 
-def _listed_questions(document: JsonFile, listed: Iterator[Any]) -> Iterator[Question]:
-    plain = question_records.Reader(document)
+def _listed_questions(
+    document: JsonFile, listed: Iterator[Any], scene_key: str
+) -> Iterator[Question]:
+    plain = question_records.Reader(document, scene_key)
     for i, record in enumerate(visual_genome.unpack_questions(listed)):
         with records.located(f"{document}: question {i}"):
             if clevr.is_question(record):

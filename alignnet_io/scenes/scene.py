@@ -9,19 +9,26 @@ from typing import Any, Self
 
 from alignnet_io.scenes import graphs
 from alignnet_io.scenes.elements import Labels, Object, Relation, untyped
+from alignnet_io.scenes.history import History
 
 _ROUNDING = 1e-6  # How far past 1 a probability may be.
 
 
 @dataclasses.dataclass(frozen=True)
 class Scene:
-    """Objects and the relations between them."""
+    """Objects and the relations between them. With a `history`, it is a scene with time."""
 
     objects: Sequence[Object] = ()
     relations: Sequence[Relation] = ()
     id: str = ""
+    history: History | None = dataclasses.field(default=None, kw_only=True, repr=False)
 
     def __post_init__(self) -> None:
+        if self.history is not None and len(self.history.moving) != len(self.objects):
+            raise ValueError(
+                f"The history has {len(self.history.moving)} objects, and the scene "
+                f"{len(self.objects)}."
+            )
         for i, item in enumerate(self.objects):
             if not isinstance(item, Object):
                 raise ValueError(f"objects[{i}] is {reprlib.repr(item)}; give an Object.")
@@ -56,7 +63,8 @@ class Scene:
             {"source": ids[source], "name": name, "target": ids[target]}
             for source, name, target in self.relations
         ]
-        return {"objects": objects, "relations": relations}
+        history = {} if self.history is None else {"history": self.history.to_dict()}
+        return {"objects": objects, "relations": relations, **history}
 
     @classmethod
     def from_dict(cls, value: Mapping[str, Any], id: str = "") -> Self:
@@ -65,7 +73,10 @@ class Scene:
         Each entry holds the fields of `Object` or `Relation`, and a relation's ends are ids.
         Labels are put in lower case.
         """
-        return cls(*graphs.parse(value), id)
+        if not isinstance(value, Mapping) or value.get("history") is None:
+            return cls(*graphs.parse(value), id)
+        graph = {key: part for key, part in value.items() if key != "history"}
+        return cls(*graphs.parse(graph), id, history=History.from_dict(value["history"]))
 
 
 def _check_label(label: Any, place: str) -> None:

@@ -27,6 +27,10 @@ COLUMNS = ("frame", TIME, "x", "y", "w", "h", "class_name", "confidence")
 _TIMED_SECONDS = 0.3
 
 
+class NothingFoundError(ValueError):
+    """No frame shows any of what was looked for."""
+
+
 def detect(
     video: Video | PathLike,
     find: Iterable[str] | str | None = None,
@@ -88,7 +92,9 @@ def find_in(videos: dict[str, Video], finder: Finder, every: int | None) -> pd.D
             parts.append(table_of(name, video, _counted(found, bar)))
     if not any(map(len, parts)):
         paths = ", ".join(str(video.path) for video in videos.values())
-        raise ValueError(f"Nothing was found in {paths}. Choose what to look for with --find.")
+        raise NothingFoundError(
+            f"Nothing was found in {paths}. Choose what to look for with --find."
+        )
     return pd.concat(parts, ignore_index=True)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 import tensorflow as tf
 
 from alignnet_io.export import checks, limits
-from alignnet_io.export.checks import PROBABILITY, WORDS, Input, between
+from alignnet_io.export.checks import PROBABILITY, WORDS, Input, Rule, between, bounded
 from alignnet_io.export.limits import Limit
 from alignnet_io.scenes import limits as of_scenes
 
@@ -33,6 +33,13 @@ OF_AN_OPEN_VOCABULARY = (
     Limit(["distinct_labels"], 15_000, "Use fewer different names, attributes and relations"),
     Limit(["batch", "question_words", "distinct_labels"], 2_000_000),
 )
+# Each word may also have a row over the moments of all objects.
+OF_TIME = (
+    Limit(["batch", "question_words", "objects", "moments"], 6_000_000, "Use fewer moments"),
+    Limit(["batch", "question_words", "meetings"], 6_000_000),
+    Limit(["answers"], of_scenes.CHOICES, "Give fewer choices"),
+    Limit(["choice_characters"], of_scenes.LABEL_CHARACTERS, "Use shorter choices"),
+)
 
 
 def inputs(question_measures: Mapping[str, Measure]) -> dict[str, Input]:
@@ -49,6 +56,17 @@ def inputs(question_measures: Mapping[str, Measure]) -> dict[str, Input]:
         "relations": Input(["edges", "relation_choices"], measures=of_labels),
         "relation_probabilities": Input(["edges", "relation_choices"], [PROBABILITY]),
         "boxes": Input(["objects"], [between(-1, 2)]),  # A box may pass the border.
+        "moment_mask": Input(["moments"], [PROBABILITY]),
+        "frames": Input(["moments"], [bounded()]),
+        "seconds": Input(["moments"], [bounded()]),
+        "in_view": Input(["objects", "moments"], [PROBABILITY]),
+        "moving": Input(["objects", "moments"], [PROBABILITY]),
+        "paths": Input(["objects", "moments"], [between(-1, 2)]),
+        "velocities": Input(["objects", "moments"], [bounded()]),
+        "meetings": Input(["meetings"], [_within("names")], indexes="objects"),
+        "meeting_moments": Input(["meetings"], [_within("frames")], indexes="moments"),
+        "impacts": Input(["meetings"], [PROBABILITY]),
+        "choices": Input(["answers"], measures={"choice_characters": checks.characters}),
     }
 
 
@@ -62,6 +80,16 @@ def require(
         for size, measure in declared[name].measures.items():
             sizes[size] = max(sizes.get(size, 0), int(tf.reduce_max(measure(values))))
     limits.require(bounds, **sizes)
+
+
+def _within(name: str) -> Rule:
+    """Places along the second axis of another input."""
+    return Rule(
+        f"be a place in {name}",
+        lambda places, request: (
+            (places >= 0) & (places < tf.maximum(tf.shape(request[name])[1], 1))
+        ),
+    )
 
 
 def _distinct(labels: tf.Tensor) -> tf.Tensor:

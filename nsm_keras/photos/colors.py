@@ -10,9 +10,10 @@ from alignnet_vision.boxes import cell_weights
 from nsm_keras.photos.calibration import Calibration
 
 _HUES = ("brown", "blue", "green", "red", "yellow", "orange", "pink", "purple")
-_BASIC = ("white", "black", "gray", *_HUES)
+BASIC = ("white", "black", "gray", *_HUES)
 _SOFTNESS = 0.04  # The squared distance over which one basic colour turns into the next.
 _RARE = 0.03  # A share of the pixels that says nothing.
+_MAJORITY = 4  # The shares are raised to this power to name the one colour of a thing.
 # From RGB to lightness, red against green, and yellow against blue.
 _OPPONENTS = np.array([[0.35, 1, 0.5], [0.45, -1, 0.5], [0.2, 0, -1]], np.float32)
 
@@ -28,9 +29,18 @@ def color_logits(
     return tf.math.log(tf.matmul(shares, meanings, transpose_b=True) + _RARE)
 
 
+def main_colors(pixels: tf.Tensor) -> dict[str, float]:
+    """The probability that each of `BASIC` is the colour of [height, width, 3], with no model."""
+    seen = tf.cast(tf.reshape(pixels, [-1, 3]), tf.float32) / 255 @ _OPPONENTS
+    weights = tf.reduce_mean(_basic_colors(seen), axis=0).numpy() ** _MAJORITY
+    return {
+        word: float(p) for word, p in zip(BASIC, weights / weights.sum(), strict=True) if p > _RARE
+    }
+
+
 def _basic_colors(colors: tf.Tensor) -> tf.Tensor:
-    """[colors, 3] to a distribution over `_BASIC` for each."""
-    distances = tf.reduce_sum((colors[:, None] - _swatches(_BASIC)) ** 2, axis=2)
+    """[colors, 3] to a distribution over `BASIC` for each."""
+    distances = tf.reduce_sum((colors[:, None] - _swatches(BASIC)) ** 2, axis=2)
     return tf.nn.softmax(-distances / _SOFTNESS)
 
 

@@ -14,7 +14,7 @@ from alignnet_io.scenes.thesaurus import Thesaurus
 from nsm_keras.data import limits, text
 from nsm_keras.data.examples import Example
 from nsm_keras.data.limits import MAX_WORDS, Measure
-from nsm_keras.data.requests import Tensors
+from nsm_keras.data.requests import TIME_SPEC, Tensors
 from nsm_keras.keras2 import keras
 from nsm_keras.state_machine import StateMachine
 from nsm_keras.trace import Move
@@ -22,12 +22,13 @@ from nsm_keras.tree import losses
 from nsm_keras.tree.batches import TreeBatches
 from nsm_keras.tree.language import spelling, supervision
 from nsm_keras.tree.language.dialect import Dialect, commonest_words
-from nsm_keras.tree.language.lexicon import ATTRIBUTE, NAME, Lexicon, Words
+from nsm_keras.tree.language.lexicon import ATTRIBUTE, NAME, RELATION, Lexicon, Words
 from nsm_keras.tree.language.matcher import Matcher, Matches, broader
 from nsm_keras.tree.language.reader import Reader
 from nsm_keras.tree.language.trees import CANDIDATES, Trees, decode
-from nsm_keras.tree.machine import grounding, trace, verdict
+from nsm_keras.tree.machine import choices, grounding, trace, verdict
 from nsm_keras.tree.machine.doubts import Wording
+from nsm_keras.tree.machine.histories import DEPTH_RELATIONS, Histories
 from nsm_keras.tree.machine.reasoning import Reasoning, instruction_set, reason
 
 
@@ -41,6 +42,7 @@ class TreeStateMachine(StateMachine):
 
     machine = "tree"
     prediction_batch = 32
+    reads_time = True
 
     def __init__(
         self,
@@ -184,12 +186,23 @@ class TreeStateMachine(StateMachine):
         words, trees = self.read(request["question"], training)
         is_filler = self._fillers.lookup(words.words) >= 0
         wording = Wording(words.words, is_filler, tf.reduce_any(words.vectors != 0, axis=2))
-        return reason(trees, grounding.ground(request, trees, self.match)), wording
+        still = {name: values for name, values in request.items() if name not in TIME_SPEC}
+        graphs = grounding.ground(still, trees, self.match)
+        if "choices" not in request:
+            return reason(trees, graphs), wording
+        kinds = tf.fill([len(DEPTH_RELATIONS)], RELATION)
+        depth = self.match(
+            trees.phrase, grounding.kinds_of(trees), tf.constant(DEPTH_RELATIONS), kinds
+        )
+        graphs = graphs._replace(histories=Histories.of(request, depth.describes))
+        return reason(trees, graphs), wording
 
     def explain(self, request: Mapping[str, tf.Tensor]) -> tuple[Tensors, Any]:
         """The "attention" has a row for each word: the set of the step that ends there."""
         reasoning, wording = self.reason(request)
         settled = verdict.settle(reasoning, wording)
+        if "choices" in request:
+            settled = choices.choose(reasoning, settled, request["choices"], self._usual_words)
         attention = tf.gather(reasoning.trees.by_word(reasoning.execution.sets), settled.tree)
         response = {
             "answer": settled.text,
@@ -224,6 +237,9 @@ class TreeStateMachine(StateMachine):
         """[batch] the reader's loss on what `supervision.to_arrays` gives."""
         reading = self.reader(self.lexicon.look_up(parsed["words"]), training=training)
         return supervision.parsing_loss(reading, parsed, self._instructions())
+
+    def _usual_words(self, phrases: tf.Tensor) -> tf.Tensor:
+        return self.lexicon.usual_words(phrases, tf.fill(tf.shape(phrases), ATTRIBUTE))
 
     def _trained_variables(self) -> list[tf.Variable]:
         # The matcher stays as it is: one user's words are too few to learn matching from.

@@ -22,6 +22,7 @@ NAMES = {
     nsm_keras: """
         OPERATIONS Answer Batches ConceptTagger Example Gold NeuralStateMachine Object Ontology
         PhraseDecoder Plan Program PublishedDecoder PublishedMachine Relation Scene SceneGraphs
+        History Interests Meeting
         Scorer SetMachine Sightings StateMachine Step StepTarget Trainer TreeBatches
         TreeStateMachine Vocabulary detect evaluate export export_for_photos load make_request
         pretrained read_scene read_word_vectors save scene_from_sightings scene_from_tracks

@@ -69,10 +69,10 @@ def test_on_a_photo_each_answer_lights_up_its_own_object():
 
 def test_sightings_are_drawn_above_the_steps():
     labels = [np.array(["cup", "cup", "ball"]), np.array(["red", "red", ""])]
-    seen = nsm.Sightings(np.array([1, 2, 5]), np.array([4, 4, 9]), np.eye(3, 2), labels)
-    (axes,) = plots.draw_walk(seen.scene(), nsm.Answer("?", "no", 1.0, ()), sightings=seen).axes
+    seen = nsm.Sightings(np.array([1, 2, 3]), np.array([4, 4, 9]), np.eye(3, 2), labels)
+    (axes,) = plots.draw_walk(seen.scene(), nsm.Answer("?", "no", 1.0, ())).axes
     assert [label.get_text() for label in axes.get_yticklabels()] == ["red cup #4", "ball #9"]
-    assert [list(line.get_xdata()) for line in axes.lines] == [[1, 5], [1, 2], [5, 5], [5]]
+    assert [list(line.get_xdata()) for line in axes.lines] == [[1, 3], [1, 2], [3, 3], [3, 3]]
 
 
 def test_a_faint_set_is_shown_and_an_empty_one_is_not():

@@ -8,10 +8,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import nsm_keras as nsm
 import tf_alignnet as an
+from alignnet_io.detections import Detections, Tracks
 from tfds_builders import RoomQa
 from train import cli
-from train.room_qa import observations, walks
+from train.track import observations
 
 
 def train(folder, dataset):
@@ -47,7 +49,7 @@ def test_a_run_on_moving_walks_keeps_a_memory_that_ask_uses_where_it_suits(tmp_p
     table = pd.read_csv(run / "walk.csv").iloc[:40]
     table.iloc[::-1].rename(columns=str.upper).to_csv(tmp_path / "like.csv", index=False)
     table.iloc[:5].assign(x=table["x"] + 5).to_csv(tmp_path / "unlike.csv", index=False)
-    tracked = walks.sightings(table, np.zeros(len(table), int))
+    tracked = Tracks.of(table.assign(track_id=0))
     for name, by_memory in (("like", True), ("unlike", False)):
         capsys.readouterr()
         flags = [f"--model={run}", f"--observations={tmp_path}/{name}.csv"]
@@ -57,10 +59,11 @@ def test_a_run_on_moving_walks_keeps_a_memory_that_ask_uses_where_it_suits(tmp_p
         assert ("the tracker gives the ids" in capsys.readouterr().err) != by_memory
 
 
-def test_the_trace_names_the_ids_that_track_gives(run, tmp_path, capsys):
+def test_a_tracked_table_keeps_its_ids(run, tmp_path, capsys):
     walk, question = run / "walk.csv", "What color is the object left of the cone?"
     assert cli.main(["track", str(walk), f"--output={tmp_path}/tracks.csv"]) == 0
-    tracks = pd.read_csv(tmp_path / "tracks.csv")
+    tracks = pd.read_csv(tmp_path / "tracks.csv").eval("track_id = 50 + track_id")
+    tracks.to_csv(walk := tmp_path / "tracks.csv", index=False)
     shapes = tracks.groupby("track_id")["class"].agg(lambda labels: labels.mode()[0])
 
     capsys.readouterr()
@@ -75,17 +78,13 @@ def test_the_trace_names_the_ids_that_track_gives(run, tmp_path, capsys):
 def test_the_scene_holds_what_is_out_of_view_whatever_the_order_of_the_rows(run):
     table = pd.read_csv(run / "walk.csv")
     table = table.sort_values("frame", ascending=False, kind="stable").rename(columns=str.upper)
-    sightings = observations.track(table, an.Tracker())
+    sightings = nsm.Sightings.of(observations.tracked(Detections.find(table), an.Tracker()))
     in_view = np.sum(sightings.frames == sightings.frames.max())
     assert len(sightings.scene().objects) == len(set(sightings.ids)) > in_view
     assert np.all(np.diff(sightings.frames) >= 0)
 
 
-@pytest.mark.parametrize(
-    ("dropped", "message"),
-    [(["class"], "No column of words says what"), (["frame"], "No column holds the frame")],
-)
-def test_a_table_without_a_needed_column_is_named(run, tmp_path, capsys, dropped, message):
-    pd.read_csv(run / "walk.csv").drop(columns=dropped).to_csv(tmp_path / "a.csv", index=False)
+def test_a_table_without_frames_is_named(run, tmp_path, capsys):
+    pd.read_csv(run / "walk.csv").drop(columns="frame").to_csv(tmp_path / "a.csv", index=False)
     assert cli.main(["ask", f"--model={run}", f"--observations={tmp_path}/a.csv", "What?"]) == 1
-    assert f"a.csv: {message}" in capsys.readouterr().err
+    assert "a.csv: No column holds the frame" in capsys.readouterr().err

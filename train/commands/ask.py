@@ -1,9 +1,11 @@
-"""Answer a question about a photo or a scene graph, and show the steps to the answer.
+"""Answer a question about a photo, a video, a table or a scene graph, and show the steps.
 
 There may be several questions, each in quotes of its own.
 """
 
+import functools
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,13 +14,23 @@ from absl import flags as absl_flags
 from alignnet_io.files import outputs, paths
 from alignnet_io.files.text import printable
 
-from . import common, machines
+from . import common, machines, recordings
 
 if TYPE_CHECKING:
     from alignnet_io.scenes import Scene
+    from nsm_keras import StateMachine
 
 ARGUMENTS = '"QUESTION"'
-_SOURCES = ("image", "scene", "observations")
+_SOURCES = ("image", "scene", "observations", "video")
+_TOGETHER = (*((name,) for name in _SOURCES), ("observations", "video"))
+# The flags that go only with some of those.
+_ONLY_WITH = {
+    "names": ("image",),
+    "weights": ("image", "video"),
+    "scene_id": ("scene", "observations"),
+    **dict.fromkeys(("find", "every"), ("video",)),
+    **dict.fromkeys(recordings.ROLES, ("observations", "video")),
+}
 
 
 def define(flags: absl_flags.FlagValues) -> None:
@@ -27,20 +39,27 @@ def define(flags: absl_flags.FlagValues) -> None:
     for name, text in (
         ("image", "A photo: JPEG, PNG or WebP."),
         ("scene", "A JSON file of scenes: in our form, GQA's, CLEVR's or Visual Genome's."),
-        ("scene_id", "Which scene, if the file holds several."),
-        ("observations", "In place of --scene: a table of detections, as for `alignnet track`."),
+        ("scene_id", "Which scene, if the file holds several; or which recording of a table."),
         (
-            "picture",
-            "Draws the walk over the photo or the graph into this .png, .pdf or .svg file.",
+            "video",
+            "A video, in which it tracks what the questions name; or that of --observations.",
         ),
+        ("picture", "Draws each step into this .png, .pdf or .svg file."),
     ):
         absl_flags.DEFINE_string(name, None, text, flag_values=flags)
+    text = "The answers to choose among."
+    absl_flags.DEFINE_list("choices", None, text, flag_values=flags)
+    text = "What to track in --video, in place of the questions' nouns. 'moving' needs no download."
+    absl_flags.DEFINE_list("find", None, text, flag_values=flags)
+    text = "Looks at one frame of --video in so many. Default: as for `alignnet track`."
+    absl_flags.DEFINE_integer("every", None, text, 1, flag_values=flags)
+    recordings.define_flags(flags)
     common.define_photo_flags(flags)
     common.define_overwrite_flag(flags)
     absl_flags.register_multi_flags_validator(
         _SOURCES,
-        lambda given: list(given.values()).count(None) == len(_SOURCES) - 1,
-        "Give either --scene or --observations, or --image.",
+        lambda given: tuple(name for name in _SOURCES if given[name] is not None) in _TOGETHER,
+        "Give either --scene or --observations, or --image, or --video.",
         flag_values=flags,
     )
 
@@ -50,15 +69,19 @@ def run(flags: absl_flags.FlagValues, arguments: list[str]) -> None:
     questions = _questions(arguments)
     _check_inputs(flags)
     picture = None if flags.picture is None else _reserve_picture(flags)
-    scene, backdrop = _read_scene(flags)
+
+    @functools.cache
+    def model() -> "StateMachine":
+        from ..nsm.models import read_model
+
+        return read_model(flags.model, flags.machine)
+
+    scene, backdrop = _read_scene(flags, questions, model)
 
     import nsm_keras as nsm
 
-    from ..nsm.models import read_model
-
-    model = read_model(flags.model, flags.machine)
     answers: list[nsm.Answer] = []
-    for answer in model.ask_each(scene, questions):
+    for answer in model().ask_each(scene, questions, flags.choices or ()):
         if len(questions) > 1:
             print("\n" * bool(answers) + printable(answer.question))
         print(answer, flush=True)
@@ -84,10 +107,12 @@ def _questions(arguments: list[str]) -> list[str]:
 
 
 def _check_inputs(flags: absl_flags.FlagValues) -> None:
-    for name, source in (("names", "image"), ("weights", "image"), ("scene_id", "scene")):
-        if flags[name].value is not None and flags[source].value is None:
-            what = "photos" if source == "image" else "a file of scenes"
-            raise ValueError(f"--{name} is for {what}. Give --{source}, or drop it.")
+    for name, sources in _ONLY_WITH.items():
+        if flags[name].value is not None and all(flags[x].value is None for x in sources):
+            named = " or ".join(f"--{source}" for source in sources)
+            raise ValueError(f"--{name} goes with {named}. Give that, or drop it.")
+    if flags.choices and flags.machine == "published":
+        raise ValueError("--machine=published takes no --choices. Drop one of them.")
     for name in ("model", *_SOURCES):
         if flags[name].value is None:
             continue
@@ -110,24 +135,16 @@ def _reserve_picture(flags: absl_flags.FlagValues) -> Path:
     return picture
 
 
-def _read_scene(flags: absl_flags.FlagValues) -> tuple["Scene", dict[str, Any]]:
+def _read_scene(
+    flags: absl_flags.FlagValues, questions: list[str], model: Callable[[], "StateMachine"]
+) -> tuple["Scene", dict[str, Any]]:
     """The scene, and what it was made of, as `plots.draw_walk` takes that."""
     if flags.scene is not None:
         from alignnet_io.scenes import read_scene
 
         return read_scene(flags.scene, flags.scene_id), {}
     if flags.image is None:
-        from alignnet_io.tables import read_table
-
-        table = read_table(flags.observations)
-
-        from ..room_qa import observations
-
-        try:
-            sightings = observations.remember(table, flags.model)
-            return sightings.scene(), {"sightings": sightings}
-        except ValueError as error:
-            raise ValueError(f"{flags.observations}: {error}") from error
+        return recordings.scene(flags, questions, model)
     from alignnet_io.media import photos
 
     pixels = photos.read_photo(flags.image)

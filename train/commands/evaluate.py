@@ -1,7 +1,8 @@
 """Score a Neural State Machine on the files of GQA, VQA, VQA-CP or CLEVR, or on your own.
 
 It prints accuracy by question type and the benchmark's official metrics. With --images, the model
-sees only the pixels and each question's text.
+sees only the pixels and each question's text. With --observations, it tracks a table's rows, and
+answers about each recording over time.
 """
 
 from pathlib import Path
@@ -10,9 +11,9 @@ from absl import flags as absl_flags
 
 from alignnet_io.files import outputs, paths
 
-from . import common, machines
+from . import common, machines, recordings
 
-_INPUTS = ("scenes", "questions", "annotations", "choices")
+_INPUTS = ("scenes", "observations", "questions", "annotations", "choices")
 _OUTPUTS = ("output", "predictions")
 
 
@@ -29,13 +30,14 @@ def define(flags: absl_flags.FlagValues) -> None:
         ("predictions", "Writes the answers to this JSON file, in GQA's or VQA's official form."),
     ):
         absl_flags.DEFINE_string(name, None, text, flag_values=flags)
+    recordings.define_flags(flags)
     common.define_photo_flags(flags)
     common.define_overwrite_flag(flags)
     absl_flags.mark_flag_as_required("questions", flag_values=flags)
     absl_flags.register_multi_flags_validator(
-        ["scenes", "images"],
-        lambda given: list(given.values()).count(None) == 1,
-        "Give either --scenes or --images.",
+        ["scenes", "images", "observations"],
+        lambda given: list(given.values()).count(None) == 2,
+        "Give either --scenes or --images, or --observations.",
         flag_values=flags,
     )
 
@@ -50,14 +52,21 @@ def run(flags: absl_flags.FlagValues) -> None:
     for name in ("names", "weights"):
         if flags[name].value is not None and flags.images is None:
             raise ValueError(f"--{name} is for photos. Give --images, or drop it.")
+    for name in recordings.ROLES:
+        if flags[name].value is not None and flags.observations is None:
+            raise ValueError(f"--{name} is for a table. Give --observations, or drop it.")
     annotations = flags.annotations or vqa.find_annotations(flags.questions)
     reserved = _reserve_outputs(flags, annotations)
 
-    questions = read_questions(flags.questions)  # A bad file fails before TensorFlow loads.
+    # A bad file fails before TensorFlow loads.
+    questions = read_questions(flags.questions, "/".join(flags.by or ()))
     if annotations is not None:
         questions = vqa.annotated(questions, annotations)
     choices = read_choices(flags.choices) if flags.choices else {}
-    if flags.images is None:
+    if flags.observations is not None:
+        listed = list(questions)
+        pairs = Pairs(recordings.scenes(flags), listed)
+    elif flags.images is None:
         pairs = Pairs(read_scenes(flags.scenes), questions)
     else:
         from alignnet_io.media import photos
@@ -79,7 +88,7 @@ def run(flags: absl_flags.FlagValues) -> None:
         output=reserved.get("output"),
         predictions=reserved.get("predictions"),
         is_vqa=is_vqa,
-        on_photos=flags.images is not None,
+        source=next(x for x in ("scenes", "images", "observations") if flags[x].value is not None),
         overwrite=flags.overwrite,
     )
 

@@ -78,7 +78,7 @@ def _tree(flags: absl_flags.FlagValues) -> "StateMachine":
     assert isinstance(start, TreeStateMachine | None)
     return recipe.pretrain(
         everyday().thesaurus,
-        sampling.draw(random.Random(flags.seed)),
+        sampling.draw(random.Random(flags.seed), time_share=sampling.TIME_SHARE),
         start=start,
         steps=flags.steps,
         seed=flags.seed,

@@ -28,14 +28,14 @@ def run(
     output: Path | None,
     predictions: Path | None,
     is_vqa: bool = False,
-    on_photos: bool = False,
+    source: str = "scenes",
     overwrite: bool = False,
 ) -> None:
-    """Prints the metrics, and writes the files that are asked for."""
+    """Prints the metrics, and writes the files that are asked for. `source` is the scenes' flag."""
     model = read_model(model_folder, machine)
     baseline = None if model_folder is None else _load_baseline(paths.local(model_folder))
-    graph, source = ("photo", "images") if on_photos else ("graph", "scenes")
-    is_gqa = not is_vqa
+    graph = {"scenes": "graph", "images": "photo", "observations": "recording"}[source]
+    is_gqa = not is_vqa and source != "observations"
     with _predictions(predictions, is_vqa, overwrite) as write:
 
         def note(question: Question, answer: str) -> None:

@@ -110,7 +110,11 @@ def train(
         preset=setting.preset,
         programs=setting.program_supervision,
         # Another seed than any that `alignnet pretrain nsm` takes, so that the questions are new.
-        rehearsal=sampling.draw(random.Random(f"rehearsal {setting.seed}")) if is_tree else (),
+        rehearsal=sampling.draw(
+            random.Random(f"rehearsal {setting.seed}"), time_share=sampling.TIME_SHARE
+        )
+        if is_tree
+        else (),
         batch_size=setting.batch_size,
         steps=setting.planned_steps,
         learning_rate=setting.learning_rate,

@@ -2,7 +2,7 @@
 
 import dataclasses
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -10,13 +10,14 @@ import tensorflow_datasets as tfds
 
 import nsm_keras as nsm
 import tf_alignnet as an
+from alignnet_io.detections import Detections
 from alignnet_io.files import outputs
 from nsm_keras import Sightings, plots
 from tf_alignnet.forecasting import training
 
 from ..run_folder import RunFolder
 from ..tables import markdown, percent
-from . import observations
+from ..track import observations
 from .merging import faultless, tuned_merge
 from .walks import MEMORY_FOLDER, RoomWalk, read_walks, recording, sightings
 
@@ -47,7 +48,7 @@ def run(
     if config == "still":
         print("Tracking the test walks.", file=sys.stderr)
         tracker = an.Tracker()
-        tracked = [observations.track(table, tracker) for table in tables]
+        tracked = [Sightings.of(observations.tracked(Detections.find(x), tracker)) for x in tables]
     else:
         memory = _teach_memory(_labelled(known[cut:]), tuning, folder, steps, seed)
         tracked = list(map(sightings, tables, memory.ids(recordings)))
@@ -63,7 +64,9 @@ def run(
     }
     if config == "still":  # Moving walks have twice the sightings, and four times the relations.
         untracked = [seen.untracked() for seen in tracked[:_UNTRACKED_WALKS]]
-        by_input["every sighting"] = _score(model, walks[:_UNTRACKED_WALKS], untracked)
+        by_input["every sighting"] = _score(
+            model, walks[:_UNTRACKED_WALKS], untracked, Sightings.graph
+        )
     _leave_an_example(model, walks[0], tracked[0], folder)
     objects = sum(len(set(ids)) for ids in true_ids)
     return {
@@ -99,7 +102,7 @@ def _leave_an_example(
         walk.table.to_csv(partial, index=False)
     scene = seen.scene()
     answer = model.ask(scene, max((asked[0] for asked in walk.questions), key=len))
-    plots.save_walk(scene, answer, folder.path / "memory.png", sightings=seen)
+    plots.save_walk(scene, answer, folder.path / "memory.png")
 
 
 def report(metrics: Mapping[str, Any]) -> str:
@@ -124,11 +127,14 @@ def _labelled(walks: list[RoomWalk]) -> training.Labelled:
 
 
 def _score(
-    model: nsm.StateMachine, walks: list[RoomWalk], given: list[Sightings]
+    model: nsm.StateMachine,
+    walks: list[RoomWalk],
+    given: list[Sightings],
+    scene_of: Callable[[Sightings], nsm.Scene] = Sightings.scene,
 ) -> dict[str, float]:
     scenes = [
         scene
-        for walk, scene in zip(walks, map(Sightings.scene, given), strict=True)
+        for walk, scene in zip(walks, map(scene_of, given), strict=True)
         for _ in walk.questions
     ]
     texts, answers, kinds = np.array([asked for walk in walks for asked in walk.questions]).T

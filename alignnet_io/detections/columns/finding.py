@@ -57,6 +57,9 @@ class _Unclaimed:
                 self._reasons[name] = reason
 
 
+_OF_A_VIDEO = ("video", "video_id", "video_name", "clip", "movie")  # Such rows are in an image.
+
+
 def find_columns(table: pd.DataFrame, roles: Roles) -> tuple[Columns, Timeline]:
     """Every column's role, but for the `stamp_gap`; and the times, which finding them reads.
 
@@ -76,6 +79,7 @@ def find_columns(table: pd.DataFrame, roles: Roles) -> tuple[Columns, Timeline]:
         features = [name for name in features if name not in place.position]
     axes = keypoints.axes(points) if place.position else {}
     is_image = bool(points or confidence) or positions.is_in_image(place)
+    is_image |= any(cells.key(name) in _OF_A_VIDEO for name in cells.names(table))
     columns = Columns(
         frame=frame,
         position=tuple(place.position),

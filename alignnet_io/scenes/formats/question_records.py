@@ -8,7 +8,7 @@ from typing import Any
 
 from alignnet_io.files import json_files
 from alignnet_io.files.text import printable
-from alignnet_io.scenes import records
+from alignnet_io.scenes import limits, records
 from alignnet_io.scenes.programs import OPERATIONS
 from alignnet_io.scenes.questions import Program, Question, Step
 
@@ -18,11 +18,12 @@ _NAMES = {
     "answer": ("answer", "multiplechoiceanswer", "answers", "label"),
     "scene_id": (
         *("sceneid", "scene", "imageid", "image", "graphid", "imagefilename", "imageindex"),
-        *("imgid", "filename"),
+        *("imgid", "filename", "video", "videoid", "recording"),
     ),
     "id": ("questionid", "qaid", "qid", "questionindex", "id"),
     "type": ("type", "questiontype", "structuraltype"),
     "program": ("program",),
+    "choices": ("choices", "options", "candidates"),
 }
 _TRUTHS = {"true": "yes", "false": "no"}
 _MOST_KEYS_NAMED = 20
@@ -30,13 +31,17 @@ _MOST_KEYS_NAMED = 20
 POINT_ZERO = re.compile(r"^(\d+)\.0+$")
 
 
-def field_keys(keys: Iterable[str]) -> dict[str, str]:
-    """For each field that is there, which of a record's or a header's `keys` holds it."""
+def field_keys(keys: Iterable[str], scene_key: str = "") -> dict[str, str]:
+    """For each field that is there, which of a record's or a header's `keys` holds it.
+
+    `scene_key` is what the scene's id is called, if that is known.
+    """
     spellings: dict[str, list[str]] = {}
     for key in keys:
         spellings.setdefault(_plain(key), []).append(key)
     chosen = {}
-    for field, names in _NAMES.items():
+    own = {"scene_id": (_plain(scene_key), *_NAMES["scene_id"])} if scene_key else {}
+    for field, names in (_NAMES | own).items():
         if found := next((spellings[name] for name in names if name in spellings), None):
             if len(found) > 1:
                 raise ValueError(f"two columns have the same name, {min(found)!r}. Keep one")
@@ -53,8 +58,8 @@ def count_fields(keys: Iterable[str]) -> int:
 class Reader:
     """Converts the records of one file, in all of which a field must go by one name."""
 
-    def __init__(self, name: object) -> None:
-        self._name = name
+    def __init__(self, name: object, scene_key: str = "") -> None:
+        self._name, self._scene_key = name, scene_key
         self._keys: dict[str, str] = {}  # The key of each field.
         self._seen: set[str] = set()
         self._ignored: set[str] = set()
@@ -71,6 +76,7 @@ class Reader:
             structural_type=records.word(fields["type"], '"type"') if "type" in fields else "",
             program=program,
             is_executable=bool(program),
+            choices=_choices(fields.get("choices", [])),
         )
 
     def _fields(self, record: dict[str, Any]) -> dict[str, Any]:
@@ -87,7 +93,7 @@ class Reader:
 
     def _learn_keys(self, record: dict[str, Any]) -> None:
         self._seen.update(record)
-        for field, key in field_keys(record.keys() | self._keys.values()).items():
+        for field, key in field_keys(record.keys() | self._keys.values(), self._scene_key).items():
             if (earlier := self._keys.setdefault(field, key)) != key:
                 raise ValueError(
                     f"its {field} is under {key!r}, but an earlier one is under {earlier!r}. Use "
@@ -110,6 +116,18 @@ def _is_blank(value: Any) -> bool:
 def _answer(fields: dict[str, Any]) -> str | None:
     text = POINT_ZERO.sub(r"\1", records.answer(fields) or "").rstrip(".")
     return _TRUTHS.get(text, text) or None
+
+
+def _choices(given: Any) -> tuple[str, ...]:
+    """From a list; or from a cell that has one in brackets, or parts them by "|", ";" or ","."""
+    if isinstance(given, str):
+        separator = next((mark for mark in "|;" if mark in given), ",")
+        given = [part.strip().strip("\"'") for part in given.strip("[]").split(separator)]
+    listed = records.expect(given, list, '"choices"')
+    limits.require(len(listed), limits.CHOICES, "choices")
+    return tuple(
+        filter(None, (_answer({"answer": each}) for each in listed if not _is_blank(each)))
+    )
 
 
 def _program(given: Any) -> Program:

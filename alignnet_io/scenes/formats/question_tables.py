@@ -28,10 +28,10 @@ def is_table(path: Path) -> bool:
     return compression.plain_name(path).suffix.lower() in _SUFFIXES
 
 
-def read(path: Path) -> Iterator[Question]:
+def read(path: Path, scene_key: str = "") -> Iterator[Question]:
     """The rows under the header, before which titles may come. An id defaults to the place."""
     _check_length(path)
-    questions = _questions(path)
+    questions = _questions(path, scene_key)
     return itertools.chain(list(itertools.islice(questions, _FIRST_ROWS)), questions)
 
 
@@ -46,8 +46,8 @@ def _check_length(path: Path) -> None:
                 )
 
 
-def _questions(path: Path) -> Iterator[Question]:
-    reader = question_records.Reader(path)
+def _questions(path: Path, scene_key: str) -> Iterator[Question]:
+    reader = question_records.Reader(path, scene_key)
     with (
         compression.open_text(path, limit=limits.TABLE_BYTES) as stream,
         records.located(str(path)),
@@ -60,7 +60,7 @@ def _questions(path: Path) -> Iterator[Question]:
             warnings.warn(printable(message), stacklevel=1)
         header, first = first[start][1], first[start + 1 :]
         names = _column_names(header)
-        whole = _columns_of_whole_ids(names, first)
+        whole = _columns_of_whole_ids(names, first, scene_key)
         body = (row for row in itertools.chain(first, rows) if row[1] != header)
         for place, (line, cells) in enumerate(body):
             with records.located(f"line {line}"):
@@ -94,9 +94,9 @@ def _column_names(header: Sequence[str]) -> list[str]:
     return [cell.strip() or f"column {number}" for number, cell in enumerate(header[:width], 1)]
 
 
-def _columns_of_whole_ids(names: Sequence[str], rows: Sequence[Row]) -> list[str]:
+def _columns_of_whole_ids(names: Sequence[str], rows: Sequence[Row], scene_key: str) -> list[str]:
     """The columns of ids in which 7.0 stands for 7, since no id such as 7.1 stands beside it."""
-    keys = question_records.field_keys(names)
+    keys = question_records.field_keys(names, scene_key)
     places = [names.index(keys[field]) for field in ("id", "scene_id") if field in keys]
     return [
         names[i]

@@ -29,11 +29,16 @@ class InstructionSet(NamedTuple):
 
     def arguments_of_tags(self) -> np.ndarray:
         """[tags, arguments] whether a word with that tag may have that argument."""
-        return np.array([np.isin(self.arguments, self.operations.get(x, ())) for x in self.tags])
+        return self._taken([self.operations.get(tag, ()) for tag in self.tags])
 
     def arguments_of_readouts(self) -> np.ndarray:
         """[readouts, arguments] likewise."""
-        return np.array([np.isin(self.arguments, taken) for taken in self.readouts.values()])
+        return self._taken(list(self.readouts.values()))
+
+    def _taken(self, rows: Sequence[Sequence[str]]) -> np.ndarray:
+        """Where "" is the only one that this model knows, there is nothing to choose."""
+        taken = np.array([np.isin(self.arguments, row) for row in rows])
+        return taken & taken[:, 1:].any(axis=1, keepdims=True)
 
     def names(self) -> dict[str, list[str]]:
         """The three lists of names, in the order of the logits, for a model's config."""

@@ -61,6 +61,10 @@ class Trees(NamedTuple):
         """[steps] whether a step has one of these operations."""
         return tf.reduce_any(self.operation[:, None] == operations, axis=1)
 
+    def has(self, *arguments: str) -> tf.Tensor:
+        """[steps] whether a step has one of these arguments."""
+        return tf.reduce_any(self.argument[:, None] == arguments, axis=1)
+
     def reads(self, *readouts: str) -> tf.Tensor:
         """[trees] whether a tree has one of these readouts."""
         return tf.reduce_any(self.readout[:, None] == readouts, axis=1)
@@ -75,11 +79,16 @@ class Trees(NamedTuple):
 
     def is_within(self, is_marked: tf.Tensor) -> tf.Tensor:
         """[steps] whether a step is marked, or lies anywhere under one that is."""
-        above = self._parent_or_self()
+        return self.count_above(is_marked) > 0
+
+    def count_above(self, is_marked: tf.Tensor) -> tf.Tensor:
+        """[steps] how many are marked, of a step and all that it lies under."""
+        counts = tf.pad(tf.cast(is_marked, tf.int32), [[1, 0]])  # The first is above every root.
+        above = tf.pad(self.parent + 1, [[1, 0]])
         for _ in range(_DOUBLINGS):
-            is_marked |= tf.gather(is_marked, above)
+            counts += tf.gather(counts, above)
             above = tf.gather(above, above)
-        return is_marked
+        return counts[1:]
 
     def total(self, of_steps: tf.Tensor) -> tf.Tensor:
         """[trees, ...] the sum over each tree's steps."""

@@ -1,6 +1,6 @@
 """Runs every step of some trees, from the leaves up."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import tensorflow as tf
@@ -12,6 +12,7 @@ from nsm_keras.tree.language.trees import Trees, may_occur, scene_of
 from nsm_keras.tree.machine.graphs import Graphs, by_row
 from nsm_keras.tree.machine.operations import OPERATIONS, Function, Level
 from nsm_keras.tree.machine.sets import TINY, best, members
+from nsm_keras.tree.machine.timing import Heard, TimedLevel, Timing
 
 # What is left of an object that fails a clause, and of one with another name. Where nothing fits
 # a description, the best guess is thus an object with the right name.
@@ -29,12 +30,14 @@ class Execution(NamedTuple):
         found: [steps] the best membership, before "the" scaled it up.
         described: [steps, objects] how well a step's own name or attribute holds, or else 1.
         assumed: [steps, objects] the objects that a step took in, as the graph does not say.
+        when: [steps, objects, moments] when a step holds of each object, if there are histories.
     """
 
     sets: tf.Tensor
     found: tf.Tensor
     described: tf.Tensor
     assumed: tf.Tensor
+    when: tf.Tensor | None = None
 
 
 class _Said(NamedTuple):
@@ -62,41 +65,63 @@ def execute(trees: Trees, graphs: Graphs, assuming: tf.Tensor | None = None) -> 
     described, lenders = _described(trees, graphs) * mask, _lenders(trees)
     depths = tf.where(lenders >= 0, -1, trees.depth)  # A step that borrows is run last.
     has_ranks = may_occur(trees.does("rank"))
+    timing = graphs.histories and Timing(trees, graphs, graphs.histories, described)
+    depths = timing.turns(depths) if timing else depths
 
     def run_level(
-        depth: tf.Tensor, heard: tf.Tensor, done: Execution
-    ) -> tuple[tf.Tensor, tf.Tensor, Execution]:
+        depth: tf.Tensor, heard: tf.Tensor, done: Sequence[tf.Tensor], of_time: Sequence[tf.Tensor]
+    ) -> tuple[tf.Tensor, tf.Tensor, Sequence[tf.Tensor], Sequence[tf.Tensor]]:
         """`heard` [1 + steps, objects, 4] has a `_Said` for the readout, and one for each step."""
         steps = tf.cast(tf.where(depths == depth)[:, 0], tf.int32)
         children = _Said(*tf.unstack(tf.gather(heard, steps + 1), 4, axis=2))
         lender = tf.gather(lenders, steps)
-        borrowed = tf.gather(done.sets, tf.maximum(lender, 0))
+        borrowed = tf.gather(done[0], tf.maximum(lender, 0))
         inner = tf.exp(children.log_all) * tf.gather(mask, steps)
         inner = tf.where(lender[:, None] >= 0, borrowed, inner)
         alternatives = 1 - tf.exp(children.log_none)
         level = Level(trees, graphs, steps, tf.gather(described, steps), inner, alternatives)
-        assumed = tf.zeros_like(inner) if assuming is None else _assumed(level, assuming)
-        sets = _apply(level, {name: operation.run for name, operation in OPERATIONS.items()})
-        sets = (sets + assumed * (1 - sets)) * level.of(mask)
+        timed = TimedLevel(timing, level, Heard(*of_time)) if timing else None
+        sets, assumed = _found(level, timed, assuming)
         if has_ranks:
-            sets *= _first_in_rank(sets, children)
-        found, sets = best(sets), _as_definite(level, sets)
+            sets *= _first_in_rank(sets, _with_times(children, timed))
+        found, sets = best(sets)[:, 0], _as_definite(level, sets)
         said = tf.stack(_say(level, sets, children), axis=2)
-        done = done._replace(
-            sets=tf.tensor_scatter_nd_add(done.sets, steps[:, None], sets),
-            found=tf.tensor_scatter_nd_add(done.found, steps[:, None], found[:, 0]),
-            assumed=tf.tensor_scatter_nd_add(done.assumed, steps[:, None], assumed),
-        )
-        parents = level.of(trees.parent)[:, None]
-        return depth - 1, tf.tensor_scatter_nd_add(heard, parents + 1, said), done
+        pairs = zip(done, (sets, found, assumed), strict=True)
+        done = [tf.tensor_scatter_nd_add(whole, steps[:, None], rows) for whole, rows in pairs]
+        heard = tf.tensor_scatter_nd_add(heard, level.of(trees.parent)[:, None] + 1, said)
+        return depth - 1, heard, done, list(timed.tell(sets)) if timed else []
 
     with_a_root = tf.pad(depths, [[1, 0]])
     last = tf.reduce_min(with_a_root)
     silence = tf.zeros([1 + tf.size(depths), tf.shape(mask)[1], len(_Said._fields)])
-    nothing = Execution(0 * mask, 0 * mask[:, 0], described, 0 * mask)
-    start = tf.reduce_max(with_a_root), silence, nothing
+    nothing = [0 * mask, 0 * mask[:, 0], 0 * mask]
+    start = tf.reduce_max(with_a_root), silence, nothing, list(timing.silence()) if timing else []
     shapes = tf.nest.map_structure(lambda x: tf.TensorShape([None] * x.shape.rank), start)
-    return tf.while_loop(lambda depth, *_: depth >= last, run_level, start, shapes)[2]
+    ended = tf.while_loop(lambda depth, *_: depth >= last, run_level, start, shapes)
+    (sets, found, assumed), of_time = ended[2:]
+    return Execution(sets, found, described, assumed, Heard(*of_time).when if timing else None)
+
+
+def _found(
+    level: Level, timed: TimedLevel | None, assuming: tf.Tensor | None
+) -> tuple[tf.Tensor, tf.Tensor]:
+    """[rows, objects] each step's set before any rank, and the part of it that is assumed."""
+    assumed = tf.zeros_like(level.inner) if assuming is None else _assumed(level, assuming)
+    sets = _apply(level, {name: operation.run for name, operation in OPERATIONS.items()})
+    sets += assumed * (1 - sets)
+    if timed:
+        sets, assumed = timed.confine(sets), tf.where(timed.is_dynamic, 0.0, assumed)
+    return sets * level.of_scene(level.graphs.mask), assumed
+
+
+def _with_times(children: _Said, timed: TimedLevel | None) -> _Said:
+    """What the children say, with their ranks by time, which only the parent can score."""
+    if timed is None:
+        return children
+    scores, passed_over = timed.ranks()
+    return children._replace(
+        rank=children.rank + scores, passed_over=children.passed_over + passed_over
+    )
 
 
 def _apply(level: Level, functions: Mapping[str, Function | None]) -> tf.Tensor:
@@ -133,7 +158,10 @@ def _described(trees: Trees, graphs: Graphs) -> tf.Tensor:
     described = _FAILED_NAME + (1 - _FAILED_NAME) * described
     missed = tf.gather(graphs.leniency.missed_attribute, scenes)[:, None]
     described += tf.where(is_attribute, missed, 0.0) * (1 - described)
-    return tf.where(trees.does("name", "attribute")[:, None], described, 1.0)
+    is_described = trees.does("name", "attribute") & ~trees.has("visible", "appearing")
+    if graphs.histories is not None:
+        is_described &= ~(trees.does("name") & tf.gather(graphs.histories.is_unnamed, scenes))
+    return tf.where(is_described[:, None], described, 1.0)
 
 
 def _by_facts(graphs: Graphs, scenes: tf.Tensor) -> tf.Tensor:
@@ -178,7 +206,7 @@ def _say(level: Level, sets: tf.Tensor, children: _Said) -> _Said:
     as_clause = tf.math.log(_FAILED_CLAUSE + (1 - _FAILED_CLAUSE) * holds)
     before = tf.nn.relu(level.of(trees.number) - 1)[:, None]
     return _Said(
-        log_all=tf.where(is_alternative | is_rank, 0.0, as_clause),
+        log_all=tf.where(is_alternative | level.does("rank", "time"), 0.0, as_clause),
         log_none=tf.where(is_alternative, tf.math.log(1 - holds * (1 - _FAILED_NAME)), 0.0),
         rank=_rank_scores(level) if may_occur(is_rank) else tf.zeros_like(sets),
         passed_over=tf.where(is_rank, children.passed_over, before),

@@ -8,6 +8,7 @@ import tensorflow as tf
 from alignnet_io.scenes.parses import PROPERTIES
 from nsm_keras.tree.language.instruction_set import one_hot
 from nsm_keras.tree.machine.boxes import Boxes
+from nsm_keras.tree.machine.histories import Histories
 from nsm_keras.tree.machine.leniency import Leniency
 
 SETTING = "scene"  # The name of the object that holds the weather and the place.
@@ -42,6 +43,7 @@ class Graphs(NamedTuple):
         box_attribute_matches: [steps, box attributes] and for their attributes.
         phrase_topics: [steps, properties] those that the phrase speaks of.
         phrase_is_answer: [steps] as `is_answer`.
+        histories: If the request has them.
     """
 
     labels: tf.Tensor
@@ -69,6 +71,7 @@ class Graphs(NamedTuple):
     box_attribute_matches: tf.Tensor
     phrase_topics: tf.Tensor
     phrase_is_answer: tf.Tensor
+    histories: Histories | None = None
 
     def type(self, name: str) -> tf.Tensor:
         """[labels] whether a label is a value of this property."""

@@ -12,7 +12,15 @@ from typing import NamedTuple
 import numpy as np
 import tensorflow as tf
 
-from alignnet_io.scenes.parses import NUMERAL, ORDERS, PROPERTIES
+from alignnet_io.scenes.parses import (
+    EVENTS,
+    MEETINGS,
+    NUMERAL,
+    ORDERS,
+    PROPERTIES,
+    TIME_ORDERS,
+    TIMES,
+)
 from nsm_keras.tree.language.trees import Trees, scene_of
 from nsm_keras.tree.machine import boxes
 from nsm_keras.tree.machine.boxes import Boxes
@@ -90,6 +98,11 @@ class Level:
 def narrow(level: Level) -> tf.Tensor:
     """The objects that the step's words describe, and that its children allow."""
     return level.inner * level.described
+
+
+def everything(level: Level) -> tf.Tensor:
+    """All objects, whatever the children allow."""
+    return level.described
 
 
 def unite(level: Level) -> tf.Tensor:
@@ -187,15 +200,16 @@ class Operation(NamedTuple):
 
 OPERATIONS = {
     "name": Operation(narrow, "filter"),
-    "attribute": Operation(narrow, "filter", unstated=unstated_attribute),
+    "attribute": Operation(narrow, "filter", ("", *EVENTS), unstated_attribute),
     "thing": Operation(narrow, "filter"),
-    "sources": Operation(relate, "relate", unstated=unstated_order),
-    "targets": Operation(relate, "relate", unstated=unstated_order),
+    "sources": Operation(relate, "relate", ("", *MEETINGS), unstated_order),
+    "targets": Operation(relate, "relate", ("", *MEETINGS), unstated_order),
     "same": Operation(compare, "same", PROPERTIES, unstated_comparison),
     "different": Operation(compare, "different", PROPERTIES, unstated_comparison),
     "between": Operation(between, "between"),
     "either": Operation(unite, "union"),
-    # These two narrow nothing. They tell their parent an order, and a place in it.
-    "rank": Operation(narrow, "rank", ORDERS),
+    # These narrow nothing. They tell their parent an order, a place in it, and some moments.
+    "rank": Operation(narrow, "rank", (*ORDERS, *TIME_ORDERS)),
     "number": Operation(narrow, "number", (*map(str, range(11)), NUMERAL)),
+    "time": Operation(everything, "time", TIMES),
 }

@@ -26,7 +26,8 @@ class Reasoning(NamedTuple):
 def reason(trees: Trees, graphs: Graphs, assuming: tf.Tensor | None = None) -> Reasoning:
     """Runs the trees and reads them out. `assuming` is as for `execute`."""
     execution = execute(trees, graphs, assuming)
-    return Reasoning(trees, graphs, execution, read_out(Roots(trees, graphs, execution.sets)))
+    roots = Roots(trees, graphs, execution.sets, execution.when)
+    return Reasoning(trees, graphs, execution, read_out(roots))
 
 
 def instruction_set(names: Mapping[str, Sequence[str]] | None = None) -> InstructionSet:

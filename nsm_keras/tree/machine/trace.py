@@ -4,12 +4,14 @@ import numpy as np
 import tensorflow as tf
 
 from alignnet_io.scenes import Scene, probabilities
+from alignnet_io.scenes.parses import ROOT_ROLES
 from nsm_keras.trace import Move
 from nsm_keras.tree.language.trees import Trees
 from nsm_keras.tree.machine.operations import OPERATIONS
 from nsm_keras.tree.machine.reasoning import Reasoning
 
 _FAINTEST = 0.05  # The least membership worth showing.
+_TEST = ROOT_ROLES.index("test")
 
 
 def moves(reasoning: Reasoning, tree: int, scene: Scene) -> list[Move]:
@@ -19,6 +21,12 @@ def moves(reasoning: Reasoning, tree: int, scene: Scene) -> list[Move]:
     if not steps:
         return []
     sets = _shown_sets(trees, reasoning.execution.sets.numpy(), scene)
+    when = None if reasoning.execution.when is None else reasoning.execution.when.numpy()
+
+    def moments(step: int) -> np.ndarray | None:
+        """A rank shows those of its parent."""
+        is_rank = trees.operation[step] == "rank" and trees.parent[step] >= 0
+        return None if when is None else when[trees.parent[step] if is_rank else step]
 
     def inputs(parent: int) -> tuple[int, ...]:
         return tuple(place for place, step in enumerate(steps) if trees.parent[step] == parent)
@@ -34,12 +42,15 @@ def moves(reasoning: Reasoning, tree: int, scene: Scene) -> list[Move]:
             weights=sets[step],
             flows=_flows(reasoning, trees, int(step)),
             faintest=_FAINTEST,
+            when=moments(step),
         )
         for step in steps
     ]
     about = f"{trees.readout[tree]} {trees.readout_argument[tree]}".strip()
     first = next((place for place in inputs(-1) if trees.role[steps[place]] == 0), -1)
-    return [*found, Move("read", (), about, inputs(-1), found[first].weights, None, _FAINTEST)]
+    tested = next((place for place in inputs(-1) if trees.role[steps[place]] == _TEST), first)
+    weights, then = found[first].weights, found[tested].when
+    return [*found, Move("read", (), about, inputs(-1), weights, None, _FAINTEST, then)]
 
 
 def _to_numpy(values: tf.Tensor) -> np.ndarray:

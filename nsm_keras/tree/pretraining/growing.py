@@ -17,14 +17,21 @@ def grown(
 ) -> TreeStateMachine:
     """A model with all of the machine's instructions, and `start`'s weights wherever they fit.
 
-    Its reader also has an embedding for each of `words`. The word vectors stay as they are.
+    Its reader also has an embedding for each of `words`. One that has no word vector borrows that
+    of the word which starts most like it, so that it is not taken for a typing slip.
     """
     before = start.get_config()
     config = before | {"thesaurus": thesaurus, "fillers": fillers, "instructions": None}
     config["reader_words"] = list(dict.fromkeys([*before["reader_words"], *words]))
     config["dialect"] = config["answers"] = ()
+    known, ids = before["words"], start.vectors.spell(tf.constant(list(words)), mend=False).ids
+    new_words = [
+        word for word, found in zip(words, ids, strict=True) if found < 0 and word.isalpha()
+    ]
+    config["words"] = [*known, *new_words]
     model = TreeStateMachine.from_config(config)
-    model.vectors.set_weights(start.vectors.get_weights())
+    rows = [*range(len(known)), *(_most_alike(word, known) for word in new_words)]
+    model.vectors.vectors.assign(tf.gather(start.vectors.vectors, rows))
     model.matcher.set_weights(start.matcher.get_weights())
     old_axes, new_axes = _named_axes(start), _named_axes(model)
     for old, new in zip(start.reader.weights, model.reader.weights, strict=True):
@@ -34,6 +41,13 @@ def grown(
         (axis, old_names), (_, new_names) = old_axes[old.ref()], new_axes[new.ref()]
         new.assign(_by_name(old, old_names, new, new_names, axis))
     return model
+
+
+def _most_alike(word: str, known: Sequence[str]) -> int:
+    """The place of the shortest of the words that share the most first letters with `word`."""
+    starts = (word[:length] for length in range(len(word), -1, -1))
+    alike = next(filter(None, ([x for x in known if x.startswith(start)] for start in starts)))
+    return known.index(min(alike, key=len))
 
 
 def _named_axes(model: TreeStateMachine) -> Mapping[Any, tuple[int, _Names]]:

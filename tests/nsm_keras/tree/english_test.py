@@ -8,6 +8,7 @@ import tensorflow as tf
 
 import nsm_keras as nsm
 from nsm_keras import Object, Relation, Scene
+from tests.nsm_keras.time import yard
 
 ROOM = Scene(
     [
@@ -228,6 +229,10 @@ def test_the_saved_model_gives_the_same_answers_from_raw_text(model, together, t
         relations=tf.zeros([1, 0], tf.string),
     )
     assert plain["answer"].numpy().tolist() == [b"mauve"]
+    asked = ["When does the dog enter?", "How many cats walk to the left?", "What is black?"]
+    request = nsm.make_request([yard.scene()] * 3, asked, choices=[(), (), ("a dog", "a cat")])
+    timed = signatures["with_time"](**tf.nest.map_structure(tf.constant, request))
+    assert timed["answer"].numpy().tolist() == [b"2 seconds", b"1", b"a cat"]
     too_long = nsm.make_request([ROOM], ["What" + " is the cat" * 40], boxes=True)
     with pytest.raises(tf.errors.InvalidArgumentError, match=r"(?s)question_words.*limit is 100"):
         signatures["with_boxes"](**tf.nest.map_structure(tf.constant, too_long))

@@ -33,11 +33,13 @@ class Roots:
         trees: Those of a batch.
         graphs: Their scenes.
         sets: [steps, objects] what each step found.
+        when: As in `Execution`.
     """
 
     trees: Trees
     graphs: Graphs
     sets: tf.Tensor
+    when: tf.Tensor | None = None
 
     def over(self, role: str, of_steps: tf.Tensor) -> tf.Tensor:
         """[trees, ...] the maximum over each tree's roots with that role, or 0."""

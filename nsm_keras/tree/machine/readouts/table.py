@@ -3,6 +3,7 @@
 To add a readout, write its function beside those of its form, and give it a row in `READOUTS`.
 """
 
+import functools
 from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
@@ -11,9 +12,11 @@ import tensorflow as tf
 from alignnet_io.scenes.parses import PROPERTIES, ROOT_ROLES
 from nsm_keras.trace import UNKNOWN
 from nsm_keras.tree.language.trees import may_occur
-from nsm_keras.tree.machine.readouts import choosing, counting, naming, yes_no
+from nsm_keras.tree.machine.readouts import choosing, counting, naming, timing, yes_no
 from nsm_keras.tree.machine.readouts.roots import Roots, Scores
 from nsm_keras.tree.machine.sets import TINY
+from nsm_keras.tree.machine.timing import READOUTS as OF_TIME
+from nsm_keras.tree.machine.timing import is_supported
 
 Say = Callable[[Roots, tf.Tensor], tuple[tf.Tensor, tf.Tensor]]
 
@@ -48,6 +51,8 @@ def _say_unknown(roots: Roots, weights: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor
 
 
 _ONE, _TWO, _TESTED = ("first",), ("first", "second"), ("first", "test")
+_ENDS = ("earliest", "latest")
+_of_time = functools.partial(Readout, roles=_ONE, optional_roles=("test",))
 READOUTS = {
     "exist": Readout(yes_no.exist, yes_no.say, _ONE, presupposes=False),
     "exist_any": Readout(yes_no.exist_any, yes_no.say, _ONE, presupposes=False),
@@ -81,6 +86,13 @@ READOUTS = {
         choosing.choose_fewer, choosing.say_option, ("option",), presupposes=False
     ),
     "common": Readout(choosing.common, choosing.say_property, _TWO),
+    "when": _of_time(timing.when, timing.say_moment, arguments=_ENDS),
+    "frame": _of_time(timing.when, timing.say_moment, arguments=_ENDS),
+    "duration": _of_time(timing.duration, timing.say_duration, arguments=("", "frames")),
+    "occasions": _of_time(timing.occasions, timing.say_occasions, presupposes=False),
+    "direction": _of_time(timing.direction, timing.say_direction),
+    "speed": _of_time(timing.speed, timing.say_speed),
+    "place": _of_time(timing.place, timing.say_place, arguments=(*_ENDS, "side")),
     UNKNOWN: Readout(_unanswered, _say_unknown, ()),
 }
 PRESUPPOSING = [name for name, readout in READOUTS.items() if readout.presupposes]
@@ -103,8 +115,10 @@ class Candidates(NamedTuple):
 def read_out(roots: Roots) -> Candidates:
     """Answers every tree."""
     texts, probabilities, support = [], [], tf.cast(_is_well_formed(roots), tf.float32)
+    support *= tf.cast(is_supported(roots.trees, roots.graphs), tf.float32)
     readout = roots.trees.readout
     wanted = [name for name in READOUTS if name == UNKNOWN or may_occur(readout == name)]
+    wanted = [name for name in wanted if roots.when is not None or name not in OF_TIME]
     for say in dict.fromkeys(READOUTS[name].say for name in wanted):
         names = [name for name in wanted if READOUTS[name].say is say]
         scores = _scores(roots, names)
@@ -130,10 +144,11 @@ def _scores(roots: Roots, names: Sequence[str]) -> Scores:
 def _is_well_formed(roots: Roots) -> tf.Tensor:
     """[trees] whether a tree has the roots that its readout reads, and uses each of its numbers."""
     trees = roots.trees
-    is_ordinal = (trees.parent >= 0) & trees.of_parent(trees.does("rank"))
+    is_clock = trees.has("seconds", "frames")
+    is_ordinal = (trees.parent >= 0) & trees.of_parent(trees.does("rank") | is_clock)
     is_bound = trees.is_root("second") & ~tf.gather(trees.reads(*PRESUPPOSING), trees.tree)
     is_used = (is_ordinal | is_bound) & (trees.number >= 0)
-    fits = ~trees.any(trees.does("number") & ~is_used)
+    fits = ~trees.any((trees.does("number") & ~is_used) | (trees.does("time") & (trees.parent < 0)))
     for role in ROOT_ROLES:
         needs = [name for name, readout in READOUTS.items() if role in readout.roles]
         allows = [name for name, readout in READOUTS.items() if role in readout.optional_roles]

@@ -1,6 +1,7 @@
 """Makes a scene graph of sightings that have lasting ids."""
 
 import collections
+import dataclasses
 import itertools
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -10,16 +11,20 @@ import numpy as np
 import pandas as pd
 
 from alignnet_io.detections import Detections, Tracks
-from alignnet_io.detections.columns import cells
+from alignnet_io.detections.columns import categories, cells
 from alignnet_io.scenes import Box, Object, Relation, Scene
+from nsm_keras.time.motion import Clock, Paths, history_of
+from nsm_keras.tree.machine.histories import UNNAMED
 
 # Along x and along y: what an object is to one with a greater coordinate, and to one with a less.
 RELATIONS = (("left of", "right of"), ("in front of", "behind"))
 NAME_COLUMNS = ("class", "name", "shape", "category", "type", "label")
-MAX_OBJECTS = 500
+MAX_OBJECTS, MAX_RELATED = 5000, 500  # The second is the limit where every two objects are related.
 
 _IN_AN_IMAGE = ("above", "below")  # The same along an image's y, besides depth.
-_NEGLIGIBLE = 1e-3
+_WORTH_RELATING = 128  # A scene with time and more objects has no edges: its boxes stand for them.
+_ONLY_MOVES = "moving"  # The class of what `--find=moving` finds, which names nothing.
+_RELIABILITY, _NEGLIGIBLE = 0.9, 1e-3
 _MARGIN = 0.02  # Of the picture around the boxes. A point at its very corner would be no box.
 
 
@@ -27,12 +32,15 @@ class Sightings(NamedTuple):
     """The rows of one tracked recording, in the order of time.
 
     Attributes:
-        frames: [rows]
+        frames: [rows] whole numbers.
         ids: [rows] the lasting ids, or -1.
         positions: [rows, 2] of the centres.
         labels: The column of names, then the other columns of words.
         sizes: [rows, 2] the widths and heights, if the rows are boxes.
         y_down: Whether y grows downwards, as in an image.
+        camera: [rows, 2, 3] as in `Detections`, if its motion is known.
+        clock: By default, the recording runs from the first row to the last, with no seconds.
+        picture: Its width and height, if they are known.
     """
 
     frames: np.ndarray
@@ -41,30 +49,79 @@ class Sightings(NamedTuple):
     labels: list[np.ndarray]
     sizes: np.ndarray | None = None
     y_down: bool = False
+    camera: np.ndarray | None = None
+    clock: Clock | None = None
+    picture: tuple[float, float] | None = None
 
     @staticmethod
     def of(tracks: Tracks | pd.DataFrame) -> "Sightings":
-        """Those of what `tf_alignnet.track` returns."""
-        tracks = Tracks.of(tracks)
-        seen = tracks.detections
-        labels = [cells.column(seen.table, name).to_numpy() for name in label_columns(seen)]
-        sizes = None if seen.sizes is None else seen.sizes[:, :2]
-        sightings = Sightings(
-            seen.frames, tracks.ids, seen.centres[:, :2], labels, sizes, seen.columns.y_down
-        )
-        return sightings.where(np.argsort(seen.frames, kind="stable"))
+        """Those of what `tf_alignnet.track` returns for one recording."""
+        each = Sightings.of_each(tracks)
+        if len(each) > 1:
+            raise ValueError(
+                f"It holds {len(each):,} recordings, and a scene is of one. Part them, or use "
+                "`Sightings.of_each`."
+            )
+        return next(iter(each.values()))
 
-    def scene(self) -> Scene:
-        """One object for each id. The noise of a position is measured from the tracks."""
+    @staticmethod
+    def of_each(tracks: Tracks | pd.DataFrame) -> dict[str, "Sightings"]:
+        """Those of each recording, by its name: the cells that tell it apart, joined by "/"."""
+        tracks = Tracks.of(tracks)
+        seen, table = tracks.detections, tracks.detections.table
+        labels = [
+            np.full(len(seen), None) if name is None else cells.column(table, name).to_numpy()
+            for name in label_columns(seen)
+        ]
+        sizes, positions = None if seen.sizes is None else seen.sizes[:, :2], _in_a_plane(seen)
+        whole = Sightings(
+            seen.frame_numbers,
+            tracks.ids,
+            positions,
+            labels,
+            sizes,
+            seen.columns.y_down,
+            seen.camera,
+        )
+        names = [cells.column(table, name) for name in seen.columns.recording_names(table)]
+        return {
+            "/".join(str(column.iloc[rows[0]]).strip() for column in names): whole.where(
+                rows
+            )._replace(clock=_clock(seen, rows))
+            for rows in seen.by_recording()
+        }
+
+    def graph(self, relate: bool = True) -> Scene:
+        """A still scene with an object for each id. The noise of a position is measured."""
         order = np.argsort(self.ids, kind="stable")
         is_one_track = (np.diff(self.ids[order]) == 0) & (self.ids[order][1:] >= 0)
         moves = np.diff(self.positions[order], axis=0)[is_one_track]
         moves = np.abs(moves[np.isfinite(moves)])
         # For normal noise, the median difference of two sightings is about its deviation.
         blur = float(np.median(moves)) if moves.size else 0.0
-        return scene_from_sightings(
-            self.ids, self.positions, *self.labels, blur=blur, sizes=self.sizes, y_down=self.y_down
-        )
+        return _scene(self, _RELIABILITY, blur, RELATIONS if relate else ())
+
+    def scene(self) -> Scene:
+        """The `graph`, with its history."""
+        distinct = np.unique(self.ids[self.ids >= 0])
+        graph = self.graph(relate=len(distinct) <= _WORTH_RELATING)
+        if not len(self.frames):
+            return graph
+        rows = np.flatnonzero((self.ids >= 0) & np.isfinite(self.positions).all(axis=1))
+        places = self.positions[rows]
+        sizes = np.full_like(places, np.nan, float) if self.sizes is None else self.sizes[rows]
+        if self.camera is not None:
+            turns, shifts = self.camera[rows, :, :2], self.camera[rows, :, 2]
+            places = np.einsum("rij,rj->ri", turns, places) + shifts
+            sizes = sizes * np.sqrt(np.abs(np.linalg.det(turns)))[:, None]
+        owners, downwards = np.searchsorted(distinct, self.ids[rows]), [1, 1 if self.y_down else -1]
+        paths = Paths(self.frames[rows], owners, places * downwards, sizes, _boxes(self)[rows])
+        history = history_of(paths, len(distinct), self.clock or Clock(np.unique(self.frames)))
+        return dataclasses.replace(graph, history=history)
+
+    def boxes(self) -> np.ndarray:
+        """[rows, 4] as `Object.box`, or NaN."""
+        return _boxes(self)
 
     def where(self, rows: np.ndarray) -> "Sightings":
         """Some of the rows."""
@@ -74,6 +131,7 @@ class Sightings(NamedTuple):
             positions=self.positions[rows],
             labels=[column[rows] for column in self.labels],
             sizes=None if self.sizes is None else self.sizes[rows],
+            camera=None if self.camera is None else self.camera[rows],
         )
 
     def untracked(self) -> "Sightings":
@@ -81,12 +139,8 @@ class Sightings(NamedTuple):
         return self._replace(ids=np.arange(len(self.ids)))
 
 
-def label_columns(detections: Detections) -> list[str]:
-    """The column that names the objects, then those that describe them.
-
-    Raises:
-        ValueError: The detections cannot be made into one scene.
-    """
+def label_columns(detections: Detections) -> list[str | None]:
+    """The column that names the objects, or None; then those that describe them."""
     table, columns = detections.table, detections.columns
     described = (n for n, why in columns.ignored.items() if why == "not numbers")
     words = [
@@ -95,23 +149,31 @@ def label_columns(detections: Detections) -> list[str]:
         if not (cells.is_numeric(table, n) or cells.is_empty(table, n))
     ]
     names = [n for wanted in NAME_COLUMNS for n in words if cells.key(n) == wanted]
-    names += [n for n in words if n == columns.category]
-    if not names:
+    names += [n for n in words if n == columns.category or categories.is_name(n)]
+    if not names and columns.category is not None:
         raise ValueError(
-            "No column of words says what the objects are. Call one "
-            f"{', '.join(map(repr, NAME_COLUMNS[:-1]))} or {NAME_COLUMNS[-1]!r}."
+            f"The classes in {columns.category!r} are numbers. Add a column 'name' that has "
+            "their words."
         )
-    if detections.centres.shape[1] < 2:
-        raise ValueError("Relations such as 'left of' need positions. Add the columns x and y.")
-    if (recordings := len(np.unique(detections.recordings))) > 1:
-        raise ValueError(f"It holds {recordings:,} recordings, and a scene is of one. Part them.")
-    others = {columns.category, *described} - {names[0]}
-    return [names[0], *(n for n in words if n in others)]
+    first = names[0] if names else None
+    others = {columns.category, *described} - {first, *columns.recording_names(table)}
+    return [first, *(n for n in words if n in others)]
 
 
-def scene_from_tracks(tracks: Tracks | pd.DataFrame) -> Scene:
-    """One object for each track of what `tf_alignnet.track` returns. See `scene_from_sightings`."""
-    return Sightings.of(tracks).scene()
+def _in_a_plane(detections: Detections) -> np.ndarray:
+    """[rows, 2] the first two coordinates of each centre, and zeros for those that it lacks."""
+    centres = detections.centres[:, :2]
+    return np.pad(centres, [(0, 0), (0, 2 - centres.shape[1])])
+
+
+def _clock(detections: Detections, rows: np.ndarray) -> Clock:
+    """That of one recording. Seconds count from its first frame, or from frame 0 of a video."""
+    frames, firsts = np.unique(detections.frame_numbers[rows], return_index=True)
+    if detections.seconds is None:
+        return Clock(frames)
+    seconds = detections.seconds[rows[firsts]]
+    origin = detections.time_origin * (detections.columns.time_unit or 0)
+    return Clock(frames, seconds - (origin if detections.counts_frames else seconds[0]))
 
 
 def scene_from_sightings(
@@ -119,7 +181,7 @@ def scene_from_sightings(
     positions: Any,
     names: Iterable[str | None],
     *attributes: Iterable[str | None],
-    reliability: float = 0.9,
+    reliability: float = _RELIABILITY,
     blur: float = 0.0,
     relations: Sequence[tuple[str, str]] = RELATIONS,
     sizes: Any = None,
@@ -151,8 +213,8 @@ def scene_from_sightings(
     if not blur >= 0:
         raise ValueError(f"blur={blur} must be 0 or more.")
     owners, centres = np.asarray(list(ids), np.int64), np.asarray(positions, float)
-    lengths = np.zeros_like(centres) if sizes is None else np.nan_to_num(np.asarray(sizes, float))
-    columns = [[_word(label) for label in column] for column in (names, *attributes)]
+    lengths = np.zeros_like(centres) if sizes is None else np.asarray(sizes, float)
+    columns = [np.array(list(column), object) for column in (names, *attributes)]
     if len(set(counts := [len(owners), len(centres), *map(len, columns), len(lengths)])) > 1:
         raise ValueError(f"Each argument needs one entry a sighting; they have {counts}.")
     if not np.any(owners >= 0):
@@ -162,23 +224,37 @@ def scene_from_sightings(
             f"positions has the shape {list(centres.shape)}, and relations names {len(relations)} "
             "axes; they must agree, as must any sizes."
         )
-    distinct = np.unique(owners[owners >= 0])
-    if len(distinct) > MAX_OBJECTS:
-        raise ValueError(f"There are {len(distinct):,} ids, and the limit is {MAX_OBJECTS}.")
+    sightings = Sightings(np.arange(len(owners)), owners, centres, columns, lengths, y_down)
+    return _scene(sightings, reliability, blur, relations)
 
-    rows = [np.flatnonzero(owners == owner) for owner in distinct]
-    last = np.array([_last_located(own, centres) for own in rows])
-    boxes = _boxes(centres, lengths, owners >= 0, y_down)
+
+def _scene(
+    seen: Sightings, reliability: float, blur: float, relations: Sequence[tuple[str, str]]
+) -> Scene:
+    """See `scene_from_sightings`. Without `relations`, it has no edges."""
+    distinct, centres = np.unique(seen.ids[seen.ids >= 0]), seen.positions
+    if len(distinct) > (most := MAX_RELATED if relations else MAX_OBJECTS):
+        raise ValueError(f"There are {len(distinct):,} ids, and the limit is {most:,}.")
+    if not len(distinct):
+        return Scene()
+    order = np.argsort(seen.ids, kind="stable")
+    rows = np.split(order, np.searchsorted(seen.ids[order], distinct))[1:]
+    last, boxes = np.array([_last_located(own, centres) for own in rows]), _boxes(seen)
+    columns = [[_word(label) for label in column] for column in seen.labels]
     objects = [
-        Object(name or "object", held, str(owner), _as_box(boxes[row]))
+        Object(
+            name if name.keys() - {_ONLY_MOVES} else UNNAMED, held, str(owner), _as_box(boxes[row])
+        )
         for owner, row, (name, held) in zip(
             distinct, last, _labels(columns, rows, reliability), strict=True
         )
     ]
+    if not relations:
+        return Scene(objects)
     coordinates = centres[last]
-    if y_down and len(relations) > 1:
+    if seen.y_down and len(relations) > 1:
         coordinates = np.column_stack([coordinates, coordinates[:, 1]])
-        coordinates[:, 1] = -(centres[last, 1] + lengths[last, 1] / 2)
+        coordinates[:, 1] = -(centres[last, 1] + _halves(seen)[last, 1])
         relations = [*relations, _IN_AN_IMAGE]
     return Scene(objects, _edges(coordinates, relations, blur))
 
@@ -237,19 +313,29 @@ def _relation(words: tuple[str, str], lead: float, blur: float) -> Mapping[str, 
     return chances if len(chances) > 1 else dict.fromkeys(chances, 1.0)
 
 
-def _boxes(
-    centres: np.ndarray, lengths: np.ndarray, counts: np.ndarray, y_down: bool
-) -> np.ndarray:
+def _halves(seen: Sightings) -> np.ndarray:
+    """[sightings, 2] half of each box's lengths, or zeros."""
+    return (
+        np.zeros([len(seen.ids), 2])
+        if seen.sizes is None
+        else np.nan_to_num(abs(seen.sizes[:, :2])) / 2
+    )
+
+
+def _boxes(seen: Sightings) -> np.ndarray:
     """[sightings, (left, top, right, bottom)] as fractions of the picture, or NaN.
 
-    An image's coordinates that are all from 0 to 1 are such fractions already. Otherwise the
-    picture is the rectangle around the sightings that `counts` marks.
+    An image's coordinates that are all from 0 to 1 are such fractions already. Otherwise, unless
+    it is known, the picture is the rectangle around the sightings that have an id.
     """
-    counts = counts & np.isfinite(centres).all(axis=1)
+    centres, y_down = seen.positions, seen.y_down
+    counts = (seen.ids >= 0) & np.isfinite(centres).all(axis=1)
     if centres.shape[1] < 2 or not counts.any():
         return np.full([len(centres), 4], np.nan)
-    centres, halves = centres[:, :2] * [1, 1 if y_down else -1], np.abs(lengths[:, :2]) / 2
+    centres, halves = centres[:, :2] * [1, 1 if y_down else -1], _halves(seen)
     corners = np.stack([centres - halves, centres + halves], axis=1)
+    if seen.picture is not None:
+        return (corners / seen.picture).reshape(-1, 4).clip(-1, 2)
     low, high = corners[counts].min(axis=(0, 1)), corners[counts].max(axis=(0, 1))
     if not (y_down and np.all(np.abs(centres[counts] - 0.5) <= 0.5) and np.all(high - low <= 2)):
         spans = np.where(high > low, high - low, 1)

@@ -1,0 +1,1 @@
+"""Questions about time: on generated tracks, and on videos of people."""

@@ -1,0 +1,1 @@
+"""Makes a scene with time of tracks, and of their video."""

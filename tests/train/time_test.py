@@ -1,0 +1,75 @@
+"""Questions about a video or a table, from the command line."""
+
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from PIL import Image
+
+from alignnet_vision.video import example
+from train import cli
+
+
+@pytest.fixture(autouse=True)
+def _in_a_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def test_the_example_clip_is_asked_about_from_its_pixels(capsys):
+    example.write("beetles.mp4")
+    questions = ["What color is the beetle that comes back?", "How many beetles are there?"]
+    flags = ["--video=beetles.mp4", "--find=moving", "--picture=steps.png"]
+    assert cli.main(["ask", *flags, *questions]) == 0
+    lines = capsys.readouterr().out.splitlines()
+    assert [line.split()[0] for line in lines if "confidence" in line] == ["green", "5"]
+    assert Image.open("steps.png").width > 600
+
+
+def write_two_films(key="film"):
+    """In "a" the cat goes left and down the picture, and in "b" right and up."""
+    rows = [
+        (name, t, x + way * t * speed, y - way * t * speed, kind)
+        for name, way in (("a", -1), ("b", 1))
+        for kind, x, y, speed in (("cat", 200, 200, 3), ("dog", 30, 40, 0))
+        for t in range(20)
+    ]
+    table = pd.DataFrame(rows, columns=[key, "frame", "x", "y", "class"])
+    table.assign(track_id=pd.factorize(table[key] + table["class"])[0]).to_csv("t.csv", index=False)
+
+
+def test_each_question_is_scored_on_its_own_recording_and_among_its_choices():
+    write_two_films()
+    asked = "film;question;choices;answer\n" + "".join(
+        f"{name};In which direction does the cat move?;Up | Down;{way}\n"
+        for name, way in (("a", "down"), ("b", "up"), ("c", "up"))
+    )
+    Path("q.csv").write_text(asked)
+    flags = "--observations=t.csv --by=film --y_down --questions=q.csv --output=scores.json"
+    assert cli.main(["evaluate", "nsm", *flags.split()]) == 0
+    scores = json.loads(Path("scores.json").read_text())
+    assert (scores["accuracy"], scores["questions"], scores["without_graph"]) == (1, 2, 1)
+
+
+def test_one_of_several_recordings_must_be_named_and_a_videos_y_grows_downwards(capsys):
+    write_two_films("video")
+    command = ["ask", "--observations=t.csv", "--by=video", "Which way does the cat go?"]
+    assert cli.main(command) == 1
+    assert "Name one with --scene_id, such as a, b." in capsys.readouterr().err
+    assert cli.main([*command, "--scene_id=a"]) == 0
+    assert capsys.readouterr().out.startswith("down and to the left (confidence")
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--observations=t.csv --find=cat", "--find goes with --video"),
+        ("--video=t.csv", "t.csv"),
+        ("--video=none.mp4", "--video=none.mp4 does not exist"),
+        ("--observations=t.csv --machine=published --choices=a,b", "takes no --choices"),
+    ],
+)
+def test_a_mistake_is_named(capsys, flags, message):
+    write_two_films()
+    assert cli.main(["ask", *flags.split(), "What moves?"]) == 1
+    assert message in capsys.readouterr().err
