@@ -26,7 +26,7 @@ from tfds_builders.scene_qa import splits
 
 @pytest.fixture(scope="module")
 def parses():
-    return list(itertools.islice(sampling.draw(random.Random(0)), 3000))
+    return list(itertools.islice(sampling.draw(random.Random(0), time_share=0.3), 4000))
 
 
 def test_every_parse_is_a_tree_over_its_own_words(parses):

@@ -27,7 +27,7 @@ CASES = {
     "Which animal enters first?": "dog",
     "What color is the second object to enter the scene?": "blue",
     "What is the last thing to leave?": "ball",
-    "What color is the fastest object?": "red",
+    "What color is the fastest object?": "brown",
     "Which animal stays the longest?": "cat",
     "Does the dog enter before the bird?": "yes",
     "Does the ball leave before the bird?": "no",

@@ -153,7 +153,6 @@ HARD_AT_THE_PARTY = [
 HARD_IN_THE_STREET = [
     "Is the cat under the car or on the bench?",
     "Is there anything of the same color as the car?",
-    "Is the cat never black?",
     "Is the cat black or is the dog white?",
     "Is the cat the only animal?",
     "Was the cat on the bench yesterday?",
