@@ -9,6 +9,7 @@ a tree. Each yields a set of objects, and is narrowed by the sets of its childre
 | thing | | every object |
 | sources | | each x with a relation (x, its words, a child's object): "on the table" |
 | targets | | each x with a relation (a child's object, its words, x): "that the cat is on" |
+| owner | | what is had by one whom its word describes: "her" in "her hat" |
 | same, different | a property | the others that share that value with a child's object, or do not |
 | between | | the objects between those of its children |
 | either | | the objects of any child whose role is "alternative" |

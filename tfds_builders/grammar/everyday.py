@@ -6,7 +6,8 @@ A row of names.txt, attributes.txt or relations.txt is `parents: concept, concep
   more parents. A tag tells two meanings of a word apart: "mouse#animal".
 - A name that ends in "*" is not counted ("rice"), and one in "+" is always plural ("jeans").
 - A name of several words is a kind of its last word, unless it starts with "!" ("!hot dog").
-- A parent is a concept of the same file, an attribute ("=male"), or a property ("@color").
+- A parent is a concept of the same file, an attribute ("=male"), a name ("&sport"), or a property
+  ("@color").
 - `a <> b` says that each relation is the other's converse, and `a > b` says it of b alone.
 """
 
@@ -20,6 +21,7 @@ from alignnet_io.scenes.thesaurus import Concept, Thesaurus
 
 # After these, a verb means what it does with a direct object: "holding onto", "riding on".
 _EMPTY_PARTICLES = ("onto", "up", "on")
+_OTHER_KINDS = {"=": "attribute", "&": "name"}
 PRONOUNS = {
     *("who", "whom", "whose", "someone", "somebody", "anyone", "anybody", "nobody"),
     *("everyone", "everybody"),
@@ -116,12 +118,14 @@ def _families(concept: Concept) -> list[tuple[str, int | str]]:
 
 
 @functools.cache
-def everyday() -> Everyday:
-    """The built-in ontology."""
+def everyday(casual: bool = False) -> Everyday:
+    """The built-in ontology. The shipped reader's also has the `casual` words."""
     draft = _Draft()
     for kind in ("attribute", "name", "relation"):
         for row in _rows(f"{kind}s.txt"):
             draft.add_row(kind, row)
+    for row in _rows("casual.txt") if casual else ():
+        draft.add_row(*row.split("; "))
     draft.link_compounds()
     verbs = tuple(map(draft.add_verb, _rows("verbs.txt")))
     return Everyday(draft.finish(), verbs, draft.marked["*"], draft.marked["+"])
@@ -155,8 +159,8 @@ class _Draft:
             for parent in filter(None, map(str.strip, parents.split(","))):
                 if parent.startswith("@"):
                     self._link(key, "types", parent[1:])
-                elif parent.startswith("="):
-                    self._link(key, "parents", self._concept("attribute", parent[1:]))
+                elif parent[0] in _OTHER_KINDS:
+                    self._link(key, "parents", self._concept(_OTHER_KINDS[parent[0]], parent[1:]))
                 else:
                     self._link(key, "parents", self._concept(kind, parent))
 

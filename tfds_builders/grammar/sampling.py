@@ -9,13 +9,24 @@ from alignnet_io.scenes.parses import Instruction, Parse
 
 from . import wordings
 from .drafts import Asked, Phrase
-from .families import amounts, choices, counts, existence, labels, quantifiers, unknown, yes_no
+from .families import (
+    amounts,
+    casual,
+    choices,
+    counts,
+    existence,
+    labels,
+    quantifiers,
+    unknown,
+    yes_no,
+)
 from .phrases import Speaker
 from .time import questions as time_questions
 from .time.narrator import Narrator, mark_events
 
 MAX_WORDS = 56
-TIME_SHARE = 0.35  # Among the questions that the shipped reader learns from.
+# Among the questions that the shipped reader learns from.
+TIME_SHARE, CASUAL_SHARE = 0.35, 0.12
 _DROPPED = ("the", "a", "of", "is", "are", "that", "to", "there", "do", "does")
 _SLIP_SHARE = 0.06  # The share with a word too many or too few.
 # Each family's weight among everyday questions, and among those about blocks.
@@ -57,7 +68,12 @@ _FAMILIES: dict[Callable[[Speaker], Asked], tuple[float, float]] = {
 
 
 def draw(
-    rng: random.Random, *, held_out: bool = False, blocks_share: float = 0.3, time_share: float = 0
+    rng: random.Random,
+    *,
+    held_out: bool = False,
+    blocks_share: float = 0.3,
+    time_share: float = 0,
+    casual_share: float = 0,
 ) -> Iterator[Parse]:
     """Yields questions without end.
 
@@ -66,16 +82,22 @@ def draw(
         held_out: Whether each has a held-out wording or construction. Otherwise none has.
         blocks_share: The share of questions about a table of toy blocks.
         time_share: The share of questions about a scene with time.
+        casual_share: The share of casual questions about a photo, which is taken first.
     """
     families = list(_FAMILIES)
     weights = list(zip(*_FAMILIES.values(), strict=True))
     while True:
-        is_timed = bool(time_share) and rng.random() < time_share
-        s = (Narrator if is_timed else Speaker)(rng, blocks=rng.random() < blocks_share)
-        family = families[s.index(weights[s.blocks])]
-        asked = _as_typed(
-            s, time_questions.draw(s, family) if isinstance(s, Narrator) else family(s)
-        )
+        s: Speaker
+        if casual_share and rng.random() < casual_share:
+            s = casual.Chatter(rng)
+            asked = _as_typed(s, casual.draw(s))
+        else:
+            is_timed = bool(time_share) and rng.random() < time_share
+            s = (Narrator if is_timed else Speaker)(rng, blocks=rng.random() < blocks_share)
+            family = families[s.index(weights[s.blocks])]
+            asked = _as_typed(
+                s, time_questions.draw(s, family) if isinstance(s, Narrator) else family(s)
+            )
         if time_share:
             mark_events(asked)
         if not 0 < len(asked.words) <= MAX_WORDS:

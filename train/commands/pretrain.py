@@ -77,8 +77,12 @@ def _tree(flags: absl_flags.FlagValues) -> "StateMachine":
     start = None if flags.start_from is None else read_start(flags.start_from, "tree")
     assert isinstance(start, TreeStateMachine | None)
     return recipe.pretrain(
-        everyday().thesaurus,
-        sampling.draw(random.Random(flags.seed), time_share=sampling.TIME_SHARE),
+        everyday(casual=True).thesaurus,
+        sampling.draw(
+            random.Random(flags.seed),
+            time_share=sampling.TIME_SHARE,
+            casual_share=sampling.CASUAL_SHARE,
+        ),
         start=start,
         steps=flags.steps,
         seed=flags.seed,

@@ -111,7 +111,9 @@ def train(
         programs=setting.program_supervision,
         # Another seed than any that `alignnet pretrain nsm` takes, so that the questions are new.
         rehearsal=sampling.draw(
-            random.Random(f"rehearsal {setting.seed}"), time_share=sampling.TIME_SHARE
+            random.Random(f"rehearsal {setting.seed}"),
+            time_share=sampling.TIME_SHARE,
+            casual_share=sampling.CASUAL_SHARE,
         )
         if is_tree
         else (),

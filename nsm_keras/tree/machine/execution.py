@@ -158,7 +158,7 @@ def _described(trees: Trees, graphs: Graphs) -> tf.Tensor:
     described = _FAILED_NAME + (1 - _FAILED_NAME) * described
     missed = tf.gather(graphs.leniency.missed_attribute, scenes)[:, None]
     described += tf.where(is_attribute, missed, 0.0) * (1 - described)
-    is_described = trees.does("name", "attribute") & ~trees.has("visible", "appearing")
+    is_described = trees.does("name", "attribute", "owner") & ~trees.has("visible", "appearing")
     if graphs.histories is not None:
         is_described &= ~(trees.does("name") & tf.gather(graphs.histories.is_unnamed, scenes))
     return tf.where(is_described[:, None], described, 1.0)

@@ -25,6 +25,7 @@ class Graphs(NamedTuple):
         is_answer: [labels] whether it is among the answers of the data that the model was tuned on.
         types: [properties, labels] whether a label is a value of that property.
         places: [labels, 2] whether a relation, or its converse, says where its source is.
+        owning: [labels, 2] whether it, or its converse, says that its source has its target.
         has_label: [scenes, labels] 1 if the scene has that label, however unlikely.
         mask: [scenes, objects] 1 for an object, and 0 for padding, which the last always is.
         countable: The same, without the object that stands for the scene itself.
@@ -53,6 +54,7 @@ class Graphs(NamedTuple):
     is_answer: tf.Tensor
     types: tf.Tensor
     places: tf.Tensor
+    owning: tf.Tensor
     has_label: tf.Tensor
     mask: tf.Tensor
     countable: tf.Tensor

@@ -19,11 +19,12 @@ from nsm_keras.tree.machine.leniency import Leniency, uncertainty
 # What "where" asks for: first what a thing is on, in or at, and then what it is merely beside.
 _PLACE_RELATIONS = {"where": 1.0, "somewhere by": 0.3}
 # The machine's own phrases come first among the phrases of any batch, and among its labels.
-OWN_PHRASES = (*_PLACE_RELATIONS, *box_labels.RELATIONS, *box_labels.ATTRIBUTES)
+_OWNING = "s"  # As in "the man's hat".
+OWN_PHRASES = (*_PLACE_RELATIONS, _OWNING, *box_labels.RELATIONS, *box_labels.ATTRIBUTES)
 OWN_KINDS = [RELATION] * (len(OWN_PHRASES) - len(box_labels.ATTRIBUTES))
 OWN_KINDS += [ATTRIBUTE] * len(box_labels.ATTRIBUTES)
 _BOX_ATTRIBUTES = slice(len(OWN_PHRASES) - len(box_labels.ATTRIBUTES), len(OWN_PHRASES))
-_BOX_RELATIONS = slice(len(_PLACE_RELATIONS), _BOX_ATTRIBUTES.start)
+_BOX_RELATIONS = slice(OWN_PHRASES.index(_OWNING) + 1, _BOX_ATTRIBUTES.start)
 _SIZES = ("large", "small")
 # How much boxes count beside stated sizes, or for an object with stated relations of that kind.
 _BESIDE_STATED = 0.2
@@ -52,7 +53,7 @@ class _Labels(NamedTuple):
 def kinds_of(trees: Trees) -> tf.Tensor:
     """[steps] the kind of label that each step's phrase is."""
     said_as = tf.where(trees.does("attribute"), ATTRIBUTE, RELATION)
-    return tf.where(trees.does("name", "thing"), NAME, said_as)
+    return tf.where(trees.does("name", "thing", "owner"), NAME, said_as)
 
 
 def ground(
@@ -86,6 +87,7 @@ def ground(
         is_answer=found.label_is_answer,
         types=types,
         places=tf.reduce_max(own_matches[: len(_PLACE_RELATIONS)] * place_weights, axis=0),
+        owning=own_matches[OWN_PHRASES.index(_OWNING)],
         has_label=tf.maximum(*(_has_label(x, tf.size(labels)) for x in (facts, relations))),
         mask=mask,
         countable=mask * tf.cast(request["names"][:, :, 0] != SETTING, tf.float32),

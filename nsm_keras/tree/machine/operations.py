@@ -25,9 +25,10 @@ from nsm_keras.tree.language.trees import Trees, scene_of
 from nsm_keras.tree.machine import boxes
 from nsm_keras.tree.machine.boxes import Boxes
 from nsm_keras.tree.machine.graphs import Graphs
-from nsm_keras.tree.machine.sets import best, members, sharpen
+from nsm_keras.tree.machine.sets import best, members, scaled, sharpen
 
 _OF_THE_SCENE = np.isin(PROPERTIES, ("weather", "place"))  # One object states these for all.
+_UNOWNED = 0.2
 _STATED = 0.3  # A property whose values' chances add up to less than this is not stated.
 
 
@@ -119,6 +120,14 @@ def relate(level: Level) -> tf.Tensor:
     return related + missed * tf.nn.relu(exists - related)
 
 
+def own(level: Level) -> tf.Tensor:
+    """What the described objects have, wear or hold. A graph may not say, so others keep a part."""
+    graphs, rows = level.graphs, tf.size(level.steps)
+    edges = graphs.of_edges(tf.tile(graphs.owning[None, :, ::-1], [rows, 1, 1]), level.scenes)
+    owned = graphs.follow(edges, scaled(level.described), level.scenes)
+    return _UNOWNED + (1 - _UNOWNED) * owned
+
+
 def compare(level: Level) -> tf.Tensor:
     """The objects that share the property's value with another in `inner`; or that have another."""
     graphs, values, inner = level.graphs, level.values, level.inner
@@ -204,6 +213,7 @@ OPERATIONS = {
     "thing": Operation(narrow, "filter"),
     "sources": Operation(relate, "relate", ("", *MEETINGS), unstated_order),
     "targets": Operation(relate, "relate", ("", *MEETINGS), unstated_order),
+    "owner": Operation(own, "relate"),
     "same": Operation(compare, "same", PROPERTIES, unstated_comparison),
     "different": Operation(compare, "different", PROPERTIES, unstated_comparison),
     "between": Operation(between, "between"),
