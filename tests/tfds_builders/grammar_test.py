@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from alignnet_io.scenes import Attribute, Object, Relation, Scene, likeliest
-from alignnet_io.scenes.parses import (
+from alignnet_io.scenes.parses import EVENTS, MEETINGS, TIME_ORDERS, TIMES, (
     NUMERAL,
     ORDERS,
     PROPERTIES,
@@ -26,27 +26,36 @@ from tfds_builders.scene_qa import splits
 
 @pytest.fixture(scope="module")
 def parses():
-    return list(itertools.islice(sampling.draw(random.Random(0), time_share=0.3), 4000))
+    return list(itertools.islice(sampling.draw(random.Random(0)), 3000))
 
 
-def test_every_parse_is_a_tree_over_its_own_words(parses):
-    for parse in parses:
+@pytest.fixture(scope="module")
+def of_the_reader():
+    shares = {"time_share": sampling.TIME_SHARE, "casual_share": sampling.CASUAL_SHARE}
+    return list(itertools.islice(sampling.draw(random.Random(0), **shares), 4000))
+
+
+def test_every_parse_is_a_tree_over_its_own_words(of_the_reader):
+    known = ("", *PROPERTIES, *ORDERS, *TIME_ORDERS, *EVENTS, *MEETINGS, *TIMES, NUMERAL, *"123456")
+    for parse in of_the_reader:
         places = [place for item in parse.instructions for place in item.words]
         assert len(places) == len(set(places))
-        assert not {*"(){}|@~"} & {*parse.text}, parse.text
+        assert not {*"(){}|@~*"} & {*parse.text}, parse.text
         for item in parse.instructions:
-            assert item.argument in ("", *PROPERTIES, *ORDERS, NUMERAL, "1", "2", "6")
+            assert item.argument in known
             assert (item.parent < 0) == (item.role not in ("", "alternative")), parse
             for _ in parse.instructions:
                 item = parse.instructions[item.parent] if item.parent >= 0 else item
             assert item.parent < 0
 
 
-def test_the_grammar_uses_just_the_operations_and_readouts_that_are_documented(parses):
+def test_the_grammar_uses_just_the_operations_and_readouts_that_are_documented(of_the_reader):
+    parses = of_the_reader
     first_cells = re.findall(r"^\| ([a-z_, ]+) \|", sys.modules[Parse.__module__].__doc__, re.M)
     documented = {name for cell in first_cells for name in cell.split(", ")}
     used = {item.operation for parse in parses for item in parse.instructions}
     used |= {parse.readout for parse in parses}
+    used |= {x.argument for parse in parses for x in parse.instructions if x.operation == "time"}
     assert used == documented - {"operation", "readout", "with two numbers"}
 
 
