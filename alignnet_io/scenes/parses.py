@@ -24,11 +24,12 @@ all the others.
 In a scene with time, each instruction also holds at some moments and not at others. An attribute
 may have one of `EVENTS` as its argument, and a relation one of `MEETINGS`: the scene's history then
 decides it. A still scene goes by their words, as for any other. A time under a noun also confines
-that noun's clauses, and one under the first root confines the other roots.
+that noun's clauses, and one under the first root confines the other roots, unless
+they are definite.
 
 | time | moments |
 |---|---|
-| start, end | the scene's first and last |
+| start, halfway, end | the scene's first, middle and last |
 | during | those at which its child holds: "while the cat moves", "when it leaves" |
 | before, after | those before, and after, the first of these |
 | seconds, frames | the one that its child, a number, names |
@@ -84,7 +85,18 @@ EVENTS = (
 )
 MEETINGS = ("meeting", "colliding")
 TIMES = (
-    *("start", "end", "during", "before", "after", "seconds", "frames", "ever", "always"),
+    *(
+        "start",
+        "halfway",
+        "end",
+        "during",
+        "before",
+        "after",
+        "seconds",
+        "frames",
+        "ever",
+        "always",
+    ),
     *("busiest", "emptiest"),
 )
 NUMERAL = "numeral"

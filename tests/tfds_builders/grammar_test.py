@@ -9,10 +9,14 @@ import sys
 import pytest
 
 from alignnet_io.scenes import Attribute, Object, Relation, Scene, likeliest
-from alignnet_io.scenes.parses import EVENTS, MEETINGS, TIME_ORDERS, TIMES, (
+from alignnet_io.scenes.parses import (
+    EVENTS,
+    MEETINGS,
     NUMERAL,
     ORDERS,
     PROPERTIES,
+    TIME_ORDERS,
+    TIMES,
     Instruction,
     Parse,
     numeral_value,

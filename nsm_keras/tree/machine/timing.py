@@ -126,6 +126,7 @@ class Timing:
         is_free = trees.does("time") | (
             (trees.parent >= 0) & trees.does(*_NOUNS) & ~trees.alternative
         )
+        is_free |= trees.definite & (trees.parent < 0)
         outer = tf.where(is_timed | is_free | (outer < 0), own, outer)
         outer = tf.gather(outer, outer)
         return tf.gather(outer, outer)
@@ -281,6 +282,7 @@ class TimedLevel:
         has_begun = moments.so_far(cue)
         windows = dict.fromkeys(TIMES, mask) | {
             "start": moments.first_of(mask),
+            "halfway": moments.first_of(tf.cumsum(mask, 1) / (tf.reduce_sum(mask, 1, True) + 0.5)),
             "end": moments.last_of(mask),
             "during": cue,
             "before": (1 - has_begun) * best(cue),

@@ -65,6 +65,10 @@ CASES = {
     "Where was the black cat last seen?": "top left",
     "Where was the black cat first seen?": "top right",
     "Are there more cats than dogs when the bird enters?": "no",
+    "What is the smallest number of animals visible at the same time?": "2",
+    "How many objects are there halfway through the video?": "4",
+    "Is the cat that comes back the same one that left?": "yes",
+    "Is the animal that stops the same one that returns?": "no",
     "What color is the dog?": "brown",
 }
 

@@ -15,7 +15,7 @@ from . import wordings as w
 _EVENT_WEIGHTS = {name: row[0] for name, row in w.VERBS.items()}
 _STATE_WEIGHTS = {name: row[0] for name, row in w.STATES.items()}
 _TIME_WEIGHTS = {"start": 22, "end": 22, "during": 20, "before": 12, "after": 13, "seconds": 3}
-_TIME_WEIGHTS |= {"frames": 3, "ever": 2, "always": 3}
+_TIME_WEIGHTS |= {"halfway": 2, "frames": 3, "ever": 2, "always": 3}
 _FADING = 0.4  # Each event or time in a question makes another this much less likely.
 _SPATIAL = (*still.DIRECTIONS, *tuple(still.PREPOSITIONS)[7:11])
 
@@ -75,6 +75,8 @@ class Narrator(Speaker):
             words += self.say(f"and {w.HEADINGS[other.argument]}", x=other)
         elif self.wants(timed):
             words += self.time(node)
+        elif form == "perfect" and self.flourish(0.3):
+            words += self.say(f"by the end (of {w.VIDEO}|)")
         return Noun(words, node)
 
     def state(self, slot: Slot, *, negated: bool = False, timed: float = 0.5) -> Noun:

@@ -9,6 +9,7 @@ from alignnet_io.scenes import parses
 from .. import wordings as still
 from ..drafts import FIRST, OPTION, SECOND, TEST, Asked, Node, Phrase, Slot, tied
 from ..families import amounts, labels
+from ..nouns import Noun
 from ..phrases import Speaker
 from . import wordings as w
 from .narrator import Narrator
@@ -64,7 +65,7 @@ def count(s: Narrator) -> Asked:
     form = s.weighted(verb=38, state=22, there=28, in_all=12)
     if form == "verb":
         told = s.happening(slot, plural=True)
-        if s.flourish(0.06):
+        if s.flourish(0.1):
             told = s.say("have") + s.event(slot, "perfect").words
     elif form == "state":
         told = s.say("are") + s.predicate(slot, 0)
@@ -148,7 +149,7 @@ def verify(s: Narrator) -> Asked:
         node = TEST.node("sources", s.pick(parses.MEETINGS))
         b, verb = s.the(Slot(node), 0).words, s.tell("base", w.ALONE[node.argument], x=node)
         words = s.say(
-            *["do {a} and {b} (ever|||) {v} (with each other|each other||||)"] * 3,
+            *["do {a} and {b} (ever|||) {v}"] * 3,
             f"is there a {w.AS_NOUNS[node.argument]}@x between {{a}} and {{b}}",
             a=a.words,
             b=b,
@@ -162,6 +163,24 @@ def verify(s: Narrator) -> Asked:
         lead, told = ("HAS", s.event(TEST, "perfect").words) if form == "has" else ("DOES", [])
     told = told or _ever(s, TEST)
     return Asked(s.say(lead, plural=a.plural) + a.words + told, "verify")
+
+
+def same_one(s: Narrator) -> Asked:
+    """Is the person who comes back the same one who left?"""
+
+    def singled_out(noun: Noun) -> Phrase:
+        if s.chance(0.35):
+            return s.say(f"({w.IN_VIEW}||)") + s.time(noun.node, s.pick(("start", "end")))
+        return s.say("(that|who)") + s.happening(Slot(noun.node), plural=False)
+
+    a, b = (s.head(slot, plural=False, definite=True) for slot in (FIRST, TEST))
+    other = b.words if s.chance(0.5) else tied("one", b.node)
+    b.node.operation = b.node.operation if other is b.words else "thing"
+    template = "is the {a} {p} (the same {b}|the same {b}|the same as the {b}|(also|) the {b}) {q}"
+    words = s.say(
+        template, a=s.labels(a.node) + a.words, p=singled_out(a), b=other, q=singled_out(b)
+    )
+    return Asked(words, "verify")
 
 
 def describe(s: Narrator) -> Asked:
@@ -250,6 +269,15 @@ def occasions(s: Narrator) -> Asked:
     """How often does the cat leave? How many collisions happen?"""
     if s.flourish(0.65):
         kinds = (*_MOMENTARY, "leaving", "returning", *parses.MEETINGS * 2)
+        if s.flourish(0.12):
+            node = TEST.node("sources", s.pick(parses.MEETINGS))
+            a, verb = (
+                s.the(FIRST, 0, plural=True).words,
+                s.tell("base", w.ALONE[node.argument], x=node),
+            )
+            if s.chance(0.5):
+                a = s.say("{a} and {b}", a=s.the(FIRST, 0).words, b=s.the(Slot(node), 0).words)
+            return Asked(s.say("how (often|many times) do {a} {v}", a=a, v=verb), "occasions")
         return Asked(_of_a_subject(s, "how (often|many times|many times)", kinds), "occasions")
     node = FIRST.node("sources", s.pick(("colliding", "colliding", "meeting")))
     noun = s.wording((w.AS_NOUNS[node.argument],)).replace("crash", "crashe")
@@ -325,9 +353,10 @@ def unanswerable(s: Narrator) -> Asked:
 
 _FAMILIES: dict[Callable[[Narrator], Asked], float] = {
     count: 20,
-    at_once: 5,
+    at_once: 6,
     exist: 10,
     verify: 10,
+    same_one: 2.5,
     describe: 14,
     who: 10,
     when: 5,
@@ -335,5 +364,5 @@ _FAMILIES: dict[Callable[[Narrator], Asked], float] = {
     occasions: 6,
     motion: 8,
     place: 4,
-    unanswerable: 3,
+    unanswerable: 4,
 }

@@ -6,7 +6,8 @@ VIDEO = "(the|the|the|the|this) (video|video|video|video|clip|scene|recording|(f
 IN_VIDEO = f"(in|in|in|in|during|within|over the course of) {VIDEO}"
 VIEW = "the (scene|scene|scene|scene|frame|picture|view|video|(screen|shot|image|room|area))"
 IN_VIEW = f"(visible|visible|in view|present|on screen|seen|in {VIEW}|(in sight|shown|on camera))"
-GO = "(move*|move*|move*|walk*|walk*|go*|go*|(head*|travel*|run*|drive*|roll*|slide*|swim*|fly*))"
+GO = "(move*|move*|move*|walk*|walk*|go*|go*|"
+GO += "(head*|cross*|travel*|run*|drive*|roll*|slide*|swim*|fly*))"
 MOTION = "(movement|motion|movement|motion|travel)"
 
 
@@ -14,7 +15,8 @@ def _sideways(side: str) -> str:
     other = "right" if side == "left" else "left"
     return (
         f"(to the {side}@x|to the {side}@x|{side}@x|{side}@x|(toward|towards) the {side}@x (side|)|"
-        f"({side}ward|{side}wards)@x|from (the {other} to the|{other} to|{other} to) {side}@x)"
+        f"({side}ward|{side}wards)@x|({side}ward|{side}wards)@x|"
+        f"from (the {other} to the|{other} to|{other} to) {side}@x)"
     )
 
 
@@ -31,7 +33,7 @@ VERBS = {
         14,
         *[f"enter*@x ({VIEW}|{VIEW}|)"] * 4,
         f"(come*|come*|{GO}|step*) (in@x|into@x (view|{VIEW}))",
-        "(arrive*@x|show* up@x)",
+        "arrive*@x",
     ),
     "leaving": (
         14,
@@ -45,12 +47,17 @@ VERBS = {
         f"return*@x (to {VIEW}|||)",
         "(reappear*@x|re enter*@x|(appear*|enter*|show* up) again@x)",
     ),
-    "appearing": (4, "appear*@x"),
+    "appearing": (
+        6,
+        *["appear*@x"] * 3,
+        "(show* up@x|turn* up@x|pass*@x (by|through)|go* by@x|come* by@x)",
+        f"((pass*|{GO}) (through@x|across@x) {VIEW}|{GO} (by|past)@x|cross*@x {VIEW})",
+    ),
     "moving": (13, *["move*@x (around|at all|||||||)"] * 4, "(walk*|walk*|roll*|slide*|drive*)@x"),
     "still": (
         6,
         "(stand*|stand*|stay*|remain*|keep*|sit*|lie*) still@x",
-        "((stay*|remain*) (stationary@x|motionless@x|in place@x|put@x)|rest*@x)",
+        "((stay*|remain*) (stationary@x|motionless@x|in place@x|put@x)|rest*@x|wait*@x)",
     ),
     "starting": (3, "(start*|start*|begin*)@x (moving|moving|to move|walking|to walk|rolling)"),
     "stopping": (
@@ -65,7 +72,7 @@ VERBS = {
     "meeting": (
         5,
         *["meet*@x (with||||) {y}"] * 3,
-        "(touch*@x|pass*@x (by||)|encounter*@x|cross* paths@x with|come* (close@x to|near@x)) {y}",
+        "(touch*@x|pass*@x|encounter*@x|cross* paths@x with|come* (close@x to|near@x)) {y}",
     ),
     "colliding": (
         6,
@@ -73,7 +80,10 @@ VERBS = {
         "(hit*@x|hit*@x|strike*@x|(bump*|crash*|run*) into@x) {y}",
     ),
 }
-ALONE = {"meeting": "(meet*|meet*|touch*)@x", "colliding": "(collide*|collide*|collide*|crash*)@x"}
+ALONE = {
+    "meeting": "((meet*|meet*|touch*)@x|(meet*|touch*|pass*)@x (each other|one another))",
+    "colliding": "((collide*|collide*|crash*)@x|(collide*@x with|hit*@x|bump* into@x) each other)",
+}
 AS_NOUNS = {"meeting": "(meeting|encounter)", "colliding": "(collision|collision|collision|crash)"}
 
 # The states that an adjective says: its weight, and its words before a noun and after "is".
@@ -94,7 +104,7 @@ VISIBLE = "(visible@x|visible@x|in view@x|present@x|seen@x|on screen@x|in the (s
 # The words that say an event wherever they stand, also in a question about a still scene.
 OF_ATTRIBUTES = {
     **dict.fromkeys(("moving", "walking", "strolling", "driving", "swimming", "flying"), "moving"),
-    **dict.fromkeys(("still", "standing", "parked", "resting", "stationary"), "still"),
+    **dict.fromkeys(("still", "standing", "parked", "resting", "stationary", "waiting"), "still"),
     **{"hidden": "hidden", "fast": "quickly", "quick": "quickly", "slow": "slowly"},
 }
 OF_RELATIONS = {
@@ -110,14 +120,15 @@ TIMES = {
         *[f"(when|when|when|as) {VIDEO} (begin*|start*)@x"] * 3,
         f"(in the (first|opening)@x frame {_OF_VIDEO}|in the beginning@x|initially@x|at first@x)",
     ),
+    "halfway": (f"(halfway@x (through {VIDEO}|through|)|in the middle@x of the (video|clip))",),
     "end": (
-        *[f"(at|at|at|by) the (very|||||) end@x {_OF_VIDEO}"] * 3,
+        *[f"at the (very|||||) end@x {_OF_VIDEO}"] * 3,
         *[f"(when|when|when|as) {VIDEO} (end*|end*|end*|finish*)@x"] * 3,
         f"(in the (last|final)@x frame {_OF_VIDEO}|in the end@x)",
     ),
     "during": ("((when|when|when|when|while|while|as)@x|at the (moment|time)@x (that|when|)) {y}",),
-    "before": ("(before|before|before|before|until)@x {y}",),
-    "after": ("(after|after|after|after|once|since)@x {y}",),
+    "before": ("(just|right||||||||||) (before|before|before|before|until)@x {y}",),
+    "after": ("(just|right||||||||||) (after|after|after|after|once|since)@x {y}",),
     "seconds": (
         "at {y} seconds@x",
         "(at second@x {y}|at {y} s@x|{y} seconds@x (in|into the video))",
@@ -157,6 +168,11 @@ UNANSWERABLE = (
     "what (would happen|happens) (if {a} (is|were) removed|without {a})",
     "(will|would) {a} (collide with {b}|hit {b}|come back|leave|stop) (next|later|without {b}|)",
     "what (happens|happened|is happening) (in the video|at the (start|end)|next|to {a})",
+    "how long (is|does) the (video|clip|recording) (last|)",
+    "(how many {c} (walk|move|are walking|come|go)|DOES {a} (walk|move|come|go)) "
+    "(toward|towards|away from) (the camera|the camera|us|{b})",
+    "are there (more|fewer) {c} at the (start|beginning|end) (or|than) at the (start|end)",
+    "is the number of {c} at the (start|end) (greater than|the same as) at the (start|end)",
     "how far DOES {a} (move|travel|walk|go)",
     "how many {c} (enter|leave|move|are there) (in the (last|final) (2|5|ten) seconds|on average)",
     "how many {c} (enter|leave|move|are there) between (1|2|two) and (4|8|ten) seconds",
