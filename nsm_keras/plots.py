@@ -1,11 +1,10 @@
 """Draws a machine's walk, one panel a step: on the scene graph, the photo or the video."""
 
-import dataclasses
 import functools
 import math
 import textwrap
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -20,7 +19,7 @@ from alignnet_io.files import outputs
 from alignnet_io.files.paths import PathLike
 from alignnet_io.files.text import printable
 from alignnet_io.media.photos import Photo, read_photo
-from alignnet_io.scenes import Box, History, Scene, likeliest
+from alignnet_io.scenes import History, Scene, likeliest
 from alignnet_io.scenes.history import spans_of
 from nsm_keras.trace import Answer, Step
 
@@ -33,7 +32,8 @@ _ALL_LABELLED = 16  # In a larger scene, only the objects that a step ends on ar
 _MOST_ARROWS = 12
 _MOST_NUDGED = 300  # Nudging objects apart takes time and memory in the square of their number.
 _MOST_BOXES = 3  # Those that are outlined and named in one panel of a photo.
-_DIMMED = 0.3  # The brightness of what a step does not attend to.
+_DIMMED, _DIMMED_FRAME = 0.3, 0.6  # The brightness of what a step does not attend to.
+_MOST_MOMENTS_AWAY = 12  # From a step's own moment, to a frame that shows its objects whole.
 _HIGHLIGHT = "#ffb000"
 _AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}
 
@@ -97,8 +97,8 @@ def _panels(
         return functools.partial(_draw_on_frame, scene, scene.history, video), aspect
     if photo is None:
         return functools.partial(_draw_on_graph, scene, _layout(scene)), 1.0
-    pixels, boxes = _thumbnail(read_photo(photo)), [item.box for item in scene.objects]
-    draw = functools.partial(_draw_on_photo, dict(zip(scene.ids, boxes, strict=True)), pixels)
+    pixels = _thumbnail(read_photo(photo))
+    draw = functools.partial(_draw_on_photo, scene, pixels)
     return draw, min(pixels.shape[0] / pixels.shape[1], 1.5)
 
 
@@ -143,7 +143,7 @@ def _draw_history(part: SubFigure, scene: Scene, history: History) -> None:
 
 
 def _draw_on_frame(scene: Scene, history: History, video: "Video", axes: Axes, step: Step) -> None:
-    """The middle one of the frames in which the step holds of the most objects."""
+    """The frame that a step rests on, with the ids of its objects."""
     places, held = {identity: i for i, identity in enumerate(scene.ids)}, 0 * history.moving
     for item in step.objects:
         for first, last in step.moments.get(item.id, ()):
@@ -151,43 +151,64 @@ def _draw_on_frame(scene: Scene, history: History, video: "Video", axes: Axes, s
     totals = held.sum(axis=0)
     fullest = np.flatnonzero(totals >= totals.max() - 1e-3)
     moment = int(fullest[len(fullest) // 2])
-    is_shown = (held[:, moment] > 0) & history.in_view[:, moment]
-    shown = tuple(
-        item._replace(name=f"{_shortened(item.name, 12)} #{item.id}")
-        for item in step.objects
-        if is_shown[places[item.id]]
-    )
-    boxes = {item.id: tuple(history.boxes[places[item.id], moment]) for item in shown}
+    shown = np.flatnonzero(held[:, moment] > 0)[:_ALL_LABELLED]
+    moment = _with_all_in_the_picture(history, shown, moment)
     [(_, pixels)] = video.read([int(history.frames[moment])])
-    _draw_on_photo(
-        boxes, _thumbnail(pixels), axes, dataclasses.replace(step, objects=shown), _ALL_LABELLED
-    )
+    marks = [
+        (history.boxes[i, moment], f"#{scene.ids[i]}", held[i].max())
+        for i in shown[history.in_view[shown, moment]]
+    ]
+    _draw_marks(axes, _thumbnail(pixels), marks, _DIMMED_FRAME, above=True)
     when = history.describe([(moment, moment)])
     axes.text(0.99, 0.02, when, color="white", ha="right", fontsize=9, transform=axes.transAxes)
 
 
-def _draw_on_photo(
-    boxes: Mapping[str, Box | None],
-    pixels: np.ndarray,
+def _with_all_in_the_picture(history: History, objects: np.ndarray, moment: int) -> int:
+    """The nearest moment at which no border cuts these objects, as it does one that is leaving."""
+    boxes = history.boxes[objects]
+    is_whole = ((boxes > 0.01) & (boxes < 0.99)).all(axis=(0, 2))
+    distances = np.abs(np.flatnonzero(is_whole) - moment)
+    is_near = len(distances) and distances.min() <= _MOST_MOMENTS_AWAY
+    return int(np.flatnonzero(is_whole)[distances.argmin()]) if is_near else moment
+
+
+def _draw_on_photo(scene: Scene, pixels: np.ndarray, axes: Axes, step: Step) -> None:
+    """The photo, lit where the step's objects are."""
+    marks = [
+        (
+            scene.objects[scene.ids.index(item.id)].box or (0, 0, 1, 1),
+            f"{_shortened(item.name, 24)} {item.weight:.2f}",
+            item.weight / step.objects[0].weight,
+        )
+        for item in step.objects[:_MOST_BOXES]
+    ]
+    _draw_marks(axes, pixels, marks, _DIMMED, above=False)
+
+
+def _draw_marks(
     axes: Axes,
-    step: Step,
-    most: int = _MOST_BOXES,
+    pixels: np.ndarray,
+    marks: Sequence[tuple[Any, str, float]],
+    dimmed: float,
+    above: bool,
 ) -> None:
-    """The photo, lit where the step's objects are. `boxes` has that of each id."""
+    """Outlines and lights some boxes, each with its tag and its share of the light."""
     height, width = pixels.shape[:2]
-    light, shown = np.zeros([height, width, 1]), step.objects[:most]
-    for item in reversed(shown):
-        box = np.clip(boxes[item.id] or (0, 0, 1, 1), 0, 1)
-        left, top, right, bottom = (box * [width, height, width, height]).round().astype(int)
-        share = item.weight / shown[0].weight
+    light = np.zeros([height, width, 1])
+    for box, name, share in reversed(marks):
+        left, top, right, bottom = (
+            (np.clip(box, 0, 1) * [width, height, width, height]).round().astype(int)
+        )
         light[top:bottom, left:right] = np.maximum(light[top:bottom, left:right], share)
         outline = Rectangle((left, top), right - left, bottom - top, fill=False)
         outline.set(edgecolor=_HIGHLIGHT, linewidth=0.5 + 1.5 * share)
         axes.add_patch(outline)
-        name = f"{_shortened(item.name, 24)} {item.weight:.2f}"
         tag = {"facecolor": _HIGHLIGHT, "edgecolor": "none", "pad": 1}
-        axes.text(left, top, name, fontsize=8, va="top", clip_on=True, bbox=tag, **_AS_TEXT)
-    axes.imshow(pixels / 255 * (_DIMMED + (1 - _DIMMED) * light))
+        side = "bottom" if above and top > height / 10 else "top"
+        axes.text(
+            left, top, printable(name), fontsize=8, va=side, clip_on=True, bbox=tag, **_AS_TEXT
+        )
+    axes.imshow(pixels / 255 * (dimmed + (1 - dimmed) * light))
     axes.set_axis_off()
 
 

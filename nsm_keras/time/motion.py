@@ -158,6 +158,10 @@ class _Gauge(NamedTuple):
         before, after = self.sides(times, times, places)
         speeds = np.fmin(np.hypot(*before.T), np.hypot(*after.T)) / diameter
         moving = _exceeds(np.nan_to_num(speeds), self.slowest)
+        for start, end in spans_of(moving < 0.95):  # To turn about is not to stop.
+            is_inner = start > 0 and end < len(times) - 1
+            if is_inner and (end - start <= _BRIEF_STEPS or times[end] - times[start] < self.reach):
+                moving[start : end + 1] = 1
         shortest = max(_SHORTEST, 2 * _SIGNIFICANT * self.noise) * diameter
         is_near = np.zeros(len(times))
         for start, end in spans_of(moving > 0.05):
