@@ -17,6 +17,7 @@ MOST_CELLS = 100_000  # Objects times moments. A longer recording is looked at l
 
 # A gap is the detector's fault if it is this short, or if misses alone would give it this often.
 _BRIEF_STEPS, _BRIEF_SECONDS, _BY_CHANCE = 2, 1.0, 0.01
+_COVERED, _MOSTLY = 0.3, 0.7  # So is one in which so much of a box is covered, so much of the time.
 _SIGNIFICANT = 4.0  # Standard deviations of the noise.
 _SLOWEST = 0.1  # Of the usual speed: anything slower stands still.
 _SHORTEST = 0.25  # Of an object's size: a shorter motion is a wobble.
@@ -108,9 +109,27 @@ def _stays(paths: Paths, step: int, brief: float) -> Iterator[tuple[np.ndarray, 
     rarity = -np.log(np.clip(misses / max(hits, 1), 1e-9, 0.5))  # Of one more miss in a row.
     longest = max(_BRIEF_STEPS, np.log(max(hits, 1) / _BY_CHANCE) / rarity, brief / step)
     slack = step * np.floor(-np.log(_BY_CHANCE) / rarity)
-    for rows in np.split(order, np.flatnonzero(~is_link | (gaps > longest + 1)) + 1):
+    is_absent = is_link & (gaps > longest + 1)
+    for place in np.flatnonzero(is_absent):
+        is_absent[place] = not _is_behind_others(paths, order[place], order[place + 1])
+    for rows in np.split(order, np.flatnonzero(~is_link | is_absent) + 1):
         if len(rows):
             yield rows[np.unique(paths.frames[rows], return_index=True)[1]], slack
+
+
+def _is_behind_others(paths: Paths, before: int, after: int) -> bool:
+    """Whether other objects mostly cover a box on its straight way between two sightings."""
+    first, last = paths.frames[[before, after]]
+    rows = np.arange(*np.searchsorted(paths.frames, [first + 1, last]))
+    shares = ((paths.frames[rows] - first) / (last - first))[:, None]
+    own, others = (
+        (1 - shares) * paths.boxes[before] + shares * paths.boxes[after],
+        paths.boxes[rows],
+    )
+    sides = np.minimum(own[:, 2:], others[:, 2:]) - np.maximum(own[:, :2], others[:, :2])
+    is_covered = sides.clip(0).prod(axis=1) > _COVERED * (own[:, 2:] - own[:, :2]).prod(axis=1)
+    frames = paths.frames[rows]
+    return len(np.unique(frames[is_covered])) > _MOSTLY * len(np.unique(frames))
 
 
 class _Gauge(NamedTuple):

@@ -24,6 +24,7 @@ MAX_OBJECTS, MAX_RELATED = 5000, 500  # The second is the limit where every two 
 _IN_AN_IMAGE = ("above", "below")  # The same along an image's y, besides depth.
 _WORTH_RELATING = 128  # A scene with time and more objects has no edges: its boxes stand for them.
 _ONLY_MOVES = "moving"  # The class of what `--find=moving` finds, which names nothing.
+_BRIEF, _FAINT = 1 / 3, 0.25  # Of the median track's sightings; and a quantile of the scores.
 _RELIABILITY, _NEGLIGIBLE = 0.9, 1e-3
 _MARGIN = 0.02  # Of the picture around the boxes. A point at its very corner would be no box.
 
@@ -76,7 +77,7 @@ class Sightings(NamedTuple):
         sizes, positions = None if seen.sizes is None else seen.sizes[:, :2], _in_a_plane(seen)
         whole = Sightings(
             seen.frame_numbers,
-            tracks.ids,
+            _without_glimpses(tracks),
             positions,
             labels,
             sizes,
@@ -158,6 +159,18 @@ def label_columns(detections: Detections) -> list[str | None]:
     first = names[0] if names else None
     others = {columns.category, *described} - {first, *columns.recording_names(table)}
     return [first, *(n for n in words if n in others)]
+
+
+def _without_glimpses(tracks: Tracks) -> np.ndarray:
+    """The ids, with -1 for a track that is both brief and faint, as a detector's mistakes are."""
+    seen = tracks.detections
+    if seen.columns.confidence is None:
+        return tracks.ids
+    scores = pd.Series(seen.values[:, seen.columns.places([seen.columns.confidence])[0]])
+    by_track = scores[tracks.ids >= 0].groupby(tracks.ids[tracks.ids >= 0])
+    is_brief = by_track.size() < _BRIEF * by_track.size().median()
+    is_faint = by_track.mean() < scores[tracks.ids >= 0].quantile(_FAINT)
+    return np.where(np.isin(tracks.ids, is_brief.index[is_brief & is_faint]), -1, tracks.ids)
 
 
 def _in_a_plane(detections: Detections) -> np.ndarray:

@@ -25,7 +25,7 @@ from nsm_keras.tree.language.dialect import Dialect, commonest_words
 from nsm_keras.tree.language.lexicon import ATTRIBUTE, NAME, RELATION, Lexicon, Words
 from nsm_keras.tree.language.matcher import Matcher, Matches, broader
 from nsm_keras.tree.language.reader import Reader
-from nsm_keras.tree.language.trees import CANDIDATES, Trees, decode
+from nsm_keras.tree.language.trees import CANDIDATES, Trees, decode, may_occur
 from nsm_keras.tree.machine import choices, grounding, trace, verdict
 from nsm_keras.tree.machine.doubts import Wording
 from nsm_keras.tree.machine.histories import DEPTH_RELATIONS, Histories
@@ -190,11 +190,11 @@ class TreeStateMachine(StateMachine):
         graphs = grounding.ground(still, trees, self.match)
         if "choices" not in request:
             return reason(trees, graphs), wording
-        kinds = tf.fill([len(DEPTH_RELATIONS)], RELATION)
-        depth = self.match(
-            trees.phrase, grounding.kinds_of(trees), tf.constant(DEPTH_RELATIONS), kinds
-        )
-        graphs = graphs._replace(histories=Histories.of(request, depth.describes))
+        depth = tf.zeros([tf.size(trees.tree), len(DEPTH_RELATIONS), 2])
+        if may_occur(trees.does("sources", "targets") & trees.has("")):
+            labels = tf.constant(DEPTH_RELATIONS), tf.fill([len(DEPTH_RELATIONS)], RELATION)
+            depth = self.match(trees.phrase, grounding.kinds_of(trees), *labels).describes
+        graphs = graphs._replace(histories=Histories.of(request, depth))
         return reason(trees, graphs), wording
 
     def explain(self, request: Mapping[str, tf.Tensor]) -> tuple[Tensors, Any]:

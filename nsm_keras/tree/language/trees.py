@@ -59,15 +59,15 @@ class Trees(NamedTuple):
 
     def does(self, *operations: str) -> tf.Tensor:
         """[steps] whether a step has one of these operations."""
-        return tf.reduce_any(self.operation[:, None] == operations, axis=1)
+        return _is_among(self.operation, operations)
 
     def has(self, *arguments: str) -> tf.Tensor:
         """[steps] whether a step has one of these arguments."""
-        return tf.reduce_any(self.argument[:, None] == arguments, axis=1)
+        return _is_among(self.argument, arguments)
 
     def reads(self, *readouts: str) -> tf.Tensor:
         """[trees] whether a tree has one of these readouts."""
-        return tf.reduce_any(self.readout[:, None] == readouts, axis=1)
+        return _is_among(self.readout, readouts)
 
     def is_root(self, role: str) -> tf.Tensor:
         """[steps] whether a step is a root with that role."""
@@ -110,6 +110,12 @@ class Trees(NamedTuple):
 
     def _parent_or_self(self) -> tf.Tensor:
         return tf.where(self.parent < 0, tf.range(tf.size(self.parent)), self.parent)
+
+
+def _is_among(texts: tf.Tensor, names: tuple[str, ...]) -> tf.Tensor:
+    if tf.executing_eagerly():  # One op in place of five, as a question asks this some 200 times.
+        return tf.constant([text.decode() in names for text in texts.numpy()], tf.bool)
+    return tf.reduce_any(texts[:, None] == names, axis=1)
 
 
 def scene_of(trees: tf.Tensor) -> tf.Tensor:

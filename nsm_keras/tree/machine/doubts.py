@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
+from alignnet_io.scenes.parses import EVENTS, MEETINGS
 from nsm_keras.data.text import stem
 from nsm_keras.tree.language import numerals
 from nsm_keras.tree.language.trees import Trees, scene_of
@@ -153,6 +154,8 @@ def _may_assume(reasoning: Reasoning, tree: tf.Tensor, denies: tf.Tensor) -> tf.
     rests_on_absence = denies | tf.gather(trees.reads(*_BY_ABSENCE), tree)
     matters = tf.gather(rests_on_absence & reasoning.graphs.is_certain, scenes)
     is_settled = trees.is_within(trees.definite & (reasoning.execution.found > 0.5))
+    if (histories := reasoning.graphs.histories) is not None:
+        is_settled |= trees.has(*EVENTS, *MEETINGS) & tf.gather(histories.has_time(), scenes)
     is_chosen = trees.tree == tf.gather(tree, scenes)
     return is_chosen & matters & ~is_settled & trees.does(*_MAY_BE_UNSTATED)
 

@@ -14,8 +14,8 @@ UNNAMED = "object"  # If all the objects of a recording are called this, any nam
 DEPTH_RELATIONS = ("in front of", "behind")
 
 _WAYS = np.array([[-1, 0], [1, 0], [0, -1], [0, 1]], np.float32)  # Those of `HEADINGS`.
-# Motion is "to the left" if the cosine of its angle to the left is above this: within 72 degrees.
-_LEAST_COSINE, _COSINE_SOFTNESS = 0.3, 0.03
+# Motion is "to the left" if its net shift that way is more than this share of the way that it goes.
+_LEAST_SHARE, _SHARE_SOFTNESS = 0.25, 0.02
 _PACE, _PACE_SOFTNESS = 0.2, 0.05  # "Fast" is this far above the mean logarithm of the speeds.
 _LEAD, _LEAD_SOFTNESS = 0.01, 0.002  # By this share of the picture a box must be above another.
 
@@ -99,6 +99,26 @@ class Histories(NamedTuple):
         """[rows, objects, 2] the net motion in the moments `weights` [rows, objects, moments]."""
         weights *= tf.gather(tf.maximum(self.lengths(self.frames), self.mask), scenes)[:, None]
         return tf.reduce_sum(tf.gather(self.velocities, scenes) * weights[..., None], axis=2)
+
+    def heading(self, scenes: tf.Tensor, asked: tf.Tensor, weights: tf.Tensor) -> tf.Tensor:
+        """[rows, objects] whether an object goes the way `asked` [rows, HEADINGS] in those moments.
+
+        Each stay in view is judged apart, so one that returns the other way goes both.
+        """
+        shape = tf.shape(weights)
+        stays = tf.cast(tf.cumsum(self.event("appearing", scenes), axis=2), tf.int32)
+        most = tf.reduce_max(tf.pad(tf.reshape(stays, [-1]), [[1, 0]])) + 1
+        stays += most * tf.reshape(tf.range(shape[0] * shape[1]), [shape[0], shape[1], 1])
+        steps = tf.gather(self.velocities, scenes) * weights[..., None]
+        shifts, ways = (
+            tf.math.unsorted_segment_sum(x, stays, shape[0] * shape[1] * most)
+            for x in (steps, tf.norm(steps, axis=3))
+        )
+        moving = self.event("moving", scenes) * weights
+        moves = tf.nn.relu(tf.math.unsorted_segment_max(moving, stays, tf.size(ways)))
+        goes = _headings(shifts, ways) * moves[:, None]
+        goes = tf.reshape(goes, [shape[0], shape[1], most, len(HEADINGS)])
+        return tf.reduce_max(goes * asked[:, None, None], axis=[2, 3])
 
     def speeds(self, scenes: tf.Tensor, weights: tf.Tensor) -> tf.Tensor:
         """[rows, objects] the mean speed at those of these moments at which an object moves."""
@@ -208,10 +228,10 @@ def last_of(weights: tf.Tensor) -> tf.Tensor:
     return first_of(weights[..., ::-1])[..., ::-1]
 
 
-def headings(shifts: tf.Tensor) -> tf.Tensor:
-    """[..., HEADINGS] whether each motion [..., 2] goes that way."""
-    cosines = tf.tensordot(tf.math.l2_normalize(shifts, -1, TINY**2), _WAYS.T, 1)
-    return tf.sigmoid((cosines - _LEAST_COSINE) / _COSINE_SOFTNESS)
+def _headings(shifts: tf.Tensor, ways: tf.Tensor) -> tf.Tensor:
+    """[..., HEADINGS] whether each net shift [..., 2], along a way [...] so long, goes that way."""
+    shares = tf.tensordot(shifts, _WAYS.T, 1) / (ways[..., None] + TINY)
+    return tf.sigmoid((shares - _LEAST_SHARE) / _SHARE_SOFTNESS)
 
 
 def _events(
@@ -235,7 +255,11 @@ def _events(
     pace = _pace(moving, velocities)[:, :, None]
     for name, sign in (("quickly", 1), ("slowly", -1)):
         events[name] = moving * tf.sigmoid((sign * pace - _PACE) / _PACE_SOFTNESS)
-    ways = tf.unstack(headings(velocities) * moving[..., None], len(HEADINGS), axis=3)
+    ways = tf.unstack(
+        _headings(velocities, tf.norm(velocities, axis=3)) * moving[..., None],
+        len(HEADINGS),
+        axis=3,
+    )
     events |= dict(zip(HEADINGS, ways, strict=True))
     return tf.stack([events[name] for name in EVENTS], axis=1)
 

@@ -162,6 +162,24 @@ class Timing:
         return tf.where(echoes, trees.of_parent(trees.of_parent(own)), own)
 
     @functools.cached_property
+    def peaks(self) -> tf.Tensor:
+        """[steps, 2] whether it is asked at the moment with the most objects, and the fewest."""
+        asked = [self.has_child(self.trees.has(time)) for time in ("busiest", "emptiest")]
+        return tf.stack(asked, axis=1) & self.has_time[:, None]
+
+    @functools.cached_property
+    def is_lasting(self) -> tf.Tensor:
+        """Whether it must hold throughout its window."""
+        return self.under("always") | (self.trees.has("still") & ~self.is_occasional)
+
+    @functools.cached_property
+    def must_be_seen(self) -> tf.Tensor:
+        """Whether it is a noun or a time that keeps only the objects in view in its window."""
+        trees = self.trees
+        is_confined = self.is_windowed & ~self.has_child(trees.has("hidden")) & ~trees.negated
+        return (trees.does(*_NOUNS) & is_confined) | (trees.does("time") & self.has_time)
+
+    @functools.cached_property
     def number(self) -> tf.Tensor:
         """That of its child, for a time on the clock."""
         return self._of_children(self.trees.number)
@@ -192,14 +210,15 @@ class TimedLevel:
         level, histories = self.level, self.timing.histories
         self._histories, self._mask = histories, level.of_scene(histories.mask)
         window = tf.gather(self.heard.windows, level.of(self.timing.source) + 1)
-        window = tf.where(level.does("time"), self._times(), window)
+        if may_occur(is_time := level.does("time")):
+            window = tf.where(is_time, self._times(), window)
         self._window = (window * self._mask)[:, None]
         self._in_view = histories.event("visible", level.scenes)
         self._present = self._in_view * self._window
-        then = histories.boxes_at(level.scenes, self._present)._replace(size=level.boxes.size)
-        is_windowed = self._of(self.timing.is_windowed)
-        pairs = zip(then, level.boxes, strict=True)
-        level.boxes = then._make(tf.where(is_windowed, *pair) for pair in pairs)
+        if may_occur(is_windowed := self._of(self.timing.is_windowed)):
+            then = histories.boxes_at(level.scenes, self._present)._replace(size=level.boxes.size)
+            pairs = zip(then, level.boxes, strict=True)
+            level.boxes = then._make(tf.where(is_windowed, *pair) for pair in pairs)
         self._holds, self.is_dynamic = self._held()
         is_denied = (self.is_dynamic & self._of(level.trees.negated))[:, :, None]
         self.when = self._window * tf.where(is_denied, self._scope() - self._holds, self._holds)
@@ -210,18 +229,19 @@ class TimedLevel:
         is_occasional, is_present = self._of(timing.is_occasional), _ever(self._present)
         is_noun = self.level.does(*_NOUNS, "time")
         holds = tf.where(is_noun[:, :, None], self._in_view, self._holds)
-        ever = tf.where(
-            self._has(*HEADINGS) & ~is_occasional, self._heading(), _ever(holds * self._window)
+        asked, is_net = (
+            one_hot(self.level.of(trees.argument), HEADINGS),
+            self._has(*HEADINGS) & ~is_occasional,
         )
+        ever = _ever(holds * self._window)
+        ever = self._in_rows(ever, is_net, self._histories.heading, asked, self._present)
         always = ever * (1 - _ever((self._scope() - holds) * self._window))
-        is_lasting = self._of(timing.under("always")) | (self._has("still") & ~is_occasional)
-        held = tf.where(is_lasting, always, ever)
+        held = tf.where(self._of(timing.is_lasting), always, ever)
         # What is out of view is not "not moving", so it passes here, to fail once that is negated.
         is_denied = self._of(trees.negated) & ~self._has("visible", "hidden")
         held = tf.where(is_denied, 1 - is_present * (1 - held), held)
-        must_be_seen = timing.is_windowed & ~timing.has_child(trees.has("hidden")) & ~trees.negated
-        must_be_seen = is_noun & self._of(must_be_seen | (trees.does("time") & timing.has_time))
-        sets = tf.where(self.is_dynamic, held, tf.where(must_be_seen, sets * held, sets))
+        sets = tf.where(self._of(timing.must_be_seen), sets * held, sets)
+        sets = tf.where(self.is_dynamic, held, sets)
         return self._at_the_peak(sets)
 
     def ranks(self) -> tuple[tf.Tensor, tf.Tensor]:
@@ -351,22 +371,14 @@ class TimedLevel:
         own: Sequence[tf.Tensor] = [tf.gather_nd(x, rows) for x in (self.level.scenes, *arguments)]
         return tf.tensor_scatter_nd_update(holds, rows, function(*own))
 
-    def _heading(self) -> tf.Tensor:
-        """[rows, objects] whether an object's net motion in the window goes the step's way."""
-        level = self.level
-        ways = moments.headings(self._histories.shifts(level.scenes, self._present))
-        asked = one_hot(level.of(level.trees.argument), HEADINGS)
-        moves = _ever(self._histories.event("moving", level.scenes) * self._window)
-        return moves * tf.einsum("soh,sh->so", ways, asked)
-
     def _at_the_peak(self, sets: tf.Tensor) -> tf.Tensor:
         """For "at once", keeps the one moment with the most objects of a set, or the fewest."""
-        trees, has_child = self.level.trees, self.timing.has_child
-        is_most, is_least = (self._of(has_child(trees.has(x))) for x in ("busiest", "emptiest"))
+        is_most, is_least = tf.split(self.level.of(self.timing.peaks), 2, axis=1)
+        if not may_occur(is_peaked := is_most | is_least):
+            return sets
         counts = tf.reduce_sum(sharpen(sets[:, :, None] * self.when), axis=1)
         counts = tf.where(self._window[:, 0] > 0, tf.where(is_most, counts, -counts), -1 / TINY)
         peak = tf.one_hot(tf.argmax(counts, axis=1), tf.shape(counts)[1])
-        is_peaked = (is_most | is_least) & self._of(self.timing.has_time)
         self.when *= tf.where(is_peaked, peak, 1.0)[:, None]
         return sets * tf.where(is_peaked, _ever(self.when), 1.0)
 

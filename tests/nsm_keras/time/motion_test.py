@@ -73,6 +73,25 @@ def test_two_that_pass_meet_without_a_collision_and_one_behind_does_not_meet():
     assert meeting.impact < 0.1
 
 
+def test_one_that_is_behind_another_has_not_left_and_a_faint_glimpse_is_no_object():
+    slow = [[(0, 100, 100), (20, 130, 100)], [(60, 170, 100), (80, 200, 100)]]
+    others = [
+        ("bus", "red", [[(0, 150, 100), (80, 150, 100)]]),
+        ("cat", "red", [[(9, 0, 0), (10, 0, 0)]]),
+    ]
+    rows = yard.table([("dog", "brown", slow), *others])
+    rows = rows.assign(
+        w=np.where(rows["id"] == 1, 60, 30), score=np.where(rows["id"] == 2, 0.4, 0.9)
+    )
+    assert list(map(spans_of, history_of(rows).in_view)) == [[(0, 80)], [(0, 80)]]
+    rows = rows.assign(y=np.where(rows["id"] == 1, 300, rows["y"]), score=0.9)
+    assert list(map(spans_of, history_of(rows).in_view)) == [
+        [(0, 20), (60, 80)],
+        [(0, 80)],
+        [(9, 10)],
+    ]
+
+
 def test_a_long_recording_has_fewer_moments_and_keeps_a_brief_object(monkeypatch):
     monkeypatch.setattr(motion, "MOST_CELLS", 60)
     history = history_of(yard.table([*yard.TRACKS, ("fly", "black", [[(3, 0, 0), (4, 1, 1)]])]))
