@@ -43,10 +43,10 @@ def counts(rows: pd.DataFrame, first: int, last: int) -> dict[str, int]:
 
 def true_counts(folder: Path, frames: int) -> dict[str, int]:
     """Those of the people that the benchmark scores, hidden ones included."""
-    truth = pd.read_csv(folder / "gt" / "gt.txt", header=None).sort_values(0)
+    truth = pd.read_csv(folder / "gt" / "gt.txt", header=None)
     truth = truth[(truth[6] != 0) & ((truth[7] == 1) | ("MOT17" not in folder.name))]
     rows = {"frame": truth[0], "id": truth[1], "x": truth[2] + truth[4] / 2, "w": truth[4]}
-    return counts(pd.DataFrame(rows), 1, frames)
+    return counts(pd.DataFrame(rows).sort_values("frame"), 1, frames)
 
 
 def score(folder: Path, cache: Path, model: nsm.StateMachine) -> pd.DataFrame:

@@ -105,7 +105,7 @@ def _stays(paths: Paths, step: int, brief: float) -> Iterator[tuple[np.ndarray, 
     """The rows of each unbroken stay in view, and the frames by which misses may shorten one."""
     order = np.lexsort([paths.frames, paths.owners])
     is_link, gaps = np.diff(paths.owners[order]) == 0, np.diff(paths.frames[order]) / step
-    hits, misses = (np.count_nonzero(is_link & (np.round(gaps) == n)) for n in (1, 2))
+    hits, misses = (int(np.sum(is_link & (np.round(gaps) == n))) for n in (1, 2))
     rarity = -np.log(np.clip(misses / max(hits, 1), 1e-9, 0.5))  # Of one more miss in a row.
     longest = max(_BRIEF_STEPS, np.log(max(hits, 1) / _BY_CHANCE) / rarity, brief / step)
     slack = step * np.floor(-np.log(_BY_CHANCE) / rarity)

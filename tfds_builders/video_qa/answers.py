@@ -102,7 +102,8 @@ class _Reading:
             if kind in ("start", "end"):
                 window &= self._time == self._time[0 if kind == "start" else -1]
             elif kind in ("during", "before", "after"):
-                found, when = self.noun(*self._children(child, "name", "thing"), is_a_cue=True)
+                [subject] = self._children(child, "name", "thing")
+                found, when = self.noun(subject, is_a_cue=True)
                 cue = when[found].any(axis=0)
                 if len(spans_of(cue)) != 1:
                     raise MootError

@@ -30,7 +30,7 @@ class VideoQa(GeneratedBuilder):
     )
 
     def _info(self) -> tfds.core.DatasetInfo:
-        rows = {"frame": np.int32, **dict.fromkeys("xywh", np.float32)}
+        rows: dict[str, type] = {"frame": np.int32, **dict.fromkeys("xywh", np.float32)}
         rows |= {"class": np.str_, "color": np.str_}
         asked = dict.fromkeys(("question", "answer", "type"), np.str_) | {"needs_ids": np.bool_}
         features = {

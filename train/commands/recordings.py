@@ -81,7 +81,8 @@ def _empty(frames: int) -> "Scene":
     from alignnet_io.scenes import History, Scene
 
     ends = np.unique([0, frames - 1])
-    return Scene(history=History(ends, *(np.zeros([0, len(ends), *x]) for x in ([4], [2], []))))
+    none = np.zeros([0, len(ends), 4])
+    return Scene(history=History(ends, none, none[..., :2], none[..., 0]))
 
 
 def _interests(model: "StateMachine", questions: Sequence[str]) -> "Interests":

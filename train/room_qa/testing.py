@@ -17,7 +17,6 @@ from tf_alignnet.forecasting import training
 
 from ..run_folder import RunFolder
 from ..tables import markdown, percent
-from ..track import observations
 from .merging import faultless, tuned_merge
 from .walks import MEMORY_FOLDER, RoomWalk, read_walks, recording, sightings
 
@@ -48,7 +47,7 @@ def run(
     if config == "still":
         print("Tracking the test walks.", file=sys.stderr)
         tracker = an.Tracker()
-        tracked = [Sightings.of(observations.tracked(Detections.find(x), tracker)) for x in tables]
+        tracked = [Sightings.of(tracker.fit(x).track(x)) for x in map(Detections.find, tables)]
     else:
         memory = _teach_memory(_labelled(known[cut:]), tuning, folder, steps, seed)
         tracked = list(map(sightings, tables, memory.ids(recordings)))

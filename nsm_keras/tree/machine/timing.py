@@ -218,7 +218,7 @@ class TimedLevel:
         if may_occur(is_windowed := self._of(self.timing.is_windowed)):
             then = histories.boxes_at(level.scenes, self._present)._replace(size=level.boxes.size)
             pairs = zip(then, level.boxes, strict=True)
-            level.boxes = then._make(tf.where(is_windowed, *pair) for pair in pairs)
+            level.boxes = boxes.Boxes(*(tf.where(is_windowed, *pair) for pair in pairs))
         self._holds, self.is_dynamic = self._held()
         is_denied = (self.is_dynamic & self._of(level.trees.negated))[:, :, None]
         self.when = self._window * tf.where(is_denied, self._scope() - self._holds, self._holds)

@@ -42,7 +42,7 @@ def moves(reasoning: Reasoning, tree: int, scene: Scene) -> list[Move]:
             weights=sets[step],
             flows=_flows(reasoning, trees, int(step)),
             faintest=_FAINTEST,
-            when=moments(step),
+            when=moments(int(step)),
         )
         for step in steps
     ]

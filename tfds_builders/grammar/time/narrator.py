@@ -12,7 +12,6 @@ from ..nouns import Noun
 from ..phrases import Speaker
 from . import wordings as w
 
-_EVENT_WEIGHTS = {name: row[0] for name, row in w.VERBS.items()}
 _STATE_WEIGHTS = {name: row[0] for name, row in w.STATES.items()}
 _TIME_WEIGHTS = {"start": 22, "end": 22, "during": 20, "before": 12, "after": 13, "seconds": 3}
 _TIME_WEIGHTS |= {"halfway": 2, "frames": 3, "ever": 2, "always": 3}
@@ -52,7 +51,7 @@ class Narrator(Speaker):
 
     def kind_of_event(self) -> str:
         """One of `parses.EVENTS` or `parses.MEETINGS` that a verb says."""
-        return self.weighted(**_EVENT_WEIGHTS)
+        return self.weighted(**w.EVENT_WEIGHTS)
 
     def kind_of_time(self) -> str:
         """One of `parses.TIMES`."""
@@ -65,11 +64,11 @@ class Narrator(Speaker):
         kind = kind or self.kind_of_event()
         node = slot.node("sources" if kind in parses.MEETINGS else "attribute", kind, negated)
         if kind not in parses.MEETINGS:
-            words = self.tell(form, *w.VERBS[kind][1:], x=node)
+            words = self.tell(form, *w.VERBS[kind], x=node)
         elif self.flourish(0.15):
             words = self.tell(form, w.ALONE[kind], x=node)
         else:
-            words = self.tell(form, *w.VERBS[kind][1:], x=node, y=self._partner(node))
+            words = self.tell(form, *w.VERBS[kind], x=node, y=self._partner(node))
         if kind in ("upward", "downward") and not negated and self.flourish(0.4):
             other = slot.node("attribute", self.pick(("leftward", "rightward")))
             words += self.say(f"and {w.HEADINGS[other.argument]}", x=other)

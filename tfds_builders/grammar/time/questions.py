@@ -202,7 +202,7 @@ def who(s: Narrator) -> Asked:
         return Asked(words, "query", "name")
     if form == "met":
         node = slot.node("sources", s.pick(parses.MEETINGS))
-        a, verb = s.the(Slot(node), 0), s.tell("base", *w.VERBS[node.argument][1:], x=node, y="")
+        a, verb = s.the(Slot(node), 0), s.tell("base", *w.VERBS[node.argument], x=node, y="")
         rank = _adverb(s, wh.node, s.pick(("earliest", "latest"))) if s.chance(0.4) else []
         words = wh.words + s.say("DOES", plural=a.plural) + a.words + verb + rank
         return Asked(words, "query", "name")
@@ -217,9 +217,9 @@ def who(s: Narrator) -> Asked:
     told += _adverb(s, head, order)
     if form == "ranked":
         return Asked(wh.words + told, "query", "name")
-    a, b = (s.the(Slot(head, "alternative"), 0).words for _ in range(2))
+    x, y = (s.the(Slot(head, "alternative"), 0).words for _ in range(2))
     template = "(which|which|who|what|which one|which object) {p} , {a} or@x {b}"
-    return Asked(s.say(template, p=told, a=a, b=b, x=head), "query", "name")
+    return Asked(s.say(template, p=told, a=x, b=y, x=head), "query", "name")
 
 
 def _adverb(s: Narrator, noun: Node, order: str) -> Phrase:

@@ -28,7 +28,7 @@ HEADINGS = {
 }
 
 # Each event's weight, and the verb phrases that say it.
-VERBS = {
+_VERBS: dict[str, tuple] = {
     "entering": (
         14,
         *[f"enter*@x ({VIEW}|{VIEW}|)"] * 4,
@@ -80,6 +80,8 @@ VERBS = {
         "(hit*@x|hit*@x|strike*@x|(bump*|crash*|run*) into@x) {y}",
     ),
 }
+EVENT_WEIGHTS: dict[str, float] = {name: row[0] for name, row in _VERBS.items()}
+VERBS: dict[str, tuple[str, ...]] = {name: row[1:] for name, row in _VERBS.items()}
 ALONE = {
     "meeting": "((meet*|meet*|touch*)@x|(meet*|touch*|pass*)@x (each other|one another))",
     "colliding": "((collide*|collide*|crash*)@x|(collide*@x with|hit*@x|bump* into@x) each other)",
