@@ -144,11 +144,17 @@ class Timing:
         return (key > 0) & (trees.parent >= 0) & (key == trees.of_parent(self._of_children(key)))
 
     @functools.cached_property
+    def is_place_of_event(self) -> tf.Tensor:
+        """Whether it says where its parent happens, as in "stops next to the dog"."""
+        return self.leads & self.trees.of_parent(self.is_event & self.trees.does("attribute"))
+
+    @functools.cached_property
     def is_occasional(self) -> tf.Tensor:
         """Whether one moment is enough, even for "still" and for a heading."""
         trees = self.trees
         is_read = trees.is_root("test") & tf.gather(trees.reads(*READOUTS), trees.tree)
         is_cue = self.leads & trees.of_parent(trees.of_parent(trees.does("time")))
+        is_cue |= self.is_place_of_event
         return (is_read | is_cue | self.under("ever", "busiest", "emptiest")) & self.has_time
 
     @functools.cached_property
@@ -335,9 +341,11 @@ class TimedLevel:
         )
         places = tf.stack([level.scenes, level.of(timing.event)], axis=1)
         holds = tf.gather_nd(histories.events, places)
+        lead = tf.gather(self.heard.leads, level.steps + 1)
         is_led = timing.has_child(timing.leads) & (timing.event == 0)
-        holds = tf.where(
-            self._of(is_led)[:, :, None], tf.gather(self.heard.leads, level.steps + 1), holds
+        holds = tf.where(self._of(is_led)[:, :, None], lead, holds)
+        holds *= tf.where(
+            self._of(timing.has_child(timing.is_place_of_event))[:, :, None], lead, 1.0
         )
 
         is_event = self._of(timing.is_event)

@@ -69,6 +69,9 @@ CASES = {
     "How many objects are there halfway through the video?": "4",
     "Is the cat that comes back the same one that left?": "yes",
     "Is the animal that stops the same one that returns?": "no",
+    "How many objects leave on the right?": "2",
+    "Which animal enters from the top?": "cat",
+    "What stops next to the ball?": "dog",
     "What color is the dog?": "brown",
 }
 

@@ -16,6 +16,7 @@ _STATE_WEIGHTS = {name: row[0] for name, row in w.STATES.items()}
 _TIME_WEIGHTS = {"start": 22, "end": 22, "during": 20, "before": 12, "after": 13, "seconds": 3}
 _TIME_WEIGHTS |= {"halfway": 2, "frames": 3, "ever": 2, "always": 3}
 _FADING = 0.4  # Each event or time in a question makes another this much less likely.
+_AT_A_PLACE = ("entering", "leaving", "returning", "appearing", "still", "stopping")
 _SPATIAL = (*still.DIRECTIONS, *tuple(still.PREPOSITIONS)[7:11])
 
 
@@ -72,6 +73,8 @@ class Narrator(Speaker):
         if kind in ("upward", "downward") and not negated and self.flourish(0.4):
             other = slot.node("attribute", self.pick(("leftward", "rightward")))
             words += self.say(f"and {w.HEADINGS[other.argument]}", x=other)
+        elif kind in _AT_A_PLACE and self.flourish(0.12):
+            words += self._place_of(node)
         elif self.wants(timed):
             words += self.time(node)
         elif form == "perfect" and self.flourish(0.3):
@@ -199,6 +202,14 @@ class Narrator(Speaker):
         if not sort and not self.blocks and self.chance(0.6):
             return self.pick(w.MOVERS)
         return super()._name(sort)
+
+    def _place_of(self, event: Node) -> Phrase:
+        """Such as "from the left" or "next to the cube"."""
+        if event.argument in ("still", "stopping") or self.chance(0.2):
+            return self.placed(Slot(event)).words
+        way = "(to|on|at|through)" if event.argument == "leaving" else "(from|from|on|at)"
+        template = f"{way} the (left|right|left|right|top|bottom)@x (side|edge|||)"
+        return self.say(template, x=Slot(event).node("attribute"))
 
     def _partner(self, meeting: Node) -> Phrase:
         if self.flourish(0.12):
