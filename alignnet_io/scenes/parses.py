@@ -22,10 +22,10 @@ is the value: "2" for "a couple". Without a child, "same" and "different" compar
 all the others.
 
 In a scene with time, each instruction also holds at some moments and not at others. An attribute
-may have one of `EVENTS` as its argument, and a relation one of `MEETINGS`: the scene's history then
-decides it. A still scene goes by their words, as for any other. A time under a noun also confines
-that noun's clauses, and one under the first root confines the other roots, unless
-they are definite.
+may have one of `EVENTS` as its argument, and a relation one of `MEETINGS` or `RIVALRIES`: the
+scene's history then decides it. A still scene goes by their words, as for any other.
+A time under a noun also confines that noun's clauses, and one under the first root confines the
+other roots, unless they are definite.
 
 | time | moments |
 |---|---|
@@ -83,7 +83,9 @@ EVENTS = (
     *("visible", "hidden", "appearing", "entering", "leaving", "returning"),
     *("moving", "still", "starting", "stopping", "quickly", "slowly", *HEADINGS),
 )
+RIVALRIES = ("faster", "slower", "longer")  # The last is said of the time in view.
 MEETINGS = ("meeting", "colliding")
+OF_A_HISTORY = (*EVENTS, *MEETINGS, *RIVALRIES)
 TIMES = (
     *(
         "start",

@@ -28,8 +28,8 @@ from nsm_keras.tree.language.reader import Reader
 from nsm_keras.tree.language.trees import CANDIDATES, Trees, decode, may_occur
 from nsm_keras.tree.machine import choices, grounding, trace, verdict
 from nsm_keras.tree.machine.doubts import Wording
-from nsm_keras.tree.machine.histories import DEPTH_RELATIONS, Histories
 from nsm_keras.tree.machine.reasoning import Reasoning, instruction_set, reason
+from nsm_keras.tree.machine.time.histories import DEPTH_RELATIONS, Histories
 
 
 @keras.utils.register_keras_serializable("nsm_keras")

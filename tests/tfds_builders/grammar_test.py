@@ -15,6 +15,7 @@ from alignnet_io.scenes.parses import (
     NUMERAL,
     ORDERS,
     PROPERTIES,
+    RIVALRIES,
     TIME_ORDERS,
     TIMES,
     Instruction,
@@ -40,7 +41,8 @@ def of_the_reader():
 
 
 def test_every_parse_is_a_tree_over_its_own_words(of_the_reader):
-    known = ("", *PROPERTIES, *ORDERS, *TIME_ORDERS, *EVENTS, *MEETINGS, *TIMES, NUMERAL, *"123456")
+    known = ("", *PROPERTIES, *ORDERS, *TIME_ORDERS, *EVENTS, *MEETINGS, *TIMES, NUMERAL)
+    known += (*RIVALRIES, *"123456")
     for parse in of_the_reader:
         places = [place for item in parse.instructions for place in item.words]
         assert len(places) == len(set(places))

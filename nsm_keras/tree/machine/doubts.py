@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from alignnet_io.scenes.parses import EVENTS, MEETINGS
+from alignnet_io.scenes.parses import OF_A_HISTORY
 from nsm_keras.data.text import stem
 from nsm_keras.tree.language import numerals
 from nsm_keras.tree.language.trees import Trees, scene_of
@@ -155,7 +155,7 @@ def _may_assume(reasoning: Reasoning, tree: tf.Tensor, denies: tf.Tensor) -> tf.
     matters = tf.gather(rests_on_absence & reasoning.graphs.is_certain, scenes)
     is_settled = trees.is_within(trees.definite & (reasoning.execution.found > 0.5))
     if (histories := reasoning.graphs.histories) is not None:
-        is_settled |= trees.has(*EVENTS, *MEETINGS) & tf.gather(histories.has_time(), scenes)
+        is_settled |= trees.has(*OF_A_HISTORY) & tf.gather(histories.has_time(), scenes)
     is_chosen = trees.tree == tf.gather(tree, scenes)
     return is_chosen & matters & ~is_settled & trees.does(*_MAY_BE_UNSTATED)
 

@@ -18,6 +18,7 @@ from alignnet_io.scenes.parses import (
     NUMERAL,
     ORDERS,
     PROPERTIES,
+    RIVALRIES,
     TIME_ORDERS,
     TIMES,
 )
@@ -211,7 +212,7 @@ OPERATIONS = {
     "name": Operation(narrow, "filter"),
     "attribute": Operation(narrow, "filter", ("", *EVENTS), unstated_attribute),
     "thing": Operation(narrow, "filter"),
-    "sources": Operation(relate, "relate", ("", *MEETINGS), unstated_order),
+    "sources": Operation(relate, "relate", ("", *MEETINGS, *RIVALRIES), unstated_order),
     "targets": Operation(relate, "relate", ("", *MEETINGS), unstated_order),
     "owner": Operation(own, "relate"),
     "same": Operation(compare, "same", PROPERTIES, unstated_comparison),

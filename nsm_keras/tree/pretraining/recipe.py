@@ -79,8 +79,12 @@ def _vocabulary(parses: Sequence[Parse]) -> tuple[list[str], list[str]]:
     for parse in parses:
         counts.update(parse.words)
         operations = {place: item.operation for item in parse.instructions for place in item.words}
+        events = {place for item in parse.instructions if item.argument for place in item.words}
         for place, word in enumerate(parse.words if operations else ()):
-            unlabelled[word] += operations.get(place) not in ("name", "attribute")
+            unlabelled[word] += place in events or operations.get(place) not in (
+                "name",
+                "attribute",
+            )
             skipped[word] += place not in operations
     frequent = len(parses) * _OWN_EMBEDDING_SHARE
     words = [

@@ -72,6 +72,12 @@ CASES = {
     "How many objects leave on the right?": "2",
     "Which animal enters from the top?": "cat",
     "What stops next to the ball?": "dog",
+    "Is the ball faster than the dog?": "no",
+    "How many animals move faster than the bird?": "2",
+    "Does the dog stay longer than the bird?": "yes",
+    "How many objects move leftwards?": "1",
+    "When does the last animal leave?": "7 seconds",
+    "Do all the animals move?": "no",
     "What color is the dog?": "brown",
 }
 

@@ -17,6 +17,7 @@ _TIME_WEIGHTS = {"start": 22, "end": 22, "during": 20, "before": 12, "after": 13
 _TIME_WEIGHTS |= {"halfway": 2, "frames": 3, "ever": 2, "always": 3}
 _FADING = 0.4  # Each event or time in a question makes another this much less likely.
 _AT_A_PLACE = ("entering", "leaving", "returning", "appearing", "still", "stopping")
+_NOUNS = ("name", "thing", "either")
 _SPATIAL = (*still.DIRECTIONS, *tuple(still.PREPOSITIONS)[7:11])
 
 
@@ -62,6 +63,8 @@ class Narrator(Speaker):
         self, slot: Slot, form: str, *, negated: bool = False, timed: float = 0.3, kind: str = ""
     ) -> Noun:
         """A verb phrase, such as "enters the scene". `timed` is the chance that a time follows."""
+        if not kind and self.flourish(0.03):
+            return self.rivalry(slot, form, negated)
         kind = kind or self.kind_of_event()
         node = slot.node("sources" if kind in parses.MEETINGS else "attribute", kind, negated)
         if kind not in parses.MEETINGS:
@@ -81,9 +84,21 @@ class Narrator(Speaker):
             words += self.say(f"by the end (of {w.VIDEO}|)")
         return Noun(words, node)
 
+    def rivalry(self, slot: Slot, form: str, negated: bool = False) -> Noun:
+        """Such as "moves faster than the cube"; or with no `form`, what follows "is"."""
+        node = slot.node("sources", self.pick(parses.RIVALRIES), negated)
+        verb = f"(stay*|remain*) ({w.IN_VIEW}|)" if node.argument == "longer" else w.GO
+        lead = verb if form else w.IN_VIEW * (node.argument == "longer")
+        other = self.the(Slot(node), 0).words
+        return Noun(
+            self.tell(form, f"{lead} {w.RIVALRIES[node.argument]} {{y}}", x=node, y=other), node
+        )
+
     def state(self, slot: Slot, *, negated: bool = False, timed: float = 0.5) -> Noun:
         """What may follow "is": "stationary", "walking to the left", "visible at the end"."""
-        form = self.weighted(adjective=50, progressive=32, visible=8, placed=10)
+        form = self.weighted(adjective=50, progressive=32, visible=8, placed=10, rivalry=3)
+        if form == "rivalry":
+            return self.rivalry(slot, "", negated)
         if form == "progressive":
             return self.event(slot, "participle", negated=negated, timed=timed)
         if form == "adjective":
@@ -94,6 +109,9 @@ class Narrator(Speaker):
             words = self.say(w.VISIBLE, x=node)
         else:
             words, node, *_ = self.placed(slot, negated)
+        words = (
+            self.say("still") + words if words[0][0] != "still" and self.flourish(0.07) else words
+        )
         needs_a_time = timed and form != "adjective"
         return Noun(words + self.time(node) if needs_a_time or self.wants(timed) else words, node)
 
@@ -109,6 +127,10 @@ class Narrator(Speaker):
         """Such as "at the end", or "before the cube stops"."""
         node = Slot(parent).node("time", kind or self.kind_of_time())
         inner: Phrase = []
+        if node.argument == "always" and (
+            parent.argument == "appearing" or parent.operation in _NOUNS
+        ):
+            return self.say(w.WHOLE_TIME, x=node)
         if node.argument in ("seconds", "frames"):
             inner = self._clock(node)
         elif node.argument in ("before", "after") and self.flourish(0.1):

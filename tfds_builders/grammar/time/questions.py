@@ -74,8 +74,10 @@ def count(s: Narrator) -> Asked:
         seen = f"(are there|are there|are there|are {w.IN_VIEW}|are {w.IN_VIEW}|(can|do) you see|"
         told = s.say(f"{seen}(can be seen|remain|are left))" if form == "there" else f"{seen})")
         closer = f"(in total|in all|altogether|overall|{w.IN_VIDEO}|{w.IN_VIDEO} in total|"
-        closer += "in the (whole|entire) (video|clip))"
+        closer += f"(in|over|across|during) the (whole|entire) (video|clip)|throughout {w.VIDEO})"
         told += s.time(noun.node) if form == "there" else s.say(closer)
+        if form == "in_all" and s.flourish(0.25):
+            told = s.event(slot, s.finite(True), timed=0, kind="appearing").words + s.say(closer)
     different = s.flourish(0.5 if form == "in_all" else 0.08)
     lead = "(different|different|distinct|unique|individual)" if different else "(of the||||||||||)"
     asked = Asked(s.say(f"how many {lead} {{a}} {{p}}", a=named, p=told), "count")
@@ -94,6 +96,10 @@ def at_once(s: Narrator) -> Asked:
         bound = "more than" if readout == "more" else "(at least|)"
         template = f"are (there|there|) (ever|) {bound} {{n}} {{a}} ({{p}}|) {w.AT_ONCE}"
         return Asked(s.say(template, n=number, a=named, p=told, x=time), readout)
+    if s.flourish(0.1):
+        moment = f"at the {'(busiest|most crowded|peak)' if is_most else '(quietest|emptiest)'}@x (time|moment|point)"
+        asked = Asked(s.say("how many {a} are ({p}|there)", a=named, p=told), "count")
+        return _with(s, asked, s.say(moment, x=time), 0.4)
     most = "(largest|maximum|highest|greatest|most|max|peak)" if is_most else "(smallest|minimum)"
     limit = "at most" if is_most else "at least"
     words = s.say(
@@ -143,6 +149,9 @@ def _ever(s: Narrator, slot: Slot) -> Phrase:
 
 def verify(s: Narrator) -> Asked:
     """Does the cube leave before the sphere? Is it moving at the end? Do the two collide?"""
+    if s.flourish(0.08):
+        noun, lead = s.bare(FIRST, 0, plural=True), "do (all|all the|all of the|both)"
+        return Asked(s.say(lead) + noun.words + s.event(TEST, "base").words, "all")
     a = s.the(FIRST, s.shallow(0.15))
     form = s.weighted(does=50, be=32, has=4, both=14)
     if form == "both":
@@ -228,6 +237,12 @@ def _adverb(s: Narrator, noun: Node, order: str) -> Phrase:
 
 def when(s: Narrator) -> Asked:
     """When does the cube enter? When was the cat last seen?"""
+    if s.chance(0.15):  # In "when does the last person leave?", it is the last to leave.
+        a = s.head(FIRST, plural=False, definite=True)
+        rank, told = s.ranked(a), s.event(Slot(a.node), "base", timed=0).words
+        order = "latest" if rank[-1][0] in ("last", "final") else "earliest"
+        words = s.say("when does the {r} {a} {p}", r=rank, a=s.labels(a.node) + a.words, p=told)
+        return Asked(words, "when", order)
     a, order = s.the(FIRST, s.shallow(0.1)), s.weighted(earliest=3, latest=1)
     adverb = "last" if order == "latest" else "(first||||)"
     readout = s.weighted(when=5, frame=1)
@@ -331,6 +346,9 @@ def place(s: Narrator) -> Asked:
         lead, order = s.pick((("where", "earliest"), (f"(on|from) {still.WHAT} side", "side")))
         words = s.say(f"{lead} DOES {{a}} {{p}}", a=a.words, p=told, plural=a.plural)
         return Asked(words, "place", order)
+    if s.chance(0.15):
+        verb = "(end up|finish)" if order == "latest" else "(start|start out|begin|come from)"
+        return Asked(s.say(f"where DOES {{a}} {verb}", a=a.words, plural=a.plural), "place", order)
     lead = "where"
     if order == "latest" and s.chance(0.2):
         lead, order = f"on {still.WHAT} side", "side"

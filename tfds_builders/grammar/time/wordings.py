@@ -101,7 +101,8 @@ STATES = {
     "quickly": (0.5, "fast@x (moving|)", "fast@x"),
     "slowly": (0.5, "slow@x (moving|)", "slow@x"),
 }
-VISIBLE = "(visible@x|visible@x|in view@x|present@x|seen@x|on screen@x|in the (scene|frame)@x)"
+VISIBLE = "(visible@x|visible@x|in view@x|present@x|seen@x|on screen@x|in the (scene|frame)@x|"
+VISIBLE += "still there@x)"
 
 # The words that say an event wherever they stand, also in a question about a still scene.
 OF_ATTRIBUTES = {
@@ -142,6 +143,12 @@ TIMES = {
         f"(throughout@x ({VIDEO}|)|all@x the time|at all@x times)",
     ),
 }
+WHOLE_TIME = "(for||) the (whole|entire)@x time"  # "Throughout the video" may only mean "in it".
+RIVALRIES = {
+    "faster": "(faster|faster|quicker|more quickly)@x than",
+    "slower": "(slower|more slowly)@x than",
+    "longer": "(for|) longer@x than",
+}
 AT_ONCE = (
     "(at once@x|at once@x|at the same@x (time|time|moment)|at (any|||) one@x (time|time|moment)|"
     "simultaneously@x|in (a single|one|any one|any single)@x frame)"
@@ -175,6 +182,8 @@ UNANSWERABLE = (
     "(toward|towards|away from) (the camera|the camera|us|{b})",
     "are there (more|fewer) {c} at the (start|beginning|end) (or|than) at the (start|end)",
     "is the number of {c} at the (start|end) (greater than|the same as) at the (start|end)",
+    "how long (until|before|does it take until|is it before) {a} (enters|leaves|stops|returns)",
+    "how long (after|before) {b} (enters|leaves|stops) DOES {a} (enter|leave|stop|return)",
     "how far DOES {a} (move|travel|walk|go)",
     "how many {c} (enter|leave|move|are there) (in the (last|final) (2|5|ten) seconds|on average)",
     "how many {c} (enter|leave|move|are there) between (1|2|two) and (4|8|ten) seconds",

@@ -17,6 +17,7 @@ _WAYS = np.array([[-1, 0], [1, 0], [0, -1], [0, 1]], np.float32)  # Those of `HE
 # Motion is "to the left" if its net shift that way is more than this share of the way that it goes.
 _LEAST_SHARE, _SHARE_SOFTNESS = 0.25, 0.02
 _PACE, _PACE_SOFTNESS = 0.2, 0.05  # "Fast" is this far above the mean logarithm of the speeds.
+_MARGIN = 0.05  # "Faster" and "longer" are so by at least this share.
 _LEAD, _LEAD_SOFTNESS = 0.01, 0.002  # By this share of the picture a box must be above another.
 
 
@@ -124,6 +125,19 @@ class Histories(NamedTuple):
         """[rows, objects] the mean speed at those of these moments at which an object moves."""
         way = tf.reduce_sum(tf.gather(tf.norm(self.velocities, axis=3), scenes) * weights, axis=2)
         return way / tf.maximum(tf.reduce_sum(self.event("moving", scenes) * weights, axis=2), 1.0)
+
+    def outdoes(
+        self, scenes: tf.Tensor, asked: tf.Tensor, members: tf.Tensor, weights: tf.Tensor
+    ) -> tf.Tensor:
+        """Those of the moments `weights` at which an object is in view, if it outdoes a member.
+
+        `asked` is [rows, RIVALRIES], and `members` [rows, objects].
+        """
+        speeds, lengths = self.speeds(scenes, weights), tf.reduce_sum(weights, axis=2)
+        logs = tf.math.log(tf.stack([speeds, 1 / (speeds + TINY), lengths], axis=2) + TINY)
+        scores = tf.einsum("sor,sr->so", logs, asked)
+        least = tf.reduce_min(tf.where(members > 0, scores, 1 / TINY), axis=1, keepdims=True)
+        return weights * tf.sigmoid((scores - least - _MARGIN) / (_MARGIN / 5))[:, :, None]
 
     def strengths(self, scenes: tf.Tensor, collides: tf.Tensor, others: tf.Tensor) -> tf.Tensor:
         """[rows, meetings, 2] how far each of the two meets one of `others` [rows, objects].
