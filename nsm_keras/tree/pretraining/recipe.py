@@ -81,10 +81,8 @@ def _vocabulary(parses: Sequence[Parse]) -> tuple[list[str], list[str]]:
         operations = {place: item.operation for item in parse.instructions for place in item.words}
         events = {place for item in parse.instructions if item.argument for place in item.words}
         for place, word in enumerate(parse.words if operations else ()):
-            unlabelled[word] += place in events or operations.get(place) not in (
-                "name",
-                "attribute",
-            )
+            is_label = operations.get(place) in ("name", "attribute") and place not in events
+            unlabelled[word] += not is_label
             skipped[word] += place not in operations
     frequent = len(parses) * _OWN_EMBEDDING_SHARE
     words = [

@@ -97,7 +97,8 @@ def at_once(s: Narrator) -> Asked:
         template = f"are (there|there|) (ever|) {bound} {{n}} {{a}} ({{p}}|) {w.AT_ONCE}"
         return Asked(s.say(template, n=number, a=named, p=told, x=time), readout)
     if s.flourish(0.1):
-        moment = f"at the {'(busiest|most crowded|peak)' if is_most else '(quietest|emptiest)'}@x (time|moment|point)"
+        crowded = "(busiest|most crowded|peak)" if is_most else "(quietest|emptiest)"
+        moment = f"at the {crowded}@x (time|moment|point)"
         asked = Asked(s.say("how many {a} are ({p}|there)", a=named, p=told), "count")
         return _with(s, asked, s.say(moment, x=time), 0.4)
     most = "(largest|maximum|highest|greatest|most|max|peak)" if is_most else "(smallest|minimum)"
