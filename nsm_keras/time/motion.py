@@ -14,6 +14,7 @@ from alignnet_io.scenes import History, Meeting
 from alignnet_io.scenes.history import spans_of
 
 MOST_CELLS = 100_000  # Objects times moments. A longer recording is looked at less often.
+_MOST_BRIEF = 0.2  # The share of the stays in view that may then be shorter than a moment.
 
 # A gap is the detector's fault if it is this short, or if misses alone would give it this often.
 _BRIEF_STEPS, _BRIEF_SECONDS, _BY_CHANCE = 2, 1.0, 0.01
@@ -63,6 +64,12 @@ def history_of(paths: Paths, objects: int, clock: Clock) -> History:
 
     diameters = _diameters(paths)
     stays = list(_stays(paths, step, rate * _BRIEF_SECONDS * (seconds is not None)))
+    lengths = np.array([np.ptp(paths.frames[rows]) + step for rows, _ in stays])
+    if stride > step and np.sum(lengths < stride) > max(1, _MOST_BRIEF * len(stays)):
+        raise ValueError(
+            f"A scene of {objects:,} objects keeps one frame in {stride:,}, and many of these are "
+            "in view for less. Ask about a shorter part of the recording."
+        )
     gauge = _Gauge.of(paths, diameters, stays, step)
     values = np.full([objects, len(frames), 10], np.nan)
     for rows, slack in stays:

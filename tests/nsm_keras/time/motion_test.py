@@ -97,6 +97,9 @@ def test_a_long_recording_has_fewer_moments_and_keeps_a_brief_object(monkeypatch
     history = history_of(yard.table([*yard.TRACKS, ("fly", "black", [[(3, 0, 0), (4, 1, 1)]])]))
     assert history.frames.tolist() == list(range(0, 101, 10))
     assert history.in_view.sum(axis=1).tolist() == [9, 11, 9, 9, 4, 1]
+    monkeypatch.setattr(motion, "MOST_CELLS", 10)
+    with pytest.raises(ValueError, match="keeps one frame in 50"):
+        yard.scene()
 
 
 @pytest.mark.parametrize(
