@@ -32,6 +32,8 @@ STREET = Scene(
 CARS = Scene([Object("car", ["red"]), Object("car", ["blue"]), Object("car")])
 
 AT_THE_PARTY = {
+    "Is the man holding four cups?": "no",
+    "Is there a pair of hats?": "yes",
     "Are there more than ten people?": "no",
     "Are there more than 7 people?": "yes",
     "Are there at least 12 red cups?": "yes",
@@ -137,13 +139,11 @@ ANSWERED = [
 ]
 # The model cannot read these, or the graph does not settle them.
 HARD_AT_THE_PARTY = [
-    "Is the man holding four cups?",
     "Are there > 30 cups?",
     "Are there more than 2.5 women?",
     "Are there twice as many men as women?",
     "Are most of the cups blue?",
     "Are half of the people women?",
-    "Is there a pair of hats?",
     "Are there two more men than women?",
     "Are there three more men than women?",
     "Is there an odd number of people?",
