@@ -38,25 +38,6 @@ def ioa(some: tf.Tensor, others: tf.Tensor) -> tf.Tensor:
     return intersections(some, others) / areas(some)[:, None]
 
 
-def suppress_duplicates(
-    boxes: tf.Tensor, scores: tf.Tensor, *, most: int, least_iou: float
-) -> tuple[tf.Tensor, tf.Tensor]:
-    """Non-maximum suppression, which also says what became of each box.
-
-    Returns:
-        The boxes that are kept, [at most `most`, 4], the highest score first. And for each of
-        `boxes`, the index of the kept one with which its IoU is highest, or -1 if that IoU is
-        below `least_iou`.
-    """
-    chosen = tf.image.non_max_suppression(boxes, scores, most, least_iou)
-    kept = tf.gather(boxes, chosen)
-    overlap = iou(boxes, kept)
-    nearest = tf.argmax(overlap, 1, tf.int32)
-    nearest = tf.where(tf.reduce_max(overlap, axis=1) >= least_iou, nearest, -1)
-    # A kept box that has no area has an IoU of 0 even with itself.
-    return kept, tf.tensor_scatter_nd_update(nearest, chosen[:, None], tf.range(tf.size(chosen)))
-
-
 def cell_weights(boxes: tf.Tensor, grid: int) -> tf.Tensor:
     """[boxes, grid * grid] how much each cell of the image shows of each object. Rows sum to 1.
 

@@ -1,4 +1,4 @@
-"""The open-vocabulary detector: OWL-ViT finds the objects, and SigLIP describes them further."""
+"""The open-vocabulary detector: DETR and OWL-ViT find objects, and SigLIP describes them."""
 
 import functools
 from collections.abc import Callable, Sequence
@@ -8,27 +8,26 @@ import numpy as np
 import tensorflow as tf
 
 from alignnet_io.files.paths import PathLike
-from alignnet_vision import boxes
+from alignnet_vision import boxes, views
 from alignnet_vision.labels import Labels
 from alignnet_vision.regions import Regions
-from alignnet_vision.resizing import resize
+from alignnet_vision.resizing import Pixels, resize
+from alignnet_vision.selection import Search, select
 from alignnet_vision.towers import checkpoints
+from alignnet_vision.towers.detr import Detr
 from alignnet_vision.towers.owlvit import OwlImage, OwlText
 from alignnet_vision.towers.siglip import SiglipImage, SiglipText
 
-MAX_OBJECTS = 48
-
-_CHECKPOINTS = (checkpoints.OWLVIT, checkpoints.SIGLIP)
-_SAME_OBJECT = 0.55  # Proposals that overlap by this IoU show one object.
-_THUMBNAIL_SIDE = 56
+_CHECKPOINTS = (checkpoints.OWLVIT, checkpoints.SIGLIP, checkpoints.DETR)
+_PIXELS_SIDE = 10
 _TEXT_BATCH = 16
 
 
 class Detector:
-    """The two models, each of whose towers is read when it is first needed.
+    """The three models, each of whose towers is read when it is first needed.
 
     Attributes:
-        folders: Those of OWL-ViT's and of SigLIP's checkpoint.
+        folders: Those of the checkpoints of OWL-ViT, SigLIP and DETR.
     """
 
     def __init__(self, folders: Sequence[Path]) -> None:
@@ -46,42 +45,35 @@ class Detector:
         return [folder / name for folder, checkpoint in pairs for name in checkpoint.files]
 
     @functools.cached_property
-    def image_towers(self) -> tuple[OwlImage, SiglipImage]:
+    def image_towers(self) -> tuple[OwlImage, SiglipImage, Detr]:
         """The Keras layers that read images."""
-        return OwlImage(folder=self.folders[0]), SiglipImage(folder=self.folders[1])
+        owl, siglip, detr = self.folders
+        return OwlImage(folder=owl), SiglipImage(folder=siglip), Detr(folder=detr)
 
     @functools.cached_property
     def text_towers(self) -> tuple[OwlText, SiglipText]:
         """The Keras layers that read texts."""
         return OwlText(folder=self.folders[0]), SiglipText(folder=self.folders[1])
 
-    def detect(
-        self, pixels: np.ndarray | tf.Tensor, names: Labels, priors: np.ndarray | float = 0.0
-    ) -> Regions:
-        """The `MAX_OBJECTS` or fewer that are likeliest to have any of the names.
+    def detect(self, pixels: Pixels, search: Search) -> Regions:
+        """The objects that are likeliest to have one of DETR's classes, or of the search's names.
 
-        Args:
-            pixels: [height, width, 3] in uint8. A tensor may be that of a graph being traced.
-            names: What to look for.
-            priors: [names] logits that are added to OWL-ViT's when the objects are chosen.
+        `pixels` is [height, width, 3] in uint8. A tensor may be that of a graph being traced.
         """
-        owl, siglip = self.image_towers
-        square = resize(pixels, owl.side)
-        proposals = owl(square)
-        kept, assignment = boxes.suppress_duplicates(
-            tf.clip_by_value(proposals.boxes, 0.0, 1.0),
-            tf.reduce_max(proposals.logits(names.owl) + priors, axis=1),
-            most=MAX_OBJECTS,
-            least_iou=_SAME_OBJECT,
+        owl, siglip, detr = self.image_towers
+        kept, classes, proposals = select(
+            views.predictions(detr, pixels, owl.side), views.proposals(owl, pixels), search
         )
-        patches = siglip(resize(pixels, siglip.side)[None])
+        square = resize(pixels, siglip.side)[None]
+        patches = siglip(square)
+        corners, images = tf.gather(kept, [1, 0, 3, 2], axis=1), tf.zeros_like(kept[:, 0], tf.int32)
         return Regions(
             boxes=kept,
+            classes=classes,
             proposals=proposals,
-            assignment=assignment,
             embeddings=siglip.embed_regions(patches[0], boxes.cell_weights(kept, siglip.grid)),
+            pixels=tf.image.crop_and_resize(square, corners, images, [_PIXELS_SIDE] * 2),
             image_embedding=siglip.embed_image(patches),
-            thumbnail=tf.image.resize(square, [_THUMBNAIL_SIDE] * 2, "nearest"),
         )
 
     def embed(self, words: Sequence[str], prompts: Sequence[str] = ("_",)) -> Labels:

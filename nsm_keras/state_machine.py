@@ -177,13 +177,22 @@ class StateMachine(Model):
         size = batch_size or max(1, min(self.prediction_batch, _CELLS_AT_ONCE // max(cells, 1)))
         guesses: list[str] = []
         for start in range(0, len(scenes), size):
-            part, texts = slice(start, start + size), questions[start : start + size]
-            pairs = zip(scenes[part], texts, strict=True)
-            informed = [self._informed(scene, text, traced=True) for scene, text in pairs]
-            request = make_request(informed, texts, boxes=True)
-            request |= lay_out_time(informed, choices[part]) if "choices" in spec else {}
+            part = slice(start, start + size)
+            request = self.request(scenes[part], questions[part])
+            if "choices" in spec:
+                request |= lay_out_time(scenes[part], choices[part])
             guesses += [x.decode() for x in respond(_as_tensors(request, spec))["guess"].numpy()]
         return guesses
+
+    def request(self, scenes: Sequence[Scene], questions: Sequence[str]) -> dict[str, Any]:
+        """`make_request` with boxes, once each photo's scene has scored its question's words."""
+        pairs = zip(scenes, questions, strict=True)
+        informed = [self._informed(scene, text, traced=True) for scene, text in pairs]
+        distinct = {id(scene): scene for scene in informed}
+        places = {key: place for place, key in enumerate(distinct)}
+        laid_out = make_request(list(distinct.values()), [""] * len(distinct), boxes=True)
+        rows = [places[id(scene)] for scene in informed]
+        return {name: x[rows] for name, x in laid_out.items()} | {"question": as_bytes(questions)}
 
     @_no_autograph
     def train_step(self, data: tuple[Tensors, Tensors]) -> Tensors:

@@ -41,6 +41,7 @@ def write(folder):
     _write(siglip, _siglip_shapes())
     letters = tokenizers.models.BPE({t: i for i, t in enumerate(SIGLIP_TOKENS)}, [])
     tokenizers.Tokenizer(letters).save(str(siglip / "tokenizer.json"))
+    write_detr(folder)
     return folder
 
 
@@ -58,7 +59,7 @@ def _write(folder, shapes):
         values = rng.standard_normal(shape, np.float32) / np.sqrt(np.prod(shape[1:]) + 8)
         is_scale = "norm" in key and key.endswith("weight")
         weights[key] = np.float32(np.exp(values) if key.endswith("_var") else values + is_scale)
-    folder.mkdir()
+    folder.mkdir(exist_ok=True)
     safetensors.numpy.save_file(weights, folder / "model.safetensors")
     heads = {"num_attention_heads": 2}
     (folder / "config.json").write_text(json.dumps({"text_config": heads, "vision_config": heads}))

@@ -28,6 +28,7 @@ COMMANDS = {
     "train nsm": "nsm",
     "evaluate nsm": "evaluate",
     "pretrain nsm": "pretrain",
+    "pretrain photos": "calibrate",
     "reproduce": "reproduce",
 }
 

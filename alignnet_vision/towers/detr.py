@@ -65,7 +65,7 @@ class Detr(Pretrained):
         self.depths = config["encoder_layers"], config["decoder_layers"]
         self.width = self.stored[_QUERIES].shape[1]
 
-    def predict(self, pixels: np.ndarray) -> Predictions:
+    def predict(self, pixels: np.ndarray | tf.Tensor) -> Predictions:
         """`call` on uint8, as one graph for all sizes, in which each bias joins its convolution."""
         image = [tf.TensorSpec([None, None, 3], tf.uint8)]
         trace = functools.partial(tf.function, self.call, input_signature=image, autograph=False)

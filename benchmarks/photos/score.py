@@ -1,101 +1,169 @@
-"""Prints the accuracy on GQA's held-out photos by question type, beside the baselines.
+"""Prints how both machines and the baselines answer questions about photos.
 
-python -m benchmarks.photos.score GQA_FOLDER CACHE_FOLDER [--development]
+python -m benchmarks.photos.score GQA_FOLDER [--vqa=FOLDER] [--everyday=FILE] [--data_dir=FOLDER]
+
+The file of everyday questions has GQA's format, and asks about the photos of testdev_half. A
+question may list several right answers as "accepted".
 """
 
 import argparse
 import collections
-import itertools
-from collections.abc import Iterable
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
+import tensorflow as tf
 
 import nsm_keras as nsm
-from alignnet_io.scenes import Question, Scene
-from benchmarks.photos import splits
-from nsm_keras.photos.detector import SceneDetector
+from alignnet_io.files import json_files
+from alignnet_io.scenes import Pairs, Question, Scene, read_questions
+from alignnet_io.scenes.formats import vqa
+from benchmarks.photos.baseline import Baseline
+from nsm_keras import vqa_accuracy
+from nsm_keras.photos.detector import PhotoScene, SceneDetector
+from train.nsm import photos
 
-_MACHINES = ("tree", "published")
+_SURE = 0.9
+_INTERVAL, _RESAMPLINGS = (2.5, 97.5), 2000  # Percentiles, over resamplings of the photos.
 _OPENING_WORDS = 3
-_CONFIDENCE = 2.5, 97.5  # Percentiles, over resamplings of the photos.
-_RESAMPLINGS = 2000
+
+Answerer = Callable[[PhotoScene, list[str]], Mapping[str, Sequence]]
 
 
-def are_right(
-    model: nsm.StateMachine, scenes: Iterable[Scene], asked: list[list[Question]]
-) -> np.ndarray:
-    """[questions] for each photo's questions in turn."""
-    return np.array(
-        [
-            answer == question.answer
-            for scene, questions in zip(scenes, asked, strict=False)
-            for question, answer in zip(
-                questions,
-                model.predict_answers([scene] * len(questions), [q.text for q in questions]),
-                strict=True,
-            )
-        ]
-    )
+def of_machine(model: nsm.StateMachine) -> Answerer:
+    """Gives each question's "guess", the "answer" that a user sees, and its "confidence"."""
+    respond = tf.function(model.respond, [model.request_spec], autograph=False)
+
+    def answer(scene: PhotoScene, questions: list[str]) -> Mapping[str, Sequence]:
+        response = respond(model.request([scene] * len(questions), questions))
+        texts = {x: [t.decode() for t in response[x].numpy()] for x in ("guess", "answer")}
+        return texts | {"confidence": response["confidence"].numpy()}
+
+    return answer
 
 
-def by_opening_words(known: list[list[Question]], asked: list[list[Question]]) -> np.ndarray:
-    """`are_right` for the commonest answer to the known questions that open with the same words."""
+def without_the_photo(known: Sequence[Question]) -> Answerer:
+    """Gives the commonest answer of the known questions that open with the same words."""
 
-    def openings(question: Question) -> list[tuple[str, ...]]:
-        return [tuple(question.text.split()[:n]) for n in range(_OPENING_WORDS, -1, -1)]
+    def openings(text: str) -> list[tuple[str, ...]]:
+        return [tuple(text.split()[:n]) for n in range(_OPENING_WORDS, -1, -1)]
 
     counts: dict[tuple[str, ...], collections.Counter] = {}
-    for question in itertools.chain(*known):
-        for opening in openings(question):
+    for question in known:
+        for opening in openings(question.text):
             counts.setdefault(opening, collections.Counter())[question.answer] += 1
-    return np.array(
-        [
-            next(counts[o] for o in openings(q) if o in counts).most_common(1)[0][0] == q.answer
-            for q in itertools.chain(*asked)
+    return lambda _, texts: {
+        "guess": [
+            next(counts[x] for x in openings(t) if x in counts).most_common(1)[0][0] for t in texts
         ]
-    )
+    }
 
 
-def print_table(columns: dict[str, np.ndarray], asked: list[list[Question]]) -> None:
-    """One row for each of GQA's structural types."""
-    questions = list(itertools.chain(*asked))
-    types = np.array([question.structural_type or "not given" for question in questions])
-    print(f"| type | questions | {' | '.join(columns)} |\n|---|{'--:|' * (len(columns) + 1)}")
-    for kind in [*sorted(set(types)), "all"]:
-        rows = (types == kind) | (kind == "all")
-        figures = " | ".join(f"{100 * right[rows].mean():.1f}" for right in columns.values())
-        print(f"| {kind} | {rows.sum():,} | {figures} |")
+def answered(
+    answerers: Mapping[str, Answerer],
+    pairs: Sequence[tuple[Scene, Question]],
+    credit: Callable[[Question, str], float],
+    kind: Callable[[Question], str],
+    judged: str = "guess",
+) -> pd.DataFrame:
+    """A row for each question and answerer. `judged` is the field that its accuracy is of."""
+    by_photo: dict[str, list] = {}
+    for scene, question in pairs:
+        by_photo.setdefault(scene.id, [scene]).append(question)
+    rows = []
+    for scene, *questions in by_photo.values():
+        for name, answerer in answerers.items():
+            found = pd.DataFrame(answerer(scene, [question.text for question in questions]))
+            for question, row in zip(questions, found.to_dict("records"), strict=True):
+                right, shown = (
+                    credit(question, row.get(x, row["guess"])) for x in (judged, "answer")
+                )
+                row |= {"question": question.text, "truth": question.answer, "shown": shown}
+                rows.append(
+                    row | {"by": name, "photo": scene.id, "type": kind(question), "right": right}
+                )
+    return pd.DataFrame(rows)
 
 
-def interval(right: np.ndarray, asked: list[list[Question]]) -> np.ndarray:
-    """The accuracy's 95% interval. Questions about one photo are not independent."""
-    sizes = np.array([len(questions) for questions in asked])
-    totals = np.add.reduceat(right.astype(int), np.cumsum(sizes) - sizes)
-    drawn = np.random.default_rng(0).integers(len(sizes), size=[_RESAMPLINGS, len(sizes)])
-    return np.percentile(100 * totals[drawn].sum(1) / sizes[drawn].sum(1), _CONFIDENCE)
+def report(title: str, rows: pd.DataFrame) -> None:
+    """Accuracy by type, its interval, and how often a sure answer is right."""
+    both = pd.concat([rows, rows.assign(type="~all")])
+    table = 100 * both.pivot_table("right", "type", "by", sort=True)[rows["by"].unique()]
+    table.insert(0, "questions", both[both["by"] == rows["by"][0]].groupby("type").size())
+    print(f"\n{title}\n{table.round(1).to_string()}")
+    for name, own in rows.dropna(subset="confidence").groupby("by", sort=False):
+        totals = own.groupby("photo")["right"].agg(["sum", "size"]).to_numpy()
+        drawn = totals[
+            np.random.default_rng(0).integers(len(totals), size=[_RESAMPLINGS, len(totals)])
+        ]
+        low, high = np.percentile(100 * np.divide(*drawn.sum(axis=1).T), _INTERVAL)
+        is_sure = own["confidence"] >= _SURE
+        print(
+            f"{name}: 95% interval {low:.1f} to {high:.1f}; {is_sure.mean():.1%} sure, of which "
+            f"{own['shown'][is_sure].mean():.1%} right; "
+            f"mean confidence {own['confidence'].mean():.1%}"
+        )
+
+
+def vqa_credit(question: Question, answer: str) -> float:
+    """VQA's accuracy of one answer."""
+    scored = vqa_accuracy.as_scored(answer, question.answers)
+    return vqa_accuracy.credits(question.answers).get(scored, 0.0)
+
+
+def kind_of_answer(question: Question) -> str:
+    """VQA's three types, for any question."""
+    answer = str(question.answer)
+    return "yes or no" if answer in ("yes", "no") else "count" if answer.isdigit() else "other"
 
 
 def main() -> None:
-    """Scores each column in turn."""
+    """Scores each set in turn."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("cache", type=Path)
-    parser.add_argument("--development", action="store_true")
-    flags = parser.parse_args()
-    photos = list(splits.photos(flags.folder, flags.cache, held_out=not flags.development))
-    scenes = [SceneDetector.load().scene(regions) for regions, _ in photos]
-    asked, columns = [questions for _, questions in photos], {}
-    for machine in _MACHINES:
-        model = nsm.pretrained(machine)
-        columns[machine] = are_right(model, scenes, asked)
-        columns[f"{machine}, no photo"] = are_right(model, itertools.repeat(Scene([])), asked)
-    other_split = splits.questions(flags.folder, held_out=flags.development)
-    columns["question only"] = by_opening_words(other_split, asked)
-    print_table(columns, asked)
-    for machine in _MACHINES:
-        low, high = interval(columns[machine], asked)
-        print(f"\nThe 95% interval of {machine} is {low:.1f} to {high:.1f}.")
+    parser.add_argument("--vqa", type=Path, help="A folder with images/ and VQA's two files.")
+    parser.add_argument("--everyday", type=Path)
+    parser.add_argument("--data_dir", help="Where what is detected in the photos is kept.")
+    parser.add_argument("--machines", nargs="+", default=["tree", "published"])
+    flags, detector = parser.parse_args(), SceneDetector.load()
+
+    def paired(images: Path, questions: Sequence[Question]) -> list[tuple[Scene, Question]]:
+        files = photos.asked_about(images, questions)
+        return list(Pairs(photos.scenes_of(files, detector, flags.data_dir), questions))
+
+    parts = photos.for_pretraining(flags.folder, detector, flags.data_dir)
+    baseline = Baseline([photo for part in parts for photo in part])
+    answerers = {name: of_machine(nsm.pretrained(name)) for name in flags.machines}
+    answerers["no machine"] = lambda scene, texts: {"guess": baseline.answers(scene.regions, texts)}
+    answerers["no photo"] = without_the_photo([q for photo in parts[0] for q in photo.questions])
+
+    images = (flags.folder / photos.TESTDEV).with_name("images")
+    if flags.everyday is not None:
+        accepted = {key: x.get("accepted") for key, x in json_files.read(flags.everyday).items()}
+
+        def credit(question: Question, answer: str) -> float:
+            return float(answer in (accepted[question.id] or [question.answer]))
+
+        pairs = paired(images, list(read_questions(flags.everyday)))
+        report("Everyday", answered(answerers, pairs, credit, kind_of_answer, "answer"))
+    if flags.vqa is not None:
+        [file] = flags.vqa.glob("*questions.json")
+        [annotations] = flags.vqa.glob("*annotations.json")
+        questions = list(vqa.annotated(read_questions(file), annotations))
+        pairs = paired(flags.vqa / "images", questions)
+        report("VQA", answered(answerers, pairs, vqa_credit, lambda q: str(q.structural_type)))
+    held_out = list(photos.by_photo(flags.folder / photos.TESTDEV).values())[
+        photos.DEVELOPMENT_PHOTOS :
+    ]
+    pairs = paired(images, [question for own in held_out for question in own])
+    rows = answered(
+        answerers,
+        pairs,
+        lambda q, x: float(x == q.answer),
+        lambda q: q.structural_type or "not given",
+    )
+    report("GQA, held out", rows)
 
 
 if __name__ == "__main__":

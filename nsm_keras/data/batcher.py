@@ -69,9 +69,7 @@ class Batcher:
             start: The number of its batches to skip, which costs no time.
             shortest: The share of the examples to use, those with the fewest words.
         """
-        pool = self._pool(batch_size)
-        indices = shuffled_indices(self._lengths, batch_size, seed, start, shortest, pool)
-        return self._gathered(indices)
+        return self._gathered(self._indices(batch_size, seed, start, shortest))
 
     def curriculum(
         self, batch_size: int, stages: Sequence[tuple[int, float]], seed: int = 0, start: int = 0
@@ -85,6 +83,11 @@ class Batcher:
             return rest
         first = self.shuffled(batch_size, seed=seed, start=start, shortest=shortest)
         return first.take(length - start).concatenate(rest)
+
+    def _indices(self, batch_size: int, seed: int, start: int, shortest: float) -> tf.data.Dataset:
+        """The places of the examples in each of the batches of `shuffled`."""
+        pool = self._pool(batch_size)
+        return shuffled_indices(self._lengths, batch_size, seed, start, shortest, pool)
 
     def _pool(self, batch_size: int) -> int:
         """How many batches are sorted by length together."""

@@ -13,6 +13,11 @@ PLURAL_ENDINGS = (
     (r"^(.+[^su])s$", r"\1"),
     (r"^(..+)ie$", r"\1y"),
 )
+_PLURALS = (  # The first that fits is taken.
+    *(("man", "men"), ("person", "people"), ("child", "children"), ("foot", "feet")),
+    *(("tooth", "teeth"), ("mouse", "mice"), ("(kni|lea|shel|scar|cal)fe?", r"\1ves")),
+    *(("([^aeiou])y", r"\1ies"), ("(ss|us|x|ch|sh|ato)", r"\1es"), ("([^s!])", r"\1s")),
+)
 
 
 def normalize(text: tf.Tensor) -> tf.Tensor:
@@ -32,6 +37,13 @@ def stem(words: tf.Tensor, endings: Sequence[tuple[str, str]] = PLURAL_ENDINGS) 
     for pattern, rewrite in endings:
         words = tf.strings.regex_replace(words, pattern, rewrite)
     return words
+
+
+def plural(names: tf.Tensor) -> tf.Tensor:
+    """The plural of each. A name that ends in one "s" is taken to be plural already."""
+    for pattern, rewrite in _PLURALS:
+        names = tf.strings.regex_replace(names, pattern + "$", rewrite + "!")
+    return tf.strings.regex_replace(names, "!$", "")
 
 
 def join(words: tf.Tensor) -> tf.Tensor:

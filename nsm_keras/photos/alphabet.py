@@ -1,8 +1,8 @@
 """The concepts that a photo is described in, which the slides call the machine's alphabet.
 
-The names come from the shipped model's thesaurus. The files in `words/` list the attributes and
-the relations, and say what may have each. `embeddings.npz` holds what the two text towers make
-of every label, so that no photo has to wait for them.
+The names come from the shipped model's thesaurus. The files in `words/` list the attributes, and
+say what may have each. `embeddings.npz` holds what the two text towers make of every label, so
+that no photo has to wait for them.
 """
 
 import dataclasses
@@ -17,9 +17,30 @@ from alignnet_io.files import store
 from alignnet_io.scenes.thesaurus import Thesaurus
 from alignnet_vision.detector import Detector
 from alignnet_vision.labels import Labels
+from alignnet_vision.selection import Search
+from alignnet_vision.towers.detr import CLASSES
 
 PRIORS = ("usual", "commonest", "background", "part")
 SCENE = "scene"
+PEOPLE = ("man", "woman", "boy", "girl")
+GENDERS = {"male": (1.0, 0.0, 1.0, 0.0), "female": (0.0, 1.0, 0.0, 1.0)}  # Of each of those.
+RELATIONS = (  # Each comes after those that it implies.
+    *("near", "next to", "above", "below", "behind", "in front of", "on", "in", "at", "with"),
+    *("have", "touching", "covering", "attached to", "against", "wearing", "holding", "carrying"),
+    *("riding", "driving", "pulling", "using", "eating", "looking at", "playing with"),
+    *("sitting on", "standing on", "lying on", "parked on"),
+)
+PLAYING = "playing"  # From each person to the scene, if that shows a sport.
+# Broad kinds of object, by which what is learned of one name carries over to others.
+KINDS = (
+    *("person", "animal", "clothing", "accessory", "body part", "furniture", "vehicle", "plant"),
+    *("food, drink", "container", "tableware", "utensil, tool", "device", "appliance", "toy"),
+    *("equipment", "building", "structure", "place", "textile, pillow", "decoration", "fixture"),
+    *("sign, light", "bag, luggage", "hat, helmet, glasses", "footwear", "sky, cloud"),
+    *("ground, floor, grass, snow, sand, dirt, water, road, sidewalk", "wall, window, door"),
+    *("table, desk, counter, shelf", "chair, couch, bench, bed", "bicycle, motorcycle, horse"),
+)
+_SEARCH_PRIORS = 1.0, 1.0, 1.5, -1.0  # The logit of each of `PRIORS` when objects are chosen.
 # Attributes that the machine reads from an object's box or name. A score would overrule that.
 IMPLIED = ("left", "right", "top", "bottom", "middle", "front", "back", "male", "female", "adult")
 NAME_PROMPTS, ATTRIBUTE_PROMPTS = ("a photo of a _",), ("a _ object",)
@@ -38,15 +59,10 @@ class AttributeRow(NamedTuple):
     usual: list[str]
     others: list[str]
 
-
-class RelationRow(NamedTuple):
-    """When a relation holds: see `words/relations.txt`."""
-
-    word: str
-    sources: str
-    targets: str
-    layout: str
-    chance: float
+    @property
+    def values(self) -> list[str]:
+        """The usual ones, and then the others."""
+        return self.usual + self.others
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -68,7 +84,7 @@ class Alphabet:
     @classmethod
     def embed(cls, models: Detector) -> Self:
         """Makes the built-in alphabet anew."""
-        rows = [models.embed(row.usual + row.others, row.prompts) for row in attribute_rows()]
+        rows = [models.embed(row.values, row.prompts) for row in attribute_rows()]
         attributes = functools.reduce(Labels.concatenate, rows)
         never = {word for prior, words in _word_rows("names") if prior == "never" for word in words}
         names = [word for word in _usual_words("name") if word not in never]
@@ -117,7 +133,7 @@ class Alphabet:
     @functools.cached_property
     def covered_attributes(self) -> frozenset[str]:
         """Those that a graph states, or that the machine reads from its boxes and names."""
-        return frozenset(self.attributes.words + IMPLIED)
+        return frozenset(self.attributes.words + IMPLIED + PEOPLE)
 
     @functools.cached_property
     def on_request(self) -> Labels:
@@ -132,6 +148,30 @@ class Alphabet:
         listed |= dict.fromkeys(self.added, PRIORS[0])
         rows = [[listed.get(word) == prior for prior in PRIORS] for word in self.names.words]
         return np.array(rows, np.float32)
+
+    @functools.cached_property
+    def kinds(self) -> np.ndarray:
+        """[names, `KINDS`] 1 where a name is of that kind."""
+        return np.stack([self.members(kind) for kind in KINDS], axis=1)
+
+    @functools.cached_property
+    def classes(self) -> np.ndarray:
+        """[names, DETR's classes] 1 where DETR would give that class to what has a name."""
+        listed = dict(_word_rows("classes"))
+        columns = [self.members(", ".join(listed.get(name, [name]))) for name in CLASSES]
+        return np.stack(columns, axis=1)
+
+    @functools.cached_property
+    def search(self) -> Search:
+        """What the detector looks for."""
+        kinds = _shares(np.column_stack([self.kinds, 1 - self.kinds.max(axis=1)]))
+        priors = self.name_priors @ np.array(_SEARCH_PRIORS, np.float32)
+        return Search(self.names.owl, priors, kinds, _shares(self.classes.T @ kinds))
+
+    @functools.cached_property
+    def centred_names(self) -> np.ndarray:
+        """[names, width] SigLIP's embeddings, less the mean of the built-in ones."""
+        return self.names.siglip - built_in().names.siglip.mean(axis=0)
 
     @functools.cached_property
     def typical(self) -> np.ndarray:
@@ -185,10 +225,8 @@ def attribute_rows() -> list[AttributeRow]:
     return [AttributeRow(row[0], *map(_split, row[1:])) for row in _rows("attributes", ";")]
 
 
-@functools.cache
-def relation_rows() -> list[RelationRow]:
-    """The rows of `words/relations.txt`."""
-    return [RelationRow(a, b, c, d, float(e)) for a, b, c, d, e in _rows("relations", ";")]
+def _shares(weights: np.ndarray) -> np.ndarray:
+    return weights / weights.sum(axis=1, keepdims=True)
 
 
 def _usual_words(kind: str) -> list[str]:

@@ -1,59 +1,101 @@
-"""The constants that turn scores into probabilities. `benchmarks/photos/calibrate.py` fits them."""
+"""The coefficients that turn the vision models' scores into a graph's probabilities.
 
+The defaults are where training starts. `learning/recipe.py` makes the ones that are shipped.
+"""
+
+import functools
+import zlib
+from collections.abc import Iterable
+from pathlib import Path
 from typing import NamedTuple
+
+import numpy as np
+import tensorflow as tf
+
+from alignnet_io.keras import coefficients
+from alignnet_io.keras.coefficients import Value, random_matrix, vector
+from nsm_keras.photos.alphabet import KINDS, RELATIONS
+
+SHIPPED = Path(__file__).parent / "pretrained" / "calibration.npz"
+BUCKETS = 2**16
+_PRESENCE_FEATURES, _PRESENCE_UNITS = 14, 16
+_TEXT_WIDTH, _NAME_UNITS, _LAYOUT_FEATURES, _PAIR_UNITS, _HIDDEN_UNITS = 768, 12, 22, 64, 48
+_NAME_FEATURES = len(KINDS) + _NAME_UNITS
+
+
+def _zeros(*shape: int) -> np.ndarray:
+    return np.zeros(shape, np.float32)
 
 
 class Calibration(NamedTuple):
-    """Each is a weight in a logit, unless its comment says otherwise."""
+    """Each is a weight in a logit, unless its comment says otherwise.
+
+    A vector has a weight for each feature in the function that reads it.
+    """
+
+    by_key: Value = _zeros(BUCKETS)  # What `of` reads: corrections for single words.
+    # log(the training photos whose questions have a word). It is counted, and has no gradient.
+    mentions: Value = _zeros(BUCKETS)
 
     # Names. OWL-ViT's logit has the weight 1.
-    name_region: float = 0.22
-    name_context: float = 0.056
-    best_region: float = -0.23  # Of the object's highest score for any name.
-    name_area: float = 0.21  # Of the logarithm of the box's area.
-    fragment: float = -0.69  # For a box inside a surer one of the same name.
-    mean_owl: float = -0.25  # Of the name's mean score over the objects.
-    commonest: float = 1.92
-    usual: float = 1.83  # The four priors of `words/names.txt`.
-    background: float = 2.24
-    part: float = -0.91
-    name_threshold: float = 0.06  # The logit at which a name is as likely as not.
-    name_slope: float = 1.07
-    rival_names: float = 1.36  # Of the lead of the object's best name.
-    rivalry_gap: float = 4.84  # The lead from which more of it counts less.
-    rival_boxes: float = 0.32  # Of the lead of the name's best object.
-    place_presence: float = -0.23  # The logit that the photo as a whole is an object, its place.
-    place_slope: float = 0.77
-    scene_presence: float = -2.37  # The logit of the object that holds the weather.
+    name_scores: Value = vector(1.1, 0.3, -0.25, 0.2)
+    name_priors: Value = vector(1.2, 1.2, 1.6, -1.2, 0.5)  # For `PRIORS`, and for `mentions`.
+    name_classes: Value = vector(2.5, -0.5, -0.7)
+    name_sharpness: Value = 0.9  # The logarithm of a factor.
+    presence: Value = vector(1.6, 0, 0.2, 0, 0.5, 3.0, -1.5, -1.5, -1.0, -0.5, 0, 0, 0.8, 0)
+    presence_hidden: Value = random_matrix(_PRESENCE_FEATURES, _PRESENCE_UNITS)
+    presence_output: Value = _zeros(_PRESENCE_UNITS)
+    presence_bias: Value = 0.6
+    people: Value = vector(1.5, 2.5, 1.0)  # Whether a person is a man, a woman, a boy or a girl.
+    place_presence: Value = -0.23  # The logit that the photo as a whole is an object, its place.
+    place_scores: Value = vector(0.77, 0.5, 0.3)
+    sport_presence: Value = vector(0.8, 1.0)
 
-    # Attributes other than colours.
-    attribute_owl: float = 0.83
-    attribute_region: float = 0.55
-    owl_centring: float = 0.47  # The share of a value's mean over the objects that is taken off.
-    region_centring: float = 0.38
-    usual_value: float = 0.96
-    typical_value: float = 1.95
-    size_area: float = 0.81  # Of the logarithm of the area, in "large".
-    size_extent: float = 0.44  # Of that of a side, in "tall", "wide" and "long".
-    kinship: float = 2.29  # Of the likeness of the name's and the value's texts.
-    rival_values: float = 0.53  # Of the logarithm of the number of a row's values, in a membership.
-    attribute_bias: float = -0.17  # In the same.
-    spare_bias: float = -0.18  # For an attribute that is of no type, like the next.
-    spare_slope: float = 0.16
+    # Attributes. Each vector is for OWL-ViT, SigLIP's region, SigLIP's image, the usual values of
+    # `words/attributes.txt`, those of `words/typical.txt`, `Alphabet.kinship` and `mentions`.
+    color_scores: Value = vector(1.8, 1.0, 0.0, 1.5, 0.8, 2.3, 0.1)
+    attribute_scores: Value = vector(0.83, 1.1, 0.0, 0.9, 1.95, 2.3, 0.1)
+    activity_image: Value = 1.0  # What somebody does also shows in the photo as a whole.
+    happy_smile: Value = 0.4  # The log-odds that a happy person smiles.
+    scene_scores: Value = vector(1.0, 1.0)
+    centring: Value = vector(0.47, 0.38)  # The shares of a value's mean that are taken off.
+    size_area: Value = 0.81  # Of the logarithm of the area, in "large".
+    size_extent: Value = 0.44  # Of that of a side, in "tall", "wide" and "long".
+    rival_values: Value = 0.4  # Of the logarithm of the number of a row's values, in a membership.
+    attribute_bias: Value = -0.17  # In the same.
+    spare_scores: Value = vector(0.13, 0.18, -0.18)  # For an attribute that is of no type.
+    color_pixels: Value = 0.54
+    color_gains: Value = vector(-0.17, 1.2)  # The logarithms of factors: brightness and chroma.
 
-    # Colours.
-    color_owl: float = 1.82
-    color_region: float = 0.52
-    usual_color: float = 1.7
-    typical_color: float = 0.82
-    color_pixels: float = 0.54
-    brightness_gain: float = 0.84  # Factors: photos are darker and duller than swatches.
-    chroma_gain: float = 3.31
+    # Relations: a network from two boxes and their names to `RELATIONS`, and to none.
+    name_projection: Value = random_matrix(_TEXT_WIDTH, _NAME_UNITS)
+    of_source: Value = random_matrix(_NAME_FEATURES, _PAIR_UNITS)
+    of_target: Value = random_matrix(_NAME_FEATURES, _PAIR_UNITS, 0.9)[::-1]
+    of_layout: Value = random_matrix(_LAYOUT_FEATURES, _PAIR_UNITS)
+    pair_hidden: Value = random_matrix(_PAIR_UNITS + 1, _HIDDEN_UNITS)
+    pair_output: Value = random_matrix(_HIDDEN_UNITS + 1, len(RELATIONS) + 1)
+    # People state few of the relations that hold. These are the logarithm of how many more do,
+    # and how much a likelier source takes from the others.
+    relation_gains: Value = _zeros(len(RELATIONS)) + 1.5
+    relation_rivalry: Value = _zeros(len(RELATIONS)) - 1.0
 
-    # Relations. Lengths are fractions of the photo.
-    near_gap: float = 0.077  # The gap at which "next to" has fallen to 1/e.
-    depth_gap: float = 0.22  # The same for "behind" and "above".
-    depth_softness: float = 0.038  # The difference in height over which "behind" turns round.
-    rest_margin: float = 0.012  # The gap at which two boxes still touch.
-    within_power: float = 1.07  # Of the share of a box that lies in another.
-    relation_gain: float = 4.7  # A factor.
+    def of(self, topic: str, words: Iterable[str]) -> tf.Tensor:
+        """[words] the correction for each word in one topic, such as "name"."""
+        return tf.gather(self.by_key, buckets(topic, tuple(words)))
+
+    def mentions_of(self, words: Iterable[str]) -> tf.Tensor:
+        """[words] see `mentions`."""
+        return tf.stop_gradient(tf.gather(self.mentions, buckets("", tuple(words))))
+
+
+@functools.lru_cache(maxsize=128)
+def buckets(topic: str, words: tuple[str, ...]) -> np.ndarray:
+    """[words] each one's place in a table. Any word has one, so the tables fit any alphabet."""
+    keys = (f"{topic}:{word}".encode(errors="replace") for word in words)
+    return np.array([zlib.crc32(key) % BUCKETS for key in keys], np.int32)
+
+
+@functools.cache
+def shipped() -> Calibration:
+    """The coefficients that ship with the package."""
+    return coefficients.read(Calibration, SHIPPED)

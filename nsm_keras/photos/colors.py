@@ -1,4 +1,4 @@
-"""Reads an object's colour from its pixels, which the two models do poorly."""
+"""Reads an object's colour from its pixels, which the vision models do poorly."""
 
 from collections.abc import Sequence
 
@@ -18,13 +18,12 @@ _MAJORITY = 4  # The shares are raised to this power to name the one colour of a
 _OPPONENTS = np.array([[0.35, 1, 0.5], [0.45, -1, 0.5], [0.2, 0, -1]], np.float32)
 
 
-def color_logits(
-    pixels: tf.Tensor, boxes: tf.Tensor, words: Sequence[str], c: Calibration
-) -> tf.Tensor:
-    """[objects, words] the logarithm of the share of each box that has each colour."""
-    seen = tf.cast(tf.reshape(pixels, [-1, 3]), tf.float32) / 255 @ _OPPONENTS
-    seen *= tf.stack([c.brightness_gain, c.chroma_gain, c.chroma_gain])
-    shares = cell_weights(boxes, pixels.shape[0]) @ _basic_colors(seen)
+def color_logits(pixels: tf.Tensor, words: Sequence[str], c: Calibration) -> tf.Tensor:
+    """[objects, words] the logarithm of the share of [objects, side, side, 3] in each colour."""
+    side, gains = pixels.shape[1], tf.exp(tf.gather(c.color_gains, [0, 1, 1]))
+    seen = _basic_colors(tf.reshape(pixels, [-1, 3]) / 255 @ _OPPONENTS * gains)
+    weights = cell_weights(tf.constant([[0.0, 0, 1, 1]]), side)[0, :, None]
+    shares = tf.reduce_sum(weights * tf.reshape(seen, [-1, side**2, len(BASIC)]), axis=1)
     meanings = _basic_colors(_swatches(words))
     return tf.math.log(tf.matmul(shares, meanings, transpose_b=True) + _RARE)
 

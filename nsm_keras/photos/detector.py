@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import zlib
 from collections.abc import Mapping, Sequence
 from typing import Self
 
@@ -20,12 +21,11 @@ from nsm_keras.photos import attributes as attribute_model
 from nsm_keras.photos import graph
 from nsm_keras.photos import names as name_model
 from nsm_keras.photos.alphabet import ATTRIBUTE_PROMPTS, NAME_PROMPTS, Alphabet
-from nsm_keras.photos.calibration import Calibration
+from nsm_keras.photos.calibration import Calibration, shipped
 
 MAX_NAMES = 10_000  # Of the user's own.
 
 _PROBABILITY_DIGITS, _BOX_DECIMALS = 3, 4
-_SEARCH_PRIORS = 1.0, 1.0, 1.5, -1.0  # The logit of each of `PRIORS` when objects are chosen.
 
 
 def detect(photo: Photo, *, names: Sequence[str] = (), weights: PathLike | None = None) -> Scene:
@@ -34,8 +34,9 @@ def detect(photo: Photo, *, names: Sequence[str] = (), weights: PathLike | None 
     Args:
         photo: A path, a file's bytes, a PIL image, or an array [height, width, channels].
         names: Names to look for besides the built-in ones.
-        weights: A folder that holds owlvit-base-patch32/ and siglip-base-patch16-224/. By default
-            it is $ALIGNNET_WEIGHTS, or else the two are downloaded on first use (1.4 GB).
+        weights: A folder that holds owlvit-base-patch32/, siglip-base-patch16-224/ and
+            detr-resnet-50/. By default it is $ALIGNNET_WEIGHTS, or else the three are downloaded
+            on first use (1.6 GB).
 
     Raises:
         ValueError: The photo is no picture, is damaged, or is too large.
@@ -45,12 +46,13 @@ def detect(photo: Photo, *, names: Sequence[str] = (), weights: PathLike | None 
     return SceneDetector.load(names, weights).detect(pixels)
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True, eq=False)
 class SceneDetector:
     """The vision models, and the user's names that they look for besides the built-in ones."""
 
     models: Detector
     names: tuple[str, ...] = ()
+    calibration: Calibration = dataclasses.field(default_factory=shipped, repr=False)
 
     @classmethod
     def load(cls, names: Sequence[str] = (), weights: PathLike | None = None) -> Self:
@@ -69,27 +71,28 @@ class SceneDetector:
 
     def regions(self, pixels: np.ndarray | tf.Tensor) -> Regions:
         """The objects of [height, width, 3] that are likeliest to have a name of the alphabet."""
-        priors = self.alphabet.name_priors @ _SEARCH_PRIORS
-        return self.models.detect(pixels, self.alphabet.names, priors)
+        return self.models.detect(pixels, self.alphabet.search)
 
-    def scene(self, regions: Regions) -> "PhotoScene":
+    def scene(self, regions: Regions, identity: str = "") -> "PhotoScene":
         """The regions, with their names, attributes and relations."""
-        tensors = graph.of_regions(regions, self.alphabet)
-        return PhotoScene(_objects(tensors), _relations(tensors), regions=regions, detector=self)
+        tensors = graph.of_regions(regions, self.alphabet, self.calibration)
+        objects, relations = _objects(tensors), _relations(tensors)
+        return PhotoScene(objects, relations, identity, regions=regions, detector=self)
 
     def score_names(self, regions: Regions, words: Sequence[str]) -> np.ndarray:
         """[objects, words] the probabilities of new names, in competition with the alphabet's."""
         alphabet = self.alphabet.with_names(self.models.embed(words, NAME_PROMPTS))
-        scores, c = regions.score(alphabet.names), Calibration()
-        logits = name_model.logits(scores, regions.boxes, alphabet, c)
-        return name_model.of_objects(logits, c).numpy()[:, -len(words) :]
+        scores = regions.score(alphabet.names)
+        named = name_model.of_objects(scores, regions, alphabet, self.calibration)
+        return named.probabilities.numpy()[:, -len(words) :]
 
     def score_attributes(self, regions: Regions, words: Sequence[str]) -> np.ndarray:
         """[objects, words] the probabilities of attributes that a graph does not state."""
         labels = self.alphabet.on_request
         if new := [word for word in words if word not in labels.words]:
             labels = labels.concatenate(self.models.embed(new, ATTRIBUTE_PROMPTS))
-        return attribute_model.untyped(regions.score(labels.select(words)), Calibration()).numpy()
+        scores = regions.score(labels.select(words))
+        return attribute_model.untyped(scores, self.calibration).numpy()
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -98,6 +101,19 @@ class PhotoScene(OpenScene):
 
     regions: Regions = dataclasses.field(kw_only=True, repr=False)
     detector: SceneDetector = dataclasses.field(kw_only=True, repr=False)
+
+    def seen_with(self, calibration: Calibration) -> "PhotoScene":
+        """The scene of the same regions under another calibration. The last one is kept."""
+        checksum = zlib.crc32(b"".join(np.float32(x).tobytes() for x in calibration))
+        if checksum not in self._last:
+            detector = dataclasses.replace(self.detector, calibration=calibration)
+            self._last.clear()
+            self._last[checksum] = detector.scene(self.regions, self.id)
+        return self._last[checksum]
+
+    @functools.cached_property
+    def _last(self) -> dict[int, "PhotoScene"]:
+        return {}
 
     def with_labels(self, names: Sequence[str], attributes: Sequence[str]) -> Scene:
         """See `OpenScene`. A word whose embedding is not shipped loads the text towers."""
@@ -151,9 +167,6 @@ def _labels(tensors: Tensors, kind: str) -> list[Mapping[str, float]]:
 
 
 def _rounded(words: Sequence[str], chances: np.ndarray) -> dict[str, float]:
-    """The probability of each word but "". Of a word that comes twice, the first is kept."""
-    rounded: dict[str, float] = {}
-    for word, chance in zip(words, chances.tolist(), strict=True):
-        if word:
-            rounded.setdefault(word, float(f"{chance:.{_PROBABILITY_DIGITS}g}"))
-    return rounded
+    """The probability of each word that is not blank."""
+    pairs = zip(words, chances.tolist(), strict=True)
+    return {word: float(f"{chance:.{_PROBABILITY_DIGITS}g}") for word, chance in pairs if word}

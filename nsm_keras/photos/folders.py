@@ -16,8 +16,7 @@ from alignnet_io.media.photos import read_photo
 from alignnet_io.scenes import Pairs, Question, Scene
 from alignnet_vision.detector import load_detector
 from alignnet_vision.towers import checkpoints
-from nsm_keras.photos import alphabet
-from nsm_keras.photos.calibration import Calibration
+from nsm_keras.photos import alphabet, calibration
 from nsm_keras.photos.detector import SceneDetector, checked_names, detect
 
 
@@ -32,7 +31,8 @@ class GraphTask:
         self._names, self._weights = checked_names(names), checkpoints.users_folder(weights)
 
     def settings(self) -> Any:
-        return [self._names, Calibration(), *load_detector(self._weights).files, *alphabet.FILES]
+        files = *load_detector(self._weights).files, *alphabet.FILES, calibration.SHIPPED
+        return [self._names, *files]
 
     def read(self, path: Path) -> np.ndarray:
         return read_photo(path)

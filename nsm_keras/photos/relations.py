@@ -1,66 +1,65 @@
-"""Gives each pair of objects its relations, from their kinds and the layout of their boxes."""
+"""Gives each pair of objects its relations, by a small network on their names and their boxes."""
 
-import numpy as np
 import tensorflow as tf
 
-from alignnet_vision.boxes import areas, ioa, overlaps, sizes
-from nsm_keras.photos.alphabet import Alphabet, relation_rows
+from alignnet_vision.boxes import ioa, overlaps, sizes
+from nsm_keras.photos.alphabet import Alphabet
 from nsm_keras.photos.calibration import Calibration
 
-_TINY = 1e-6  # Keeps the gradient of a power finite at 0.
+_TINY = 1e-6
+_FARTHEST = 2.0  # Offsets, in sides of a box, are kept within this.
 
 
 def probabilities(
-    alphabet: Alphabet, kinds: tf.Tensor, boxes: tf.Tensor, c: Calibration
+    alphabet: Alphabet, kinds: tf.Tensor, presence: tf.Tensor, boxes: tf.Tensor, c: Calibration
 ) -> tf.Tensor:
-    """[sources, targets, relation rows], given that both objects are there.
+    """[sources, targets, `RELATIONS`] that each holds, given that both objects are there.
 
-    Each is tanh(gain * the row's chance * its layout's fit * p(source's kind) * p(target's kind)).
-    `kinds` [objects, names] is each object's distribution over the names.
+    Each is 1 - exp(-gain * the chance that a person would state it), and less where another source
+    is likelier, as one hat is worn by one man. `kinds` and `presence` are as in `Names`.
     """
-    rows, layouts = relation_rows(), _layouts(boxes, c)
-    sources = kinds @ np.stack([alphabet.members(row.sources) for row in rows], axis=1)
-    targets = kinds @ np.stack([alphabet.members(row.targets) for row in rows], axis=1)
-    fits = tf.stack([row.chance * layouts[row.layout] for row in rows], axis=2)
-    fits *= sources[:, None] * targets * (1 - tf.eye(tf.shape(boxes)[0]))[:, :, None]
-    return tf.tanh(c.relation_gain * fits)
+    named = name_features(kinds @ alphabet.kinds, kinds @ alphabet.centred_names, c)
+    stated = tf.nn.softmax(logits(named[:, None], named, layouts(boxes), c))[:, :, :-1]
+    stated *= 1 - tf.eye(tf.shape(boxes)[0])[:, :, None]
+    rivals = tf.reduce_max(stated * presence[:, None, None], axis=0)
+    share = (stated + _TINY) / (tf.maximum(stated, rivals) + _TINY)
+    return 1 - tf.exp(-tf.exp(c.relation_gains) * stated * share ** tf.sigmoid(c.relation_rivalry))
 
 
-def _layouts(boxes: tf.Tensor, c: Calibration) -> dict[str, tf.Tensor]:
-    """How well each pair [sources, targets] is laid out in each way, from 0 to 1.
+def name_features(kinds: tf.Tensor, texts: tf.Tensor, c: Calibration) -> tf.Tensor:
+    """[objects, features] from their rows of `Alphabet.kinds` and of `Alphabet.centred_names`."""
+    return tf.concat([kinds, tf.matmul(texts, c.name_projection)], axis=1)
 
-    A measure of the source has `[:, None]`, and one of the target has none. Down is positive.
+
+def logits(sources: tf.Tensor, targets: tf.Tensor, layout: tf.Tensor, c: Calibration) -> tf.Tensor:
+    """[..., `RELATIONS` and none], from `name_features` and `layouts`, which broadcast."""
+
+    def dense(x: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
+        return tf.tensordot(tf.nn.relu(x), kernel[:-1], 1) + kernel[-1]
+
+    inputs = (sources, c.of_source), (targets, c.of_target), (layout, c.of_layout)
+    hidden = sum(tf.tensordot(x, kernel, 1) for x, kernel in inputs)
+    return dense(dense(hidden, c.pair_hidden), c.pair_output)
+
+
+def layouts(boxes: tf.Tensor) -> tf.Tensor:
+    """[sources, targets, features] of how two boxes lie. Down is positive.
+
+    A measure of the source has `[:, None]`, and one of the target has none.
     """
-    _, top, _, foot = tf.unstack(boxes, 4, axis=1)
-    middle, area, width = (top + foot) / 2, areas(boxes), sizes(boxes)[:, 0]
-    across, down = tf.unstack(overlaps(boxes, boxes), 2, axis=2)
-    gap = tf.nn.relu(-across) + tf.nn.relu(-down)
-
-    inside = ioa(boxes, boxes)
-    is_inside = (inside + _TINY) ** c.within_power
-    is_apart = 1 - tf.maximum(inside, tf.transpose(inside)) ** 4 / 2
-    is_smaller = area**2 / (area[:, None] ** 2 + area**2)
-    is_in_line = tf.nn.relu(across) / tf.minimum(width[:, None], width)
-    is_over = tf.nn.relu(across) / width[:, None]
-    is_higher = _exceeds(middle, middle[:, None], c.depth_softness)
-    is_farther = _exceeds(foot, foot[:, None], c.depth_softness)
-    reaches_its_top = _exceeds(foot[:, None] + c.rest_margin, top, c.rest_margin / 2)
-    ends_above_its_foot = _exceeds(foot + c.rest_margin / 2, foot[:, None], c.rest_margin / 2)
-    return {
-        "near": tf.exp(-gap / c.near_gap) * is_apart,
-        "touches": tf.exp(-gap / c.rest_margin) * tf.transpose(is_smaller) ** 0.25,
-        "within": is_inside * is_smaller,
-        "holds": tf.transpose(is_inside),
-        "rests": is_over * reaches_its_top * ends_above_its_foot * _root(is_smaller * is_higher),
-        "astride": _root(is_in_line * is_higher) * reaches_its_top,
-        "above": _root(is_in_line) * is_higher * tf.exp(-gap / (2 * c.depth_gap)),
-        "behind": is_farther * tf.exp(-gap / c.depth_gap),
-    }
-
-
-def _exceeds(a: tf.Tensor, b: tf.Tensor, softness: float) -> tf.Tensor:
-    return tf.sigmoid((a - b) / softness)
-
-
-def _root(values: tf.Tensor) -> tf.Tensor:
-    return tf.sqrt(values + _TINY)
+    size, middle, inside = sizes(boxes), (boxes[:, :2] + boxes[:, 2:]) / 2, ioa(boxes, boxes)
+    offset, both = middle[:, None] - middle, (size[:, None] + size) / 2
+    relative = [
+        offset / size,
+        offset / size[:, None],
+        (boxes[:, None, 1::2] - boxes[:, 1::2]) / both[:, :, 1:],
+        overlaps(boxes, boxes) / tf.minimum(size[:, None], size),
+        tf.math.log(size[:, None] / size) / 2,
+        (boxes[:, None, 3:] - boxes[:, 1:2]) / size[:, 1:],
+        4 * offset,
+    ]
+    own = tf.concat([tf.math.log(tf.maximum(size, 0.01)) / 2 + 1, 2 * middle[:, 1:] - 1], axis=1)
+    blank = tf.zeros_like(inside)[:, :, None]
+    shares = 2 * tf.stack([inside, tf.transpose(inside)], axis=2)
+    clipped = tf.clip_by_value(tf.concat(relative, axis=2), -_FARTHEST, _FARTHEST)
+    return tf.concat([clipped, shares, own[:, None] + blank, own + blank, 1 + blank], axis=2)

@@ -1,5 +1,6 @@
 """Exports a SavedModel from a photo's bytes and a question to the answer."""
 
+import dataclasses
 from collections.abc import Sequence, Set
 from pathlib import Path
 
@@ -15,8 +16,8 @@ from alignnet_vision.decoding.photos import PHOTO_FILES, PHOTO_LIMITS, decode_ph
 from nsm_keras.data import text
 from nsm_keras.photos import graph
 from nsm_keras.photos.attributes import untyped
-from nsm_keras.photos.calibration import Calibration
 from nsm_keras.photos.detector import SceneDetector
+from nsm_keras.photos.learning.model import PhotoStateMachine
 from nsm_keras.state_machine import StateMachine
 from nsm_keras.trace import UNKNOWN
 
@@ -44,7 +45,10 @@ def export_for_photos(
     inputs = {"image": PHOTO_FILES, "question": model.request_inputs()["question"]}
     of_questions = [x for x in model.limits if set(x.sizes) <= set(inputs["question"].measures)]
     limits = [*of_questions, *_BATCH_LIMITS, *PHOTO_LIMITS]
-    server = PhotoServer(model, SceneDetector.load(names, weights))
+    detector = SceneDetector.load(names, weights)
+    if isinstance(model, PhotoStateMachine):
+        detector = dataclasses.replace(detector, calibration=model.seeing.arrays())
+    server = PhotoServer(model, detector)
     grey = tf.io.encode_png(tf.fill([8, 8, 3], np.uint8(128))).numpy()
     sample = {"image": np.array([grey], object), "question": np.array([b"What is this?"], object)}
     served = signatures.Signature(server.respond, _SPECS, inputs, sample, limits=limits)
@@ -91,9 +95,9 @@ class PhotoServer:
 
     def _graph(self, file: tf.Tensor) -> Tensors:
         """A padded graph, and "on_request" [objects, those labels of the alphabet]."""
-        regions = self._detector.regions(decode_photo(file))
-        chances = untyped(regions.score(self._alphabet.on_request), Calibration())
-        return graph.padded(graph.of_regions(regions, self._alphabet) | {"on_request": chances})
+        regions, c = self._detector.regions(decode_photo(file)), self._detector.calibration
+        chances = untyped(regions.score(self._alphabet.on_request), c)
+        return graph.padded(graph.of_regions(regions, self._alphabet, c) | {"on_request": chances})
 
 
 def _table(covered: Set[str], on_request: Sequence[str] = ()) -> tf.lookup.StaticHashTable:
@@ -106,14 +110,7 @@ def _with_attributes(graphs: Tensors, words: tf.Tensor, indices: tf.Tensor) -> T
     """The graphs with those of `words` [batch, words] that have an index in their "on_request"."""
     graphs = dict(graphs)
     chances = tf.gather(graphs.pop("on_request"), tf.maximum(indices, 0), axis=2, batch_dims=1)
-    order = tf.range(tf.shape(words)[1])
-    is_repeat = tf.reduce_any((words[:, :, None] == words[:, None]) & (order[:, None] > order), 2)
-    is_added = ((indices >= 0) & ~is_repeat)[:, None] & (chances > 0)  # Padding has 0.
-    added = {
-        "attributes": tf.where(is_added, words[:, None], ""),
-        "attribute_probabilities": tf.where(is_added, chances, 0.0),
-    }
-    return graphs | {name: tf.concat([graphs[name], more], 2) for name, more in added.items()}
+    return graph.with_attributes(graphs, tf.where(indices >= 0, words, ""), chances)
 
 
 def _unknown_if_any(unscored: tf.Tensor, response: Tensors) -> Tensors:

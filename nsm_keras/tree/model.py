@@ -26,7 +26,7 @@ from nsm_keras.tree.language.lexicon import ATTRIBUTE, NAME, RELATION, Lexicon, 
 from nsm_keras.tree.language.matcher import Matcher, Matches, broader
 from nsm_keras.tree.language.reader import Reader
 from nsm_keras.tree.language.trees import CANDIDATES, Trees, decode, may_occur
-from nsm_keras.tree.machine import choices, grounding, trace, verdict
+from nsm_keras.tree.machine import choices, grounding, leniency, trace, verdict
 from nsm_keras.tree.machine.doubts import Wording
 from nsm_keras.tree.machine.reasoning import Reasoning, instruction_set, reason
 from nsm_keras.tree.machine.time.histories import DEPTH_RELATIONS, Histories
@@ -179,6 +179,10 @@ class TreeStateMachine(StateMachine):
         are_answers = (self._answers.lookup(text.normalize(x)) >= 0 for x in (phrases, labels))
         return Matches(of_phrases, of_labels, tf.sigmoid(logits), broader(*pair), *are_answers)
 
+    def allowance(self) -> leniency.Leniency:
+        """How it allows for a detector's mistakes."""
+        return leniency.shipped()
+
     def reason(
         self, request: Mapping[str, tf.Tensor], training: bool = False
     ) -> tuple[Reasoning, Wording]:
@@ -187,7 +191,7 @@ class TreeStateMachine(StateMachine):
         is_filler = self._fillers.lookup(words.words) >= 0
         wording = Wording(words.words, is_filler, tf.reduce_any(words.vectors != 0, axis=2))
         still = {name: values for name, values in request.items() if name not in TIME_SPEC}
-        graphs = grounding.ground(still, trees, self.match)
+        graphs = grounding.ground(still, trees, self.match, self.allowance())
         if "choices" not in request:
             return reason(trees, graphs), wording
         depth = tf.zeros([tf.size(trees.tree), len(DEPTH_RELATIONS), 2])

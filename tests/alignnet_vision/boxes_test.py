@@ -13,15 +13,6 @@ def test_overlaps_by_hand():
     np.testing.assert_allclose(boxes.overlaps(first, others)[0, 2], [-0.15, -0.15], rtol=1e-5)
 
 
-def test_a_duplicate_goes_to_the_surer_box_and_a_box_past_the_most_to_none():
-    proposed = tf.constant([[0, 0, 0.45, 1], CORNER, LEFT_HALF, [0.5] * 4])
-    kept, assignment = boxes.suppress_duplicates(
-        proposed, tf.constant([3.0, 1, 4, 2]), most=2, least_iou=0.5
-    )
-    assert kept.numpy().tolist() == [LEFT_HALF, [0.5] * 4]
-    assert assignment.numpy().tolist() == [0, -1, 0, 1]
-
-
 def test_a_boxs_weight_is_in_its_own_cells():
     top_right = tf.constant([[0.5, 0, 1, 0.5]])
     np.testing.assert_allclose(boxes.cell_weights(top_right, 2), [[0, 1, 0, 0]], atol=0.05)

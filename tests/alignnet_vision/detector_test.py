@@ -6,25 +6,30 @@ import pytest
 import tensorflow as tf
 
 from alignnet_vision.detector import load_detector
-from alignnet_vision.labels import Labels
+from alignnet_vision.regions import Regions
 from alignnet_vision.resizing import resize
+from alignnet_vision.selection import Search
 from alignnet_vision.towers import checkpoints
+from alignnet_vision.towers.detr import CLASSES
 from tests import tiny_encoders
 
 PIXELS = np.asarray(tiny_encoders.photo())
 
 
-def test_the_first_object_is_the_best_proposal_for_the_name_with_the_highest_prior(detector):
-    """The two names are opposite, and long enough to outweigh each proposal's own shift."""
-    vectors, firsts = np.float32([[20], [-20]]), []
-    names = Labels(("a", "b"), vectors.repeat(512, axis=1), vectors.repeat(768, axis=1))
-    for name, priors in enumerate(1000 * np.eye(2)):
-        regions = detector.detect(PIXELS, names, priors)
-        logits = regions.proposals.logits(names.owl).numpy()[:, name]
-        firsts.append(logits.argmax())
-        assert regions.assignment[firsts[-1]] == 0
-        assert float(regions.score(names).owl[0, name]) == pytest.approx(logits.max())
-    assert firsts[0] != firsts[1]
+def test_each_object_has_its_own_pixels_and_survives_a_file(detector):
+    one = np.ones([1, 1], np.float32)
+    search = Search(np.ones([1, 512], np.float32), one[0], one, one.repeat(len(CLASSES), axis=0))
+    pixels = np.zeros([30, 40, 3], np.uint8)
+    pixels[:, 20:] = 255
+    regions = detector.detect(pixels, search)
+    on_the_right = regions.boxes.numpy()[:, 0] > 0.6
+    on_the_left = regions.boxes.numpy()[:, 2] < 0.4
+    brightness = regions.pixels.numpy().mean(axis=(1, 2, 3))
+    assert on_the_right.any() and (brightness[on_the_right] > 200).all()
+    assert (brightness[on_the_left] < 50).all()
+    tf.nest.map_structure(
+        np.testing.assert_array_equal, Regions.from_bytes(regions.to_bytes()), regions
+    )
 
 
 def test_a_words_embedding_is_the_mean_direction_of_its_prompts(detector):

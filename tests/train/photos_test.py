@@ -4,6 +4,7 @@ import functools
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 import tensorflow as tf
 from PIL import Image
@@ -11,6 +12,8 @@ from PIL import Image
 import nsm_keras as nsm
 from alignnet_io.media.photos import read_photo
 from alignnet_io.scenes import read_scene
+from nsm_keras.photos import calibration
+from nsm_keras.tree.machine import leniency
 from tests import tiny_encoders, vqa_files
 from train import cli
 
@@ -60,6 +63,25 @@ def test_the_published_machine_trains_on_photos_which_are_detected_once(capsys, 
     assert {"me", "yes"} <= set(tuned.vocabulary.answers)
 
 
+def test_the_tree_machine_learns_to_see_and_to_read_together(monkeypatch):
+    Path("photos").mkdir()
+    for seed, name in enumerate("ab"):
+        tiny_encoders.photo(seed).save(f"photos/{name}.png")
+    rows = [f"{name}.png,Is there a red cat?,yes\n" for name in "ab"]
+    Path("asked.csv").write_text("".join(["image,question,answer\n", *rows]))
+    words = ["train", "nsm", "--images=photos", "--questions=asked.csv", "--output_dir=tuned"]
+    monkeypatch.setattr(nsm, "export", lambda model, base: base / "1")
+    assert cli.main([*words, "--data_dir=data", "--steps=3", "--batch_size=2", "--nobaseline"]) == 0
+    tuned, shipped = nsm.load("tuned"), calibration.shipped()
+    seeing = tuned.seeing.arrays()
+    assert abs(seeing.presence_bias - shipped.presence_bias) > 1e-3
+    assert tuned.allowing.arrays().yes[1] > leniency.shipped().yes[1] + 1e-3
+    assert not np.allclose(tuned.reader.get_weights()[0], pretrained().reader.get_weights()[0])
+    scene = nsm.detect("photos/a.png")
+    asked = [model.request([scene], ["Is there a cat?"]) for model in (tuned, pretrained())]
+    assert not np.array_equal(*(request["name_probabilities"] for request in asked))
+
+
 def test_the_examples_can_be_read_and_a_users_file_is_kept(tmp_path):
     assert cli.main(["examples"]) == cli.main(["examples"]) == 0
     assert read_photo("examples/coffee.jpg").shape == (400, 600, 3)
@@ -103,6 +125,7 @@ def test_detect_names_what_it_leaves_out_and_replaces_a_result_only_when_told(ca
         (["ask", f"--image={vqa_files.QUESTIONS}", "What is it?"], "is not a picture"),
         (["ask", "--image=photo.png", "--weights=val2014", "Who?"], "config.json does not exist"),
         (["ask", "--image=photo.png", "--picture=photo.png", "--overwrite", "Who?"], "photo.png"),
+        (["pretrain", "photos", "--gqa=val2014", "--output=new"], "has no vrd/"),
         (["detect", "missing", "--output=graphs.json"], "missing does not exist"),
         (["detect", "photo.png", "--output=photo.png", "--overwrite"], "is an input"),
     ],

@@ -88,8 +88,8 @@ def define_photo_flags(flags: absl_flags.FlagValues) -> None:
     absl_flags.DEFINE_string(
         "weights",
         None,
-        "A folder that holds owlvit-base-patch32/ and siglip-base-patch16-224/. Default: "
-        "$ALIGNNET_WEIGHTS, or else they are downloaded from Hugging Face on first use (1.4 GB).",
+        "A folder that holds owlvit-base-patch32/, siglip-base-patch16-224/ and detr-resnet-50/. "
+        "Default: $ALIGNNET_WEIGHTS, or else Hugging Face's, downloaded on first use (1.6 GB).",
         flag_values=flags,
     )
 

@@ -29,7 +29,7 @@ def define(flags: absl_flags.FlagValues) -> None:
         ("encoder", "A folder with the encoder's vocab.txt and model.safetensors."),
         ("start_from", '"pretrained", or the folder of a model that this command made.'),
         ("gqa", "A folder with testdev_half/ and train_photos/: GQA's photos and questions."),
-        ("data_dir", "Where the photos' graphs are kept. Default: as for `train nsm`."),
+        ("data_dir", "Where what is detected in the photos is kept. Default: as for `train nsm`."),
     ):
         absl_flags.DEFINE_string(name, None, text, flag_values=flags)
     absl_flags.DEFINE_enum("machine", "tree", machines.SHIPPED, "Which one.", flag_values=flags)
@@ -92,13 +92,18 @@ def _tree(flags: absl_flags.FlagValues) -> "StateMachine":
 
 def _published(flags: absl_flags.FlagValues) -> "StateMachine":
     import nsm_keras as nsm
+    from nsm_keras.photos.detector import SceneDetector
     from nsm_keras.published import recipe
 
     from ..nsm import lessons, photos
 
-    real = (
-        [] if flags.gqa is None else photos.for_pretraining(paths.local(flags.gqa), flags.data_dir)
-    )
+    real = []
+    if flags.gqa is not None:
+        detector = SceneDetector.load()
+        parts = photos.for_pretraining(paths.local(flags.gqa), detector, flags.data_dir)
+        for regions, questions, _ in itertools.chain(*parts):
+            scene = detector.scene(regions)
+            real += [(scene, question) for question in questions]
     steps = flags.steps or recipe.STEPS
     first = lessons.generate(random.Random(flags.seed))
     second = lessons.revision(random.Random(f"revision {flags.seed}"))

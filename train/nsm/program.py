@@ -13,6 +13,7 @@ from alignnet_io.files import outputs
 from alignnet_io.scenes import Pairs, Question, read_questions, read_scenes
 from nsm_keras import plots
 from nsm_keras.evaluation import BASELINE
+from nsm_keras.photos.detector import SceneDetector
 from tfds_builders.gqa_style.ontology import find_files
 from tfds_builders.scene_qa import splits
 
@@ -114,17 +115,18 @@ def _score(
 def _read_files(setting: training.Setting, questions: str, data_dir: str | None) -> splits.Parts:
     """The user's own answered questions, parted by scene."""
     stream: Iterable[Question] = read_questions(questions)
-    scenes = str(setting.scenes)
-    if setting.images is not None:
+    if setting.images is None:
+        pairs = Pairs(read_scenes(str(setting.scenes)), stream)
+    else:
         stream = list(photos.without_programs(stream))
         asked = photos.asked_about(setting.images, stream)
-        scenes = str(photos.graphs_of(asked, data_dir, setting.names or (), setting.weights))
-    pairs = Pairs(read_scenes(scenes), stream)
+        detector = SceneDetector.load(setting.names or (), setting.weights)
+        pairs = Pairs(photos.scenes_of(asked, detector, data_dir), stream)
     answered = [(scene, q) for scene, q in pairs if q.answer is not None]
     if not pairs.num_paired:
         raise ValueError(
             f"None of the {pairs.num_without_graph:,} questions in {questions} names a scene of "
-            f'{scenes}. Give each the "scene_id" of one.'
+            f'{setting.images or setting.scenes}. Give each the "scene_id" of one.'
         )
     if not answered:
         raise ValueError(f'No question in {questions} has an "answer". Training needs them.')

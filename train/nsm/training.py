@@ -11,6 +11,7 @@ import tf_keras as keras
 import nsm_keras as nsm
 from nsm_keras.evaluation import BASELINE
 from nsm_keras.model import PRESETS
+from nsm_keras.photos.learning.model import PhotoStateMachine
 from nsm_keras.training import default_schedule
 from tfds_builders.grammar import sampling
 from tfds_builders.scene_qa.splits import Split
@@ -99,6 +100,8 @@ def train(
     start = None if is_new else read_start(setting.start_from, setting.machine)
     with strategy.choose(strategy_name, setting.batch_size).scope():
         keras.utils.set_random_seed(setting.seed)
+        if isinstance(start, nsm.TreeStateMachine) and setting.images is not None:
+            start = PhotoStateMachine.of(start)
         model = (
             start.adapted(examples, ontology)
             if start is not None

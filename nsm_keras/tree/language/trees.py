@@ -14,6 +14,7 @@ MAX_DEPTH = 32  # Instructions nested deeper are left out, as are those in a cyc
 _DOUBLINGS = MAX_DEPTH.bit_length() - 1  # Of a pointer to a parent, until it reaches the root.
 _EXPLORATION = 2.0  # In training, the noise on the margins that decide which choices are varied.
 _MALFORMED = -8.0  # Added to the log-probability of a tree that has lost an instruction.
+_OPENING, _SEVERAL = 4, ("pieces", "items", "articles", "kinds", "types")
 
 _ByChoice = dict[str, tf.Tensor]
 
@@ -25,6 +26,7 @@ class Trees(NamedTuple):
         readout: [trees] its name.
         readout_argument: [trees] its argument, or "".
         log_probability: [trees] under the reader.
+        asks_several: [trees] whether its wording is that of "what pieces of furniture".
         is_skipped: [trees, words] whether a word belongs to no step.
         tree: [steps] the tree that a step is in.
         head: [steps] the place of its last word.
@@ -43,6 +45,7 @@ class Trees(NamedTuple):
     readout: tf.Tensor
     readout_argument: tf.Tensor
     log_probability: tf.Tensor
+    asks_several: tf.Tensor
     is_skipped: tf.Tensor
     tree: tf.Tensor
     head: tf.Tensor
@@ -241,6 +244,7 @@ def _to_trees(
         readout=tf.gather(list(instructions.readouts), choices["readout"][:, 0]),
         readout_argument=tf.gather(instructions.arguments, choices["readout_argument"][:, 0]),
         log_probability=log_probability + tf.where(is_whole, 0.0, _MALFORMED),
+        asks_several=tf.reduce_any(words[:, :_OPENING, None] == _SEVERAL, axis=[1, 2]),
         is_skipped=~(is_step | is_part),
         tree=tree,
         head=head,

@@ -86,7 +86,7 @@ class Boxes(NamedTuple):
             least = tf.reduce_min(tf.where(among > 0, values, 1 / _TINY), axis=1, keepdims=True)
             return tf.sigmoid((values - least - lead) / softness)
 
-        across, down = self._gaps(placed)
+        across, down = self.gaps(placed)
         in_line = is_placed * tf.cast(across < 0, tf.float32)
         gap = tf.maximum(across, down) + placed + (1 - self.known)
         reach = tf.maximum(tf.reduce_min(gap, axis=1, keepdims=True) + _LEAD, _NEAR_GAP)
@@ -136,7 +136,7 @@ class Boxes(NamedTuple):
     def _distance(self, x: tf.Tensor | float, y: tf.Tensor | float) -> tf.Tensor:
         return tf.sqrt((self.x - x) ** 2 + (self.y - y) ** 2)
 
-    def _gaps(self, members: tf.Tensor) -> list[tf.Tensor]:
+    def gaps(self, members: tf.Tensor) -> list[tf.Tensor]:
         """The room between each box and the members' mean box, across and down."""
         return [
             tf.abs(centre - _mean(centre, members)) - (length + _mean(length, members)) / 2

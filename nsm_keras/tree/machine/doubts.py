@@ -9,8 +9,10 @@ import tensorflow as tf
 
 from alignnet_io.scenes.parses import OF_A_HISTORY
 from nsm_keras.data.text import stem
+from nsm_keras.trace import UNKNOWN
 from nsm_keras.tree.language import numerals
 from nsm_keras.tree.language.trees import Trees, scene_of
+from nsm_keras.tree.machine.allowances import PERSONAL
 from nsm_keras.tree.machine.operations import OPERATIONS
 from nsm_keras.tree.machine.readouts import counting, yes_no
 from nsm_keras.tree.machine.readouts.table import PRESUPPOSING, READOUTS
@@ -18,6 +20,12 @@ from nsm_keras.tree.machine.reasoning import Reasoning, reason
 from nsm_keras.tree.machine.sets import best, members, sharpen
 
 _ABSENT = 0.05  # A description whose best object fits less than this describes nothing.
+_UNSEEN = 0.001  # The same for a name in a detector's graph.
+_OF_A_PHOTO = (
+    "season",
+    "time of day",
+    "time of year",
+)  # Other graphs do not say, though all have one.
 # The readouts whose answers may rest on what is not stated. The others say only what is.
 _BY_ABSENCE = [name for name, x in READOUTS.items() if x.say in (yes_no.say, counting.say)]
 _MAY_BE_UNSTATED = [name for name, operation in OPERATIONS.items() if operation.unstated]
@@ -94,7 +102,11 @@ def denials(reasoning: Reasoning, tree: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor
 def _is_absent(reasoning: Reasoning) -> tf.Tensor:
     """[steps] whether a step under a first or a second root takes for granted what is not there."""
     trees = reasoning.trees
-    return is_presupposed(trees) & (reasoning.execution.found < _ABSENT) & (trees.role <= 1)
+    is_certain = tf.gather(reasoning.graphs.is_certain, scene_of(trees.tree))
+    # A detector misses many attributes and relations, so only a name is denied.
+    is_unseen = trees.does("name") & (_named(reasoning) < _UNSEEN)
+    is_missing = tf.where(is_certain, reasoning.execution.found < _ABSENT, is_unseen)
+    return is_presupposed(trees) & is_missing & (trees.role <= 1)
 
 
 def _named(reasoning: Reasoning) -> tf.Tensor:
@@ -117,7 +129,10 @@ def _sentences_of_denial(reasoning: Reasoning) -> tf.Tensor:
     described = tf.where(_named(reasoning) < _ABSENT, "", tf.where(has_clause, "such ", before))
     verb = tf.where(stem(trees.phrase) == trees.phrase, "is", "are")
     denial = "there " + verb + " no " + described + trees.phrase
-    return tf.where(trees.definite, denial, "there is none")
+    is_personal = tf.reduce_any(trees.phrase[:, None] == PERSONAL, axis=1)
+    denial = tf.where(is_personal, "there is no such person", denial)
+    is_unsaid = tf.reduce_any(trees.phrase[:, None] == _OF_A_PHOTO, axis=1)
+    return tf.where(is_unsaid, UNKNOWN, tf.where(trees.definite, denial, "there is none"))
 
 
 def gaps(

@@ -9,6 +9,7 @@ from alignnet_io.scenes.parses import ORDERS
 from nsm_keras.tree.language.instruction_set import one_hot
 from nsm_keras.tree.language.lexicon import NAME
 from nsm_keras.tree.language.trees import Trees, may_occur, scene_of
+from nsm_keras.tree.machine import allowances
 from nsm_keras.tree.machine.graphs import Graphs, by_row
 from nsm_keras.tree.machine.operations import OPERATIONS, Function, Level
 from nsm_keras.tree.machine.sets import TINY, best, members
@@ -66,6 +67,7 @@ def execute(trees: Trees, graphs: Graphs, assuming: tf.Tensor | None = None) -> 
     described, lenders = _described(trees, graphs) * mask, _lenders(trees)
     depths = tf.where(lenders >= 0, -1, trees.depth)  # A step that borrows is run last.
     has_ranks = may_occur(trees.does("rank"))
+    salience = allowances.salience(trees, graphs) if graphs.leniency.may_apply else None
     timing = graphs.histories and Timing(trees, graphs, graphs.histories, described)
     depths = timing.turns(depths) if timing else depths
 
@@ -83,6 +85,9 @@ def execute(trees: Trees, graphs: Graphs, assuming: tf.Tensor | None = None) -> 
         level = Level(trees, graphs, steps, tf.gather(described, steps), inner, alternatives)
         timed = TimedLevel(timing, level, Heard(*of_time)) if timing else None
         sets, assumed = _found(level, timed, assuming)
+        if salience is not None:
+            focused = allowances.focused(sets, *map(level.of, salience))
+            sets = graphs.leniency.blend(level.scenes, sets, focused)
         if has_ranks:
             sets *= _first_in_rank(sets, _with_times(children, timed))
         found, sets = best(sets)[:, 0], _as_definite(level, sets)
@@ -157,8 +162,8 @@ def _described(trees: Trees, graphs: Graphs) -> tf.Tensor:
     doing = tf.stop_gradient(tf.nn.relu(_by_activities(graphs, scenes) - described))
     described += tf.where(is_attribute, doing, 0.0)
     described = _FAILED_NAME + (1 - _FAILED_NAME) * described
-    missed = tf.gather(graphs.leniency.missed_attribute, scenes)[:, None]
-    described += tf.where(is_attribute, missed, 0.0) * (1 - described)
+    if graphs.leniency.may_apply:
+        described = allowances.attribute(trees, graphs, described)
     is_described = trees.does("name", "attribute", "owner") & ~trees.has("visible", "appearing")
     if graphs.histories is not None:
         is_described &= ~(trees.does("name") & tf.gather(graphs.histories.is_unnamed, scenes))
@@ -195,7 +200,8 @@ def _first_in_rank(sets: tf.Tensor, children: _Said) -> tf.Tensor:
 
 def _as_definite(level: Level, sets: tf.Tensor) -> tf.Tensor:
     """After "the", scales a set by b (1 + p²) / (b² + p²): b is its best, and p is `_PLAUSIBLE`."""
-    plausible = _PLAUSIBLE * tf.exp(-level.of_scene(level.graphs.leniency.faintness))[:, None]
+    lenient = level.graphs.leniency
+    plausible = _PLAUSIBLE * tf.exp(-lenient.by.faintness * level.of_scene(lenient.shares))[:, None]
     scale = best(sets) * (1 + plausible**2) / (best(sets) ** 2 + plausible**2)
     return tf.minimum(sets * tf.where(level.of(level.trees.definite)[:, None], scale, 1.0), 1.0)
 

@@ -8,10 +8,11 @@ import tensorflow as tf
 from alignnet_io.scenes.parses import PROPERTIES
 from nsm_keras.tree.language.instruction_set import one_hot
 from nsm_keras.tree.machine.boxes import Boxes
-from nsm_keras.tree.machine.leniency import Leniency
+from nsm_keras.tree.machine.leniency import Lenient
 from nsm_keras.tree.machine.time.histories import Histories
 
 SETTING = "scene"  # The name of the object that holds the weather and the place.
+_SUREST = 0.999
 
 
 class Graphs(NamedTuple):
@@ -26,6 +27,7 @@ class Graphs(NamedTuple):
         types: [properties, labels] whether a label is a value of that property.
         places: [labels, 2] whether a relation, or its converse, says where its source is.
         owning: [labels, 2] whether it, or its converse, says that its source has its target.
+        is_sport: [labels] whether a label is one.
         has_label: [scenes, labels] 1 if the scene has that label, however unlikely.
         mask: [scenes, objects] 1 for an object, and 0 for padding, which the last always is.
         countable: The same, without the object that stands for the scene itself.
@@ -38,7 +40,7 @@ class Graphs(NamedTuple):
         boxes: The objects' boxes.
         box_trust: [scenes, objects, box relations] how much the boxes count for each.
         is_certain: [scenes] whether a graph is no detector's.
-        leniency: That of each scene.
+        leniency: What allows for a detector's mistakes.
         matches: [steps, labels, 2] whether a step's phrase describes a label, and its converse.
         box_matches: [steps, box relations, 2] the same for the relations that boxes show.
         box_attribute_matches: [steps, box attributes] and for their attributes.
@@ -55,6 +57,7 @@ class Graphs(NamedTuple):
     types: tf.Tensor
     places: tf.Tensor
     owning: tf.Tensor
+    is_sport: tf.Tensor
     has_label: tf.Tensor
     mask: tf.Tensor
     countable: tf.Tensor
@@ -67,13 +70,18 @@ class Graphs(NamedTuple):
     boxes: Boxes
     box_trust: tf.Tensor
     is_certain: tf.Tensor
-    leniency: Leniency
+    leniency: Lenient
     matches: tf.Tensor
     box_matches: tf.Tensor
     box_attribute_matches: tf.Tensor
     phrase_topics: tf.Tensor
     phrase_is_answer: tf.Tensor
     histories: Histories | None = None
+
+    @property
+    def setting(self) -> tf.Tensor:
+        """[scenes, objects] 1 for the object that stands for the scene itself."""
+        return self.mask - self.countable
 
     def type(self, name: str) -> tf.Tensor:
         """[labels] whether a label is a value of this property."""
@@ -96,7 +104,12 @@ class Graphs(NamedTuple):
         """Weighs each row's edges by its [rows, labels, 2]: [rows, edges, 2]."""
         weights = tf.gather(by_label, tf.gather(self.relations, scenes), batch_dims=1)
         weights *= tf.gather(self.relation_probabilities, scenes)[..., None]
-        return tf.minimum(tf.reduce_sum(weights, axis=2), 1.0)
+        total = tf.minimum(tf.reduce_sum(weights, axis=2), 1.0)
+        if not self.leniency.may_apply:
+            return total
+        # A detector's relations do not exclude each other: "on" and "sitting on" may both hold.
+        log_none = tf.reduce_sum(tf.math.log1p(-_SUREST * weights), axis=2)
+        return self.leniency.blend(scenes, total, 1 - tf.exp(log_none))
 
     def follow(self, weights: tf.Tensor, targets: tf.Tensor, scenes: tf.Tensor) -> tf.Tensor:
         """The sources [rows, objects] of edges into `targets`, or of converse edges out of them."""

@@ -11,18 +11,20 @@ from nsm_keras.data.requests import Tensors, checked_edges
 from nsm_keras.tree.language.lexicon import ATTRIBUTE, NAME, RELATION, Meanings
 from nsm_keras.tree.language.matcher import Matches
 from nsm_keras.tree.language.trees import Trees, scene_of
+from nsm_keras.tree.machine import allowances
 from nsm_keras.tree.machine import boxes as box_labels
 from nsm_keras.tree.machine.boxes import Boxes
 from nsm_keras.tree.machine.graphs import SETTING, Graphs, by_row
-from nsm_keras.tree.machine.leniency import Leniency, uncertainty
+from nsm_keras.tree.machine.leniency import Leniency, Lenient, keys, uncertainty
 
 # What "where" asks for: first what a thing is on, in or at, and then what it is merely beside.
 _PLACE_RELATIONS = {"where": 1.0, "somewhere by": 0.3}
 # The machine's own phrases come first among the phrases of any batch, and among its labels.
-_OWNING = "s"  # As in "the man's hat".
-OWN_PHRASES = (*_PLACE_RELATIONS, _OWNING, *box_labels.RELATIONS, *box_labels.ATTRIBUTES)
+_SPORT, _OWNING = "sport", "s"  # The last as in "the man's hat".
+OWN_PHRASES = (*_PLACE_RELATIONS, _SPORT, _OWNING, *box_labels.RELATIONS, *box_labels.ATTRIBUTES)
 OWN_KINDS = [RELATION] * (len(OWN_PHRASES) - len(box_labels.ATTRIBUTES))
 OWN_KINDS += [ATTRIBUTE] * len(box_labels.ATTRIBUTES)
+OWN_KINDS[OWN_PHRASES.index(_SPORT)] = NAME
 _BOX_ATTRIBUTES = slice(len(OWN_PHRASES) - len(box_labels.ATTRIBUTES), len(OWN_PHRASES))
 _BOX_RELATIONS = slice(OWN_PHRASES.index(_OWNING) + 1, _BOX_ATTRIBUTES.start)
 _SIZES = ("large", "small")
@@ -57,7 +59,7 @@ def kinds_of(trees: Trees) -> tf.Tensor:
 
 
 def ground(
-    request: Mapping[str, tf.Tensor], trees: Trees, match: Match, leniency: Leniency | None = None
+    request: Mapping[str, tf.Tensor], trees: Trees, match: Match, leniency: Leniency
 ) -> Graphs:
     """The scenes of a request with boxes, as the steps of `trees` see them."""
     request = _with_a_blank(request)
@@ -77,9 +79,13 @@ def ground(
     guessed = _halves(as_box_relations, edges, tf.shape(mask)[1]) * (mask - boxes.known)[..., None]
     seen = _seen(boxes, guessed, sizes, attributes, found.labels)
     facts = _Labels(*(tf.concat(x, axis=2) for x in zip(names, attributes, seen, strict=True)))
-    unsure = uncertainty(names.chances, mask)
+    is_setting = request["names"][:, :, 0] == SETTING
+    unsure = uncertainty(names.chances, mask, is_setting)
+    vectors = tf.gather(found.phrases.vectors[:, 0], of_steps), found.labels.vectors[:, 0]
+    said = tf.gather(keys(found.phrases.key), of_steps), keys(found.labels.key)
+    is_kind_of = tf.gather(found.is_kind_of, of_steps)
     place_weights = tf.constant(list(_PLACE_RELATIONS.values()))[:, None, None]
-    return Graphs(
+    graphs = Graphs(
         labels=labels,
         kinds=kinds,
         synonym=_first_synonyms(found.labels),
@@ -88,9 +94,10 @@ def ground(
         types=types,
         places=tf.reduce_max(own_matches[: len(_PLACE_RELATIONS)] * place_weights, axis=0),
         owning=own_matches[OWN_PHRASES.index(_OWNING)],
+        is_sport=own_matches[OWN_PHRASES.index(_SPORT), :, 0],
         has_label=tf.maximum(*(_has_label(x, tf.size(labels)) for x in (facts, relations))),
         mask=mask,
-        countable=mask * tf.cast(request["names"][:, :, 0] != SETTING, tf.float32),
+        countable=mask * tf.cast(~is_setting, tf.float32),
         facts=facts.places,
         fact_probabilities=facts.chances,
         stated=_stated(facts, relations, edges, found.labels),
@@ -100,13 +107,18 @@ def ground(
         boxes=boxes.with_sizes(sizes[:, :, 0] - sizes[:, :, 1]),
         box_trust=_box_trust(as_box_relations, edges, tf.shape(mask)[1]),
         is_certain=unsure == 0,
-        leniency=(leniency or Leniency()).of_scenes(unsure),
-        matches=_with_hints(matches, tf.gather(found.is_kind_of, of_steps), trees, relations),
+        leniency=Lenient(leniency, unsure, *said, tf.matmul(*vectors, transpose_b=True)),
+        matches=matches,
         box_matches=matches[:, _BOX_RELATIONS],
         box_attribute_matches=matches[:, _BOX_ATTRIBUTES, 0],
         phrase_topics=tf.gather(found.phrases.topics, of_steps),
         phrase_is_answer=tf.gather(found.phrase_is_answer, of_steps),
     )
+    hinted = _with_hints(matches, is_kind_of, trees, relations)
+    if graphs.leniency.may_apply:
+        lenient = allowances.matches(trees, graphs, is_kind_of)
+        hinted = graphs.leniency.blend(scene_of(trees.tree), hinted, lenient)
+    return graphs._replace(matches=hinted)
 
 
 def _with_a_blank(request: Mapping[str, tf.Tensor]) -> Tensors:
@@ -154,9 +166,9 @@ def _has_label(given: _Labels, labels: tf.Tensor) -> tf.Tensor:
 def _first_synonyms(labels: Meanings) -> tf.Tensor:
     """[labels] the first that means the same. A scene's spelling comes before the machine's."""
     count, own = tf.size(labels.kinds), len(OWN_PHRASES)
-    distinct, groups = tf.unique(tf.strings.as_string(labels.kinds) + labels.synonyms)
+    meanings, groups = tf.unique(tf.strings.as_string(labels.kinds) + labels.synonyms)
     first = tf.math.unsorted_segment_min(
-        tf.roll(tf.range(count), own, 0), groups, tf.size(distinct)
+        tf.roll(tf.range(count), own, 0), groups, tf.size(meanings)
     )
     return (tf.gather(first, groups) + own) % count
 

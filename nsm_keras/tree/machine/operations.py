@@ -23,7 +23,7 @@ from alignnet_io.scenes.parses import (
     TIMES,
 )
 from nsm_keras.tree.language.trees import Trees, scene_of
-from nsm_keras.tree.machine import boxes
+from nsm_keras.tree.machine import allowances, boxes
 from nsm_keras.tree.machine.boxes import Boxes
 from nsm_keras.tree.machine.graphs import Graphs
 from nsm_keras.tree.machine.sets import best, members, scaled, sharpen
@@ -116,9 +116,20 @@ def relate(level: Level) -> tf.Tensor:
     """The objects that have the step's relation to one of the children's, by edges or by boxes."""
     exists = best(level.inner)
     stated = level.graphs.follow(level.edges, level.inner, level.scenes)
-    related = tf.maximum(stated, (_shown_by_boxes(level) + _in_the_setting(level)) * exists)
-    missed = level.of_scene(level.graphs.leniency.missed_relation)[:, None]
-    return related + missed * tf.nn.relu(exists - related)
+    shown, lenient = _shown_by_boxes(level), level.graphs.leniency
+    related = tf.maximum(stated, (shown + _in_the_setting(level)) * exists)
+    if not lenient.may_apply:
+        return related
+    shown *= allowances.box_relation(
+        level.trees, level.graphs, level.steps, level.boxes, level.members
+    )
+    seen = tf.maximum(stated, tf.maximum(shown, _in_the_setting(level)) * exists)
+    # The only cup is not beside the cup.
+    is_only = tf.where(tf.reduce_sum(level.members, 1, keepdims=True) == 1, level.members, 0.0)
+    others = exists * level.of_scene(level.graphs.countable) * (1 - is_only)
+    return lenient.blend(
+        level.scenes, related, allowances.relation(level.graphs, level.steps, seen, others)
+    )
 
 
 def own(level: Level) -> tf.Tensor:

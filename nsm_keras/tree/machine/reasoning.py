@@ -26,7 +26,7 @@ class Reasoning(NamedTuple):
 def reason(trees: Trees, graphs: Graphs, assuming: tf.Tensor | None = None) -> Reasoning:
     """Runs the trees and reads them out. `assuming` is as for `execute`."""
     execution = execute(trees, graphs, assuming)
-    roots = Roots(trees, graphs, execution.sets, execution.when)
+    roots = Roots(trees, graphs, execution.sets, execution.described, execution.when)
     return Reasoning(trees, graphs, execution, read_out(roots))
 
 

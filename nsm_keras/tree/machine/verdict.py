@@ -5,7 +5,7 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from nsm_keras.trace import UNKNOWN
-from nsm_keras.tree.language.trees import CANDIDATES
+from nsm_keras.tree.language.trees import CANDIDATES, scene_of
 from nsm_keras.tree.machine import doubts
 from nsm_keras.tree.machine.graphs import by_row
 from nsm_keras.tree.machine.reasoning import Reasoning
@@ -14,6 +14,7 @@ from nsm_keras.tree.machine.sets import TINY, sharpen
 # A tree keeps this share of its weight for each thing that it takes for granted in vain.
 _IN_VAIN = 0.02
 _AMBIGUITY = 0.5  # A tree's weight is divided by the size of each "the ..." to this power.
+_DETECTED_FIT = 0.4  # The power of those two weights in a detector's graph, which misses much.
 _UNSUPPORTED = 0.1  # An answer with less support than this is only a guess.
 
 # The confidence is a logistic regression on the columns of `Verdict.evidence`.
@@ -21,6 +22,8 @@ _UNSUPPORTED = 0.1  # An answer with less support than this is only a guess.
 CALIBRATION = {"odds": 0.8, "read": 1.0, "fit": 0.5, "bias": 0.0}
 # The log-odds of "there is no ...". They stay below those of 0.9, as real graphs leave much out.
 _DENIAL_ODDS = 2.0
+_SUREST_ODDS = 4.5  # The same for the log-odds of an answer about a photo.
+_UNSEEN_DENIAL = 0.75  # The most confidence that a thing which no detector saw is not there.
 # The confidence is multiplied by this for each word that was not placed, and once more if the
 # answer would change were something true that the graph leaves open.
 _DOUBT = 0.6
@@ -67,7 +70,11 @@ def vote(reasoning: Reasoning) -> Vote:
     """Adds up each answer's probability over the trees, which the reader and the scene weigh."""
     trees, candidates = reasoning.trees, reasoning.candidates
     is_unread = trees.reads(UNKNOWN)
-    fit = tf.where(is_unread, tf.math.log(_IN_VAIN), _log_fit(reasoning) + _log_unique(reasoning))
+    fit = _log_fit(reasoning) + _log_unique(reasoning)
+    fit = reasoning.graphs.leniency.blend(
+        scene_of(tf.range(tf.size(fit))), fit, _DETECTED_FIT * fit
+    )
+    fit = tf.where(is_unread, tf.math.log(_IN_VAIN), fit)
     weights = tf.nn.softmax(_by_question(trees.log_probability + fit))
     shape = [tf.shape(weights)[0], CANDIDATES, tf.shape(candidates.texts)[1]]
     shares = weights[:, :, None] * tf.reshape(candidates.probabilities, shape)
@@ -103,8 +110,21 @@ def settle(reasoning: Reasoning, wording: doubts.Wording) -> Verdict:
     reasons = tf.concat([unplaced, is_open[:, None]], axis=1)
     confidence *= _DOUBT ** tf.math.count_nonzero(reasons, axis=1, dtype=tf.float32)
 
+    lenient = reasoning.graphs.leniency
+    if lenient.may_apply:
+        clues = photo_evidence(reasoning, voted, unplaced)
+        learned = tf.sigmoid(tf.linalg.matvec(clues, lenient.by.confidence))
+        # "What city is this?" is not answered by "city".
+        is_echo = tf.reduce_any(wording.words == voted.guess[:, None], axis=1)
+        is_echo &= tf.gather(reasoning.trees.reads("query"), tree)
+        learned *= tf.where(is_echo | tf.reduce_any(unplaced, axis=1), _DOUBT, 1.0)
+        learned = tf.where(denial != "", tf.minimum(confidence, _UNSEEN_DENIAL), learned)
+        confidence = lenient.blend(tf.range(tf.size(tree)), confidence, learned)
+
     is_unsupported = (tf.gather(reasoning.candidates.support, tree) < _UNSUPPORTED) & (denial == "")
-    is_unknown = is_unread | has_foreign_word | is_unstated | is_unsupported
+    # Of a photo, the best guess is given, with its doubt.
+    is_unsupported &= (lenient.shares < 1) | (tf.gather(reasoning.candidates.support, tree) <= 0)
+    is_unknown = is_unread | has_foreign_word | is_unstated | is_unsupported | (denial == UNKNOWN)
     return Verdict(
         guess=voted.guess,
         text=tf.where(is_unknown, UNKNOWN, tf.where(denial != "", denial, voted.guess)),
@@ -113,6 +133,37 @@ def settle(reasoning: Reasoning, wording: doubts.Wording) -> Verdict:
         unplaced=unplaced,
         evidence=evidence,
     )
+
+
+def photo_evidence(reasoning: Reasoning, voted: Vote, unplaced: tf.Tensor) -> tf.Tensor:
+    """[batch, features] from which the confidence of an answer about a photo is learned."""
+    trees, graphs, tree = reasoning.trees, reasoning.graphs, voted.tree
+    odds, read, fit, _ = tf.unstack(_evidence(reasoning, voted), 4, axis=1)
+    odds = tf.minimum(odds, _SUREST_ODDS)
+
+    def count(is_marked: tf.Tensor) -> tf.Tensor:
+        return tf.math.log1p(tf.gather(trees.total(tf.cast(is_marked, tf.float32)), tree))
+
+    def reads(*readouts: str) -> tf.Tensor:
+        return tf.cast(tf.gather(trees.reads(*readouts), tree), tf.float32)
+
+    doubt = -tf.math.log(tf.reduce_max(reasoning.execution.described, axis=1) + _SUREST)
+    doubt = trees.largest(tf.where(doubts.is_presupposed(trees), doubt, 0.0))
+    sizes = tf.maximum(tf.reduce_sum(reasoning.execution.sets**2, axis=1), 1.0)
+    rivals = trees.largest(tf.where(trees.definite, tf.math.log(sizes), 0.0))
+    is_by_boxes = tf.reduce_max(graphs.box_attribute_matches[:, :4], axis=1) > 0.5
+    is_by_boxes |= tf.reduce_max(graphs.box_matches[:, :2], axis=[1, 2]) > 0.5
+    names, is_yes, is_no = reads("query", "where"), voted.guess == "yes", voted.guess == "no"
+    columns = [
+        *(odds, 1.0 + 0 * odds, read, fit / 2, tf.gather(doubt, tree) / 2, tf.gather(rivals, tree)),
+        *(names, names * odds / 2, reads("choose"), reads("choose") * odds / 2, is_yes, is_no),
+        *(reads("exist", "exist_any"), reads("same", "different", "uniform", "varied", "common")),
+        *(tf.gather(trees.readout_argument == x, tree) for x in ("name", "side")),
+        *(count(trees.does("attribute") & ~is_by_boxes), count(is_by_boxes), count(trees.definite)),
+        *(count(trees.does("sources", "targets") & ~is_by_boxes), count(trees.negated)),
+        tf.reduce_any(unplaced, axis=1),
+    ]
+    return tf.stack([tf.cast(column, tf.float32) for column in columns], axis=1)
 
 
 def _evidence(reasoning: Reasoning, voted: Vote) -> tf.Tensor:

@@ -14,7 +14,7 @@ def test_a_scene_has_boxes_then_the_place_and_the_setting(scene):
     assert all(0 <= a < c <= 1 and 0 <= b < d <= 1 for a, b, c, d in (o.box for o in objects))
     assert (place.box, setting.box, list(setting.name)) == ((0, 0, 1, 1), None, ["scene"])
     assert {"indoors", "outdoors"} & set(setting.attributes)
-    assert max(max(edge.source, edge.target) for edge in scene.relations) <= len(objects)
+    assert max(max(edge.source, edge.target) for edge in scene.relations) <= len(objects) + 1
 
 
 def test_only_the_words_that_it_lacks_are_scored_anew(scene):
@@ -28,7 +28,7 @@ def test_only_the_words_that_it_lacks_are_scored_anew(scene):
 def test_a_name_of_the_users_can_be_an_objects(scene, weights, monkeypatch):
     """The word is given the embeddings of what is seen in the first box."""
     regions = scene.regions
-    owl, siglip = regions.proposals.embeddings[regions.assignment == 0], regions.embeddings
+    owl, siglip = regions.proposals.embeddings[0], regions.embeddings
     seen = owl[:1].numpy(), siglip[:1].numpy()
     monkeypatch.setattr(Detector, "embed", lambda _, words, prompts: Labels(words, *seen))
     scene = nsm.detect(tiny_encoders.photo(), names=[" My  Gizmo"], weights=weights)
@@ -39,6 +39,4 @@ def test_a_name_of_the_users_can_be_an_objects(scene, weights, monkeypatch):
 
 def test_the_shipped_embeddings_are_those_of_the_word_files():
     rows = alphabet.attribute_rows()
-    assert alphabet.built_in().attributes.words == tuple(
-        w for r in rows for w in r.usual + r.others
-    )
+    assert alphabet.built_in().attributes.words == tuple(w for r in rows for w in r.values)

@@ -4,7 +4,7 @@ import pytest
 
 from alignnet_io.scenes import read_scenes
 from alignnet_vision import pipeline
-from nsm_keras.photos import alphabet
+from nsm_keras.photos import alphabet, calibration
 from nsm_keras.photos.folders import GraphTask
 from tests import tiny_encoders
 
@@ -23,4 +23,6 @@ def test_the_readers_read_the_graphs_that_detect_gives(name, weights, scene, tmp
 def test_the_settings_hold_the_names_and_the_files_of_the_weights(weights, monkeypatch):
     monkeypatch.setenv("ALIGNNET_WEIGHTS", str(weights))
     settings = GraphTask(["Gazebo"]).settings()
-    assert {("gazebo",), alphabet.EMBEDDINGS, *weights.glob("*/*")} <= set(settings)
+    assert {("gazebo",), alphabet.EMBEDDINGS, calibration.SHIPPED, *weights.glob("*/*")} <= set(
+        settings
+    )

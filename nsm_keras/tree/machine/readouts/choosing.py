@@ -5,12 +5,15 @@ import tensorflow as tf
 from alignnet_io.scenes.parses import PROPERTIES
 from nsm_keras.data import text
 from nsm_keras.trace import UNKNOWN
+from nsm_keras.tree.language.trees import scene_of
 from nsm_keras.tree.machine import boxes
+from nsm_keras.tree.machine.leniency import keys
 from nsm_keras.tree.machine.readouts.roots import Roots, Scores
 from nsm_keras.tree.machine.sets import TINY, scaled, sharpen
 
 _ANSWERS = 4  # The options or properties that one tree may give.
 _FAVOURITE = 8  # Sizes are raised to this power to choose the largest.
+_FAINT = 1e-6
 _SHARED = [name for name in PROPERTIES if name not in ("name", "side", "level", "any")]
 
 
@@ -26,7 +29,13 @@ def say_option(roots: Roots, weights: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
 def choose(roots: Roots) -> Scores:
     """The option that describes A."""
     fit = tf.reduce_max(tf.gather(scaled(roots.a), roots.trees.tree) * roots.sets, axis=1)
-    return Scores(_of_options(roots, fit**2), roots.over("option", fit))
+    weights, lenient = fit**2, roots.graphs.leniency
+    if lenient.may_apply:
+        likely = (fit + _FAINT) ** lenient.by.option_power * tf.exp(
+            lenient.of("option", lenient.phrases)
+        )
+        weights = lenient.blend(scene_of(roots.trees.tree), weights, likely)
+    return Scores(_of_options(roots, weights), roots.over("option", fit))
 
 
 def choose_more(roots: Roots) -> Scores:
@@ -55,7 +64,8 @@ def common(roots: Roots) -> Scores:
     types["activity"] *= 1 - types["pose"]  # "Sitting" is both, and pose is the narrower.
     both = roots.shares(roots.a, facts) * roots.shares(roots.b, facts)
     shared = tf.matmul(both, tf.stack(list(types.values())), transpose_b=True)
-    return Scores(shared, tf.minimum(tf.reduce_max(shared, axis=1), 1.0))
+    likely = shared * tf.exp(2 * graphs.leniency.of("common", keys(_SHARED)))
+    return Scores(roots.blend(shared, likely), tf.minimum(tf.reduce_max(shared, axis=1), 1.0))
 
 
 def _by_size(roots: Roots, power: float) -> Scores:

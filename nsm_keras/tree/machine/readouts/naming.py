@@ -2,15 +2,18 @@
 
 import tensorflow as tf
 
-from nsm_keras.data.text import stem
+from alignnet_io.keras.coefficients import weighed
+from nsm_keras.data.text import plural, stem
 from nsm_keras.trace import UNKNOWN
 from nsm_keras.tree.language.lexicon import RELATION
 from nsm_keras.tree.machine.graphs import SETTING, by_row
+from nsm_keras.tree.machine.leniency import keys, table_places
 from nsm_keras.tree.machine.readouts.roots import Roots, Scores
 from nsm_keras.tree.machine.sets import TINY, scaled
 
-_ANSWERS = 6  # The labels that one tree may give.
+_ANSWERS = 10  # The labels that one tree may give.
 _FOCUS = 2.0  # The power of its membership by which an object's labels are weighed.
+_FAINT = 1e-4
 _FAVOURITE = 4  # Counts are raised to this power to choose the largest.
 
 # The weights of the kinds of label, where a value of the property that is asked for has 1.
@@ -31,13 +34,24 @@ def say(roots: Roots, weights: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         roots.graphs.kinds == RELATION, tf.strings.regex_replace(labels, " .*", ""), labels
     )
     weights, places = tf.math.top_k(weights, _ANSWERS)
-    return tf.where(weights > 0, tf.gather(texts, places), UNKNOWN), weights + TINY
+    texts, weights = tf.where(weights > 0, tf.gather(texts, places), UNKNOWN), weights + TINY
+    if not roots.graphs.leniency.may_apply:
+        return texts, weights
+    several = tf.gather(_as_plurals(roots), places, batch_dims=1)
+    several = roots.blend(0 * several, tf.where(texts == UNKNOWN, 0.0, several))
+    shares = [weights * (1 - several), weights * several]
+    return tf.concat([texts, plural(texts)], axis=1), tf.concat(shares, axis=1)
 
 
 def query(roots: Roots) -> Scores:
     """A's value of the property."""
     facts = roots.graphs.of_facts(_fitting_labels(roots), roots.scenes)
-    weights = _by_label(roots, facts * scaled(roots.a)[:, :, None] ** _FOCUS)
+    focus = scaled(roots.a)[:, :, None] ** _FOCUS
+    weights = _by_label(roots, facts * focus)
+    if roots.graphs.leniency.may_apply:
+        countable = tf.gather(roots.graphs.countable, roots.scenes)[:, :, None]
+        of_objects = _by_label(roots, facts * (focus * countable))
+        weights = roots.blend(weights, of_objects + _of_the_setting(roots))
     return _without_echoes(roots, weights + roots.asked * _doing(roots))
 
 
@@ -122,5 +136,60 @@ def _without_echoes(roots: Roots, weights: tf.Tensor) -> Scores:
     is_said = trees.largest(is_phrase)
     is_subject = (roots.over("first", is_phrase) > 0) | (graphs.labels == SETTING)
     kept = tf.where(is_subject & _asks_for(roots, "name"), _ECHO, 1 - (1 - _PLAIN) * is_said)
-    kept *= tf.exp(-tf.gather(graphs.leniency.echo, roots.scenes)[:, None] * is_said)
-    return Scores(weights * kept, _support(weights))
+    answers = weights * kept
+    if graphs.leniency.may_apply:
+        answers = roots.blend(answers, answers * tf.exp(_likelihoods(roots, answers, is_said)))
+    return Scores(answers, _support(weights))
+
+
+def _of_the_setting(roots: Roots) -> tf.Tensor:
+    """[trees, labels] what a photo as a whole is: the weather, or what the question's noun names.
+
+    Without a noun, that is the sport: "what are they playing?".
+    """
+    graphs, trees = roots.graphs, roots.trees
+    focus = scaled(roots.a) ** _FOCUS * tf.gather(graphs.setting, roots.scenes)
+    facts = tf.gather(graphs.fact_probabilities, roots.scenes) * focus[:, :, None]
+    named = tf.where(trees.does("name")[:, None], graphs.matches[:, :, 0], graphs.is_sport)
+    others = tf.where(_asks_for(roots, "weather") | _asks_for(roots, "activity"), roots.asked, 0.0)
+    fits = tf.where(_asks_for(roots, "name"), roots.over("first", named), others)
+    return _by_label(roots, facts) * fits
+
+
+def _likelihoods(roots: Roots, weights: tf.Tensor, is_said: tf.Tensor) -> tf.Tensor:
+    """[trees, labels] the logarithm of how much likelier each is to be a photo's answer."""
+    graphs, trees, lenient = roots.graphs, roots.trees, roots.graphs.leniency
+    is_noun, is_root = trees.does("name")[:, None], trees.parent[:, None] < 0
+    is_verb = trees.does("sources", "targets")[:, None] & (trees.depth[:, None] == 1)
+    matches = tf.stop_gradient(graphs.matches[:, :, 0])
+    asks_a_name = _asks_for(roots, "name") | trees.reads("where")[:, None]
+    is_named = roots.over("first", tf.where(is_noun, matches, 1.0))
+    fits = tf.where(asks_a_name, tf.maximum(graphs.type("name"), graphs.is_sport), roots.asked)
+    features = [
+        tf.math.log(tf.stop_gradient(scaled(weights)) + _FAINT) / 2,
+        is_said,
+        4 * trees.largest(tf.where(is_verb, lenient.cosines, 0.0)),
+        4 * trees.largest(tf.where(is_noun & ~is_root, lenient.cosines, 0.0)),
+        trees.largest(tf.where(is_noun & ~is_root, matches, 0.0)),
+        tf.where(_asks_for(roots, "name"), 1 - is_named, 0.0),
+        tf.where(
+            _asks_for(roots, "name") & (roots.over("first", tf.where(is_noun, matches, 0.0)) > 0.5),
+            0.0,
+            1 - fits,
+        ),
+    ]
+    asked = keys(trees.readout + trees.readout_argument)[:, None]
+    return weighed(lenient.by.answers, *features) + lenient.of("answer", asked, lenient.labels)
+
+
+def _as_plurals(roots: Roots) -> tf.Tensor:
+    """[trees, labels] the chance that a photo's answer is said in the plural, as "trees" is."""
+    graphs, trees, lenient = roots.graphs, roots.trees, roots.graphs.leniency
+    scenes = tf.range(tf.shape(graphs.mask)[0])
+    counts = graphs.tally(tf.stop_gradient(graphs.facts_of_type("name", scenes)), scenes)
+    is_plural = (stem(trees.phrase) != trees.phrase) | tf.gather(trees.asks_several, trees.tree)
+    is_plural = roots.over("first", tf.cast(is_plural & trees.does("name"), tf.float32))
+    several = tf.math.log(tf.gather(counts, roots.scenes) + 0.5)
+    logits = weighed(lenient.by.plural, 1.0, several, is_plural[:, None])
+    use = tf.stop_gradient(tf.gather(lenient.by.plural_use, table_places("", keys(graphs.labels))))
+    return graphs.type("name") * tf.sigmoid(logits + use + lenient.of("plural", lenient.labels))

@@ -8,9 +8,14 @@ import tensorflow as tf
 
 from nsm_keras.tree.language.trees import Trees, scene_of
 from nsm_keras.tree.machine.graphs import Graphs
-from nsm_keras.tree.machine.sets import TINY, scaled, sharpen
+from nsm_keras.tree.machine.leniency import log_odds
+from nsm_keras.tree.machine.sets import TINY, best, scaled, sharpen
 
 _COUNT_VARIANCE = 0.04  # Of a count of certain objects.
+_MISSED_VARIANCE = 0.1  # What a detector adds, as it may have missed one.
+# In a detector's graph: how far the best of the named objects is taken to fit the other words; from
+# what chance the best of all is taken to be there; and the factor of each one's log-odds.
+_TAKEN_TO_FIT, _TAKEN_TO_EXIST, _COUNT_SLOPE = 0.92, 0.3, 1.5
 
 
 class Scores(NamedTuple):
@@ -33,12 +38,13 @@ class Roots:
         trees: Those of a batch.
         graphs: Their scenes.
         sets: [steps, objects] what each step found.
-        when: As in `Execution`.
+        described: As in `Execution`, like `when`.
     """
 
     trees: Trees
     graphs: Graphs
     sets: tf.Tensor
+    described: tf.Tensor
     when: tf.Tensor | None = None
 
     def over(self, role: str, of_steps: tf.Tensor) -> tf.Tensor:
@@ -49,6 +55,10 @@ class Roots:
         """[trees, ...] the product over each tree's roots with that role."""
         logs = tf.math.log(tf.maximum(of_steps, 0.0) + TINY)
         return tf.exp(tf.math.unsorted_segment_sum(logs, *self._segments(role)))
+
+    def blend(self, strict: tf.Tensor, lenient: tf.Tensor) -> tf.Tensor:
+        """[trees, ...] the first for a certain graph, and the second for a detector's."""
+        return self.graphs.leniency.blend(self.scenes, strict, lenient)
 
     def shares(self, sets: tf.Tensor, facts: tf.Tensor) -> tf.Tensor:
         """[trees, labels] the share of a set that has each of `facts` [trees, objects, facts]."""
@@ -79,7 +89,9 @@ class Roots:
     @functools.cached_property
     def variance(self) -> tf.Tensor:
         """[trees] of the difference of the sizes of A and B, were their objects independent."""
-        return _COUNT_VARIANCE + sum(tf.reduce_sum(x * (1 - x), axis=1) for x in self._counted)
+        missed = _MISSED_VARIANCE * tf.gather(self.graphs.leniency.shares, self.scenes)
+        doubts = sum(tf.reduce_sum(x * (1 - x), axis=1) for x in self._counted)
+        return _COUNT_VARIANCE + missed + doubts
 
     @functools.cached_property
     def bounds(self) -> tuple[tf.Tensor, tf.Tensor]:
@@ -110,7 +122,24 @@ class Roots:
     def _counted(self) -> list[tf.Tensor]:
         """[trees, objects] for A and for B, the chance that an object counts."""
         countable = tf.gather(self.graphs.countable, self.scenes)
-        return [sharpen(sets) * countable for sets in (self.a, self.b)]
+        chances = [sharpen(sets) for sets in (self.a, self.b)]
+        if self.graphs.leniency.may_apply:
+            detected = _detected(self.sets, self.described)
+            pairs = zip(chances, ("first", "second"), strict=True)
+            chances = [self.blend(sure, self.over(role, detected)) for sure, role in pairs]
+        return [x * countable for x in chances]
 
     def _segments(self, role: str) -> tuple[tf.Tensor, tf.Tensor]:
         return tf.where(self.trees.is_root(role), self.trees.tree, -1), tf.size(self.trees.readout)
+
+
+def _detected(sets: tf.Tensor, described: tf.Tensor) -> tf.Tensor:
+    """[steps, objects] the chance that each counts, where a detector gave the memberships.
+
+    Whoever asks how many kites are flying has most likely seen a kite, and seen one fly. So each
+    object is measured against the best, and several that are fairly likely do not come to 0.
+    """
+    sets, named = sets + TINY, described + TINY
+    sets = tf.minimum(sets * (best(named) / best(sets)) ** _TAKEN_TO_FIT, named)
+    sets *= best(sets) * (1 + _TAKEN_TO_EXIST**2) / (best(sets) ** 2 + _TAKEN_TO_EXIST**2)
+    return tf.sigmoid(_COUNT_SLOPE * log_odds(sets))

@@ -2,15 +2,20 @@
 
 import tensorflow as tf
 
+from alignnet_io.keras.coefficients import network
+from nsm_keras.tree.machine.leniency import log_odds
 from nsm_keras.tree.machine.readouts.roots import Roots, Scores
 from nsm_keras.tree.machine.sets import TINY, scaled, sharpen
 
 _LOGISTIC = 1.7  # sigmoid(this * z) is close to the normal distribution function.
+_FAINT = 1e-3
 
 
 def say(roots: Roots, yes: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
     """The texts "no" and "yes", and their weights [trees, 2]."""
-    yes = tf.clip_by_value(yes, TINY, 1.0) ** _power_of_yes(roots)
+    yes = tf.clip_by_value(yes, TINY, 1.0)
+    if roots.graphs.leniency.may_apply:
+        yes = roots.blend(yes, _allowing_for_errors(roots, yes))
     return tf.constant([["no", "yes"]]), tf.stack([1 - yes, yes], axis=1)
 
 
@@ -110,17 +115,35 @@ def _has_a_value(roots: Roots, sets: tf.Tensor) -> tf.Tensor:
     return tf.reduce_max(scaled(sets)[:, :, None] * roots.values, axis=[1, 2])
 
 
-def _power_of_yes(roots: Roots) -> tf.Tensor:
-    """[trees] exp(-bias) / clauses ** shared_errors, which is 1 for a certain graph."""
-    trees, lenient = roots.trees, roots.graphs.leniency.take(roots.scenes)
-    is_clause = trees.does("attribute", "sources", "targets") & (trees.depth <= 1)
-    is_tested = trees.is_root("test") | ~tf.gather(trees.reads("verify"), trees.tree)
-    clauses = trees.total(tf.cast((is_clause | trees.is_root("first")) & is_tested, tf.float32))
-    biases = {
-        ("exist", "exist_any"): lenient.exist_bias,
-        ("verify",): lenient.verify_bias,
-        ("same",): lenient.same_bias,
-        ("different",): -lenient.same_bias,
-    }
-    bias = sum(tf.where(trees.reads(*readouts), x, 0.0) for readouts, x in biases.items())
-    return tf.exp(-bias) / tf.maximum(clauses, 1.0) ** lenient.shared_errors
+def _allowing_for_errors(roots: Roots, yes: tf.Tensor) -> tf.Tensor:
+    """[trees] for a detector's graph. Its errors go together, so a product of clauses is too low.
+
+    A denied question gets the opposite of the plain one. Comparisons of counts stay as they are.
+    """
+    trees, lenient = roots.trees, roots.graphs.leniency
+    is_denied = trees.any(trees.negated & (trees.parent < 0)) ^ trees.reads("different", "varied")
+    sign = tf.where(is_denied, -1.0, 1.0)
+    odds = sign * log_odds(yes)
+    is_tested = ~trees.is_within(trees.definite)
+    doubts = -tf.math.log(tf.reduce_max(roots.described, axis=1) + _FAINT) / 3
+    is_name = trees.does("name")
+    features = [
+        odds / 4,
+        trees.reads("exist", "exist_any"),
+        trees.reads("verify", "all"),
+        trees.reads("same", "different", "uniform", "varied"),
+        trees.total(tf.cast(is_tested & trees.does("attribute"), tf.float32)),
+        trees.total(tf.cast(is_tested & trees.does("sources", "targets"), tf.float32)),
+        trees.total(tf.cast(trees.is_root("first"), tf.float32)) - 1,
+        trees.any(trees.does("either")),
+        trees.any(trees.negated & (trees.parent >= 0)),
+        trees.total(tf.cast(trees.definite, tf.float32)) / 2,
+        trees.largest(tf.where(is_name & ~is_tested, doubts, 0.0)),
+        trees.largest(tf.where(is_name & is_tested, doubts, 0.0)),
+        trees.largest(tf.where(is_tested, tf.reduce_max(roots.graphs.box_matches, [1, 2]), 0.0)),
+    ]
+    inputs, by = tf.stack([tf.cast(x, tf.float32) for x in features], axis=1), lenient.by
+    odds = by.yes_slope * odds + network(inputs, by.yes, by.yes_hidden, by.yes_output)
+    odds += trees.total(tf.where(is_tested, lenient.of("yes", lenient.phrases), 0.0)) / 2
+    is_learned = tf.reduce_any(tf.stack(features[1:4]), axis=0)
+    return tf.where(is_learned, tf.sigmoid(sign * odds), yes)

@@ -1,0 +1,1 @@
+"""Learns to see and to read together, from answers about photos."""

@@ -1,0 +1,194 @@
+"""A photo's questions, read once, so that only the calibration and the machine run at each step."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import tensorflow as tf
+
+from alignnet_io.scenes import Question
+from alignnet_vision.regions import Regions, Scores
+from nsm_keras.data import text
+from nsm_keras.photos import alphabet as alphabets
+from nsm_keras.photos import attributes, graph
+from nsm_keras.photos.calibration import Calibration
+from nsm_keras.photos.learning.seeing import seen
+from nsm_keras.tree.language.lexicon import ATTRIBUTE, NAME, RELATION, Meanings
+from nsm_keras.tree.language.matcher import Matches
+from nsm_keras.tree.language.trees import CANDIDATES, Trees
+from nsm_keras.tree.machine import grounding
+from nsm_keras.tree.machine.leniency import Leniency
+from nsm_keras.tree.machine.reasoning import Reasoning, reason
+from nsm_keras.tree.model import TreeStateMachine
+
+_PER_TREE = Trees._fields.index(
+    "tree"
+)  # The first fields of `Trees`. The others have a row for each step.
+_PHRASE_BATCH = 128
+_BY_PHRASE = ("phrases", "describes", "is_kind_of", "phrase_is_answer")  # Fields of `Matches`.
+_HOPELESS = 0.06  # Added to the right answer's probability, so that hopeless questions count less.
+_MENTIONED = 0.1  # The weight of the loss that "the cup" is in the photo.
+
+
+_Texts = Sequence[tuple[str, int]]  # Each with its kind.
+
+
+class Photo(NamedTuple):
+    """A photo's regions, its answered questions, and how much their loss weighs."""
+
+    regions: Regions
+    questions: Sequence[Question]
+    weight: float = 1.0
+
+
+class Lesson(NamedTuple):
+    """A photo and its questions.
+
+    Attributes:
+        regions: The photo's.
+        trees: Each question's likeliest.
+        answers: [questions, 2] each answer, and its usual word.
+        spare: [words] the questions' attributes that a graph does not state.
+        spare_scores: Of those.
+        weight: Of its loss.
+    """
+
+    regions: Regions
+    trees: Trees
+    answers: tf.Tensor
+    spare: tf.Tensor
+    spare_scores: Scores
+    weight: tf.Tensor
+
+
+class Tutor:
+    """Makes a lesson of each photo with one model's reader and matcher, and runs them.
+
+    Attributes:
+        lessons: In the order of the photos.
+    """
+
+    def __init__(self, model: TreeStateMachine, photos: Sequence[Photo]) -> None:
+        self._model, self._alphabet = model, alphabets.built_in()
+        self._read = tf.function(
+            self._reading, [tf.TensorSpec([None], tf.string)] * 2, autograph=False
+        )
+        self.lessons = list(map(self._lesson, photos))
+        alphabet, own = (
+            self._alphabet,
+            [*zip(grounding.OWN_PHRASES, grounding.OWN_KINDS, strict=True)],
+        )
+        spare = [word.decode() for lesson in self.lessons for word in lesson.spare.numpy()]
+        places = np.array(alphabet.names.words)[alphabet.members("place") > 0]
+        words = {
+            NAME: [*alphabet.names.words, alphabets.SCENE],
+            ATTRIBUTE: [*sorted(alphabet.covered_attributes), *spare, *map(str, places)],
+            RELATION: [*alphabets.RELATIONS, alphabets.PLAYING],
+        }
+        said = [
+            (phrase.decode(), int(kind))
+            for trees in (lesson.trees for lesson in self.lessons)
+            for phrase, kind in zip(
+                trees.phrase.numpy(), grounding.kinds_of(trees).numpy(), strict=True
+            )
+        ]
+        given = [(word, kind) for kind in words for word in ["", *words[kind]]]
+        phrases, labels = (list(dict.fromkeys(own + pairs)) for pairs in (said, given))
+        self._matches = _matched(model, phrases, labels)
+        self._rows, self._columns = (
+            text.table({f"{kind}{word}": i for i, (word, kind) in enumerate(pairs)})
+            for pairs in (phrases, labels)
+        )
+
+    def run(
+        self, lesson: Lesson, c: Calibration, leniency: Leniency
+    ) -> tuple[Reasoning, tf.Tensor]:
+        """Builds the photo's graph and runs the trees on it. The loss of `seen` comes too."""
+        found, loss = seen(lesson.regions, self._alphabet, c)
+        spare = tf.pad(attributes.untyped(lesson.spare_scores, c), [[0, 2], [0, 0]])
+        found = {name: values[None] for name, values in found.items()}
+        found = graph.with_attributes(found, lesson.spare[None], spare[None])
+        copies = (tf.shape(lesson.answers)[0] - 1) // CANDIDATES + 1  # A scene has so many trees.
+        request = {name: tf.tile(values, [copies, 1, 1]) for name, values in found.items()}
+        graphs = grounding.ground(request, lesson.trees, self._match, leniency)
+        return reason(lesson.trees, graphs), loss
+
+    def loss(self, lesson: Lesson, c: Calibration, leniency: Leniency) -> tf.Tensor:
+        """Minus the log-probability of the answers: half as spelled, and half as meant."""
+        reasoning, loss = self.run(lesson, c, leniency)
+        texts, chances, _ = reasoning.candidates
+        is_spelled = texts == lesson.answers[:, :1]
+        is_meant = is_spelled | (text.stem(texts) == text.stem(lesson.answers[:, 1:]))
+        right = [tf.reduce_sum(tf.where(x, chances, 0.0), axis=1) for x in (is_spelled, is_meant)]
+        named = tf.reduce_max(reasoning.execution.described, axis=1)[lesson.trees.definite]
+        fit = tf.reduce_sum(tf.math.log(tf.stack(right) + _HOPELESS)) / 2
+        return loss - lesson.weight * (
+            fit + _MENTIONED * tf.reduce_sum(tf.math.log(named + _HOPELESS))
+        )
+
+    def _lesson(self, photo: Photo) -> Lesson:
+        texts, answers = zip(*((q.text, q.answer) for q in photo.questions), strict=True)
+        trees, answers, words = self._read(tf.constant(texts), tf.constant(answers))
+        said, known = {word.decode() for word in words.numpy()}, self._alphabet.on_request
+        spare = known.select(sorted(said.intersection(known.words)))
+        words, scores = tf.constant(spare.words, tf.string), photo.regions.score(spare)
+        return Lesson(
+            photo.regions, trees, answers, words, scores, tf.constant(float(photo.weight))
+        )
+
+    def _reading(
+        self, questions: tf.Tensor, answers: tf.Tensor
+    ) -> tuple[Trees, tf.Tensor, tf.Tensor]:
+        lexicon, trees = self._model.lexicon, _likeliest(self._model.read(questions)[1])
+        usual = lexicon.usual_words(answers, tf.fill(tf.shape(answers), NAME))
+        said = lexicon.usual_words(trees.phrase, grounding.kinds_of(trees))
+        return trees, tf.stack([answers, usual], axis=1), said[trees.does("attribute")]
+
+    def _match(
+        self, phrases: tf.Tensor, phrase_kinds: tf.Tensor, labels: tf.Tensor, kinds: tf.Tensor
+    ) -> Matches:
+        """What the model's `match` gives, from the table."""
+        every = self._matches
+        rows = self._rows.lookup(tf.strings.as_string(phrase_kinds) + phrases)
+        columns = self._columns.lookup(tf.strings.as_string(kinds) + labels)
+        return Matches(
+            phrases=Meanings(*(tf.gather(field, rows) for field in every.phrases)),
+            labels=Meanings(*(tf.gather(field, columns) for field in every.labels)),
+            describes=tf.gather(tf.gather(every.describes, rows), columns, axis=1),
+            is_kind_of=tf.gather(tf.gather(every.is_kind_of, rows), columns, axis=1),
+            phrase_is_answer=tf.gather(every.phrase_is_answer, rows),
+            label_is_answer=tf.gather(every.label_is_answer, columns),
+        )
+
+
+def signature(lessons: Sequence[Lesson]) -> Lesson:
+    """The lessons' `TensorSpec`s, in which the sizes that vary are free."""
+
+    def spec(*tensors: tf.Tensor) -> tf.TensorSpec:
+        sizes = zip(*(x.shape for x in tensors), strict=True)
+        return tf.TensorSpec([s[0] if len(set(s)) == 1 else None for s in sizes], tensors[0].dtype)
+
+    return tf.nest.map_structure(spec, *lessons)
+
+
+def _matched(model: TreeStateMachine, phrases: _Texts, labels: _Texts) -> Matches:
+    """Every phrase against every label."""
+
+    def columns(pairs: _Texts) -> list[tf.Tensor]:
+        return [tf.constant(column) for column in zip(*pairs, strict=True)]
+
+    parts = []
+    for start in range(0, len(phrases), _PHRASE_BATCH):
+        part = model.match(*columns(phrases[start : start + _PHRASE_BATCH]), *columns(labels))
+        parts.append({name: getattr(part, name) for name in _BY_PHRASE})
+    return part._replace(**tf.nest.map_structure(lambda *fields: tf.concat(fields, 0), *parts))
+
+
+def _likeliest(trees: Trees) -> Trees:
+    """Each question's first tree."""
+    is_kept = trees.tree % CANDIDATES == 0
+    places = tf.cumsum(tf.cast(is_kept, tf.int32)) - 1
+    parents = tf.where(trees.parent < 0, -1, tf.gather(places, tf.maximum(trees.parent, 0)))
+    trees = trees._replace(tree=trees.tree // CANDIDATES, parent=parents)
+    of_steps = (field[is_kept] for field in trees[_PER_TREE:])
+    return Trees(*(field[::CANDIDATES] for field in trees[:_PER_TREE]), *of_steps)
