@@ -14,7 +14,7 @@ from alignnet_io.detections import Detections, Tracks
 from alignnet_io.detections.columns import categories, cells
 from alignnet_io.scenes import Box, Object, Relation, Scene
 from nsm_keras.time.motion import Clock, Paths, history_of
-from nsm_keras.tree.machine.time.histories import UNNAMED
+from nsm_keras.tree.machine.histories import UNNAMED
 
 # Along x and along y: what an object is to one with a greater coordinate, and to one with a less.
 RELATIONS = (("left of", "right of"), ("in front of", "behind"))

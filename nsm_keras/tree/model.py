@@ -18,7 +18,7 @@ from nsm_keras.data.requests import TIME_SPEC, Tensors
 from nsm_keras.keras2 import keras
 from nsm_keras.state_machine import StateMachine
 from nsm_keras.trace import Move
-from nsm_keras.tree import losses
+from nsm_keras.tree import choices, losses
 from nsm_keras.tree.batches import TreeBatches
 from nsm_keras.tree.language import spelling, supervision
 from nsm_keras.tree.language.dialect import Dialect, commonest_words
@@ -26,10 +26,10 @@ from nsm_keras.tree.language.lexicon import ATTRIBUTE, NAME, RELATION, Lexicon, 
 from nsm_keras.tree.language.matcher import Matcher, Matches, broader
 from nsm_keras.tree.language.reader import Reader
 from nsm_keras.tree.language.trees import CANDIDATES, Trees, decode, may_occur
-from nsm_keras.tree.machine import choices, grounding, leniency, trace, verdict
+from nsm_keras.tree.machine import grounding, leniency, trace, verdict
 from nsm_keras.tree.machine.doubts import Wording
+from nsm_keras.tree.machine.histories import DEPTH_RELATIONS, Histories
 from nsm_keras.tree.machine.reasoning import Reasoning, instruction_set, reason
-from nsm_keras.tree.machine.time.histories import DEPTH_RELATIONS, Histories
 
 
 @keras.utils.register_keras_serializable("nsm_keras")

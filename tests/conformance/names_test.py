@@ -20,10 +20,10 @@ NAMES = {
         napari_graph plot_tracks read_table score_tracks summary_table track
     """,
     nsm_keras: """
-        OPERATIONS Answer Batches ConceptTagger Example Gold NeuralStateMachine Object Ontology
-        PhraseDecoder Plan Program PublishedDecoder PublishedMachine Relation Scene SceneGraphs
-        History Interests Meeting
-        Scorer SetMachine Sightings StateMachine Step StepTarget Trainer TreeBatches
+        OPERATIONS Answer Batches ConceptTagger Example Gold History Interests Meeting
+        NeuralStateMachine Object Ontology PhraseDecoder Plan Program PublishedDecoder
+        PublishedMachine Relation Scene SceneGraphs Scorer SetMachine Sightings StateMachine Step
+        StepTarget Trainer TreeBatches
         TreeStateMachine Vocabulary detect evaluate export export_for_photos load make_request
         pretrained read_scene read_word_vectors save scene_from_sightings scene_from_tracks
     """,

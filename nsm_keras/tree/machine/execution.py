@@ -13,8 +13,8 @@ from nsm_keras.tree.machine import allowances
 from nsm_keras.tree.machine.graphs import Graphs, by_row
 from nsm_keras.tree.machine.operations import OPERATIONS, Function, Level
 from nsm_keras.tree.machine.sets import TINY, best, members
-from nsm_keras.tree.machine.time.timed_level import TimedLevel
-from nsm_keras.tree.machine.time.timing import Heard, Timing
+from nsm_keras.tree.machine.timed_level import TimedLevel
+from nsm_keras.tree.machine.timing import Heard, Timing
 
 # What is left of an object that fails a clause, and of one with another name. Where nothing fits
 # a description, the best guess is thus an object with the right name.

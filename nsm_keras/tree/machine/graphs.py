@@ -8,8 +8,8 @@ import tensorflow as tf
 from alignnet_io.scenes.parses import PROPERTIES
 from nsm_keras.tree.language.instruction_set import one_hot
 from nsm_keras.tree.machine.boxes import Boxes
+from nsm_keras.tree.machine.histories import Histories
 from nsm_keras.tree.machine.leniency import Lenient
-from nsm_keras.tree.machine.time.histories import Histories
 
 SETTING = "scene"  # The name of the object that holds the weather and the place.
 _SUREST = 0.999

@@ -15,8 +15,8 @@ from nsm_keras.tree.language.trees import may_occur
 from nsm_keras.tree.machine.readouts import choosing, counting, naming, timing, yes_no
 from nsm_keras.tree.machine.readouts.roots import Roots, Scores
 from nsm_keras.tree.machine.sets import TINY
-from nsm_keras.tree.machine.time.timing import READOUTS as OF_TIME
-from nsm_keras.tree.machine.time.timing import is_supported
+from nsm_keras.tree.machine.timing import READOUTS as OF_TIME
+from nsm_keras.tree.machine.timing import is_supported
 
 Say = Callable[[Roots, tf.Tensor], tuple[tf.Tensor, tf.Tensor]]
 

@@ -4,10 +4,10 @@ import numpy as np
 import tensorflow as tf
 
 from alignnet_io.scenes.parses import MEETINGS
+from nsm_keras.tree.machine import histories as moments
+from nsm_keras.tree.machine.histories import Histories
 from nsm_keras.tree.machine.readouts.roots import Roots, Scores
 from nsm_keras.tree.machine.sets import TINY, scaled, sharpen
-from nsm_keras.tree.machine.time import histories as moments
-from nsm_keras.tree.machine.time.histories import Histories
 
 _ANSWERS = 4  # If "the cat" fits several objects, so many of them give an answer each.
 _NEVER = -1e30

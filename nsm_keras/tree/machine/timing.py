@@ -21,8 +21,8 @@ from alignnet_io.scenes.parses import (
 from nsm_keras.tree.language.instruction_set import one_hot
 from nsm_keras.tree.language.trees import MAX_DEPTH, Trees, scene_of
 from nsm_keras.tree.machine.graphs import Graphs
+from nsm_keras.tree.machine.histories import Histories
 from nsm_keras.tree.machine.sets import best
-from nsm_keras.tree.machine.time.histories import Histories
 
 # The readouts that say something of the moments at which their test holds.
 READOUTS = ("when", "frame", "duration", "occasions", "direction", "speed", "place")

@@ -17,10 +17,10 @@ from alignnet_io.scenes.parses import (
 from nsm_keras.tree.language.instruction_set import one_hot
 from nsm_keras.tree.language.trees import may_occur
 from nsm_keras.tree.machine import boxes
+from nsm_keras.tree.machine import histories as moments
 from nsm_keras.tree.machine.operations import Level
 from nsm_keras.tree.machine.sets import TINY, best, scaled, sharpen
-from nsm_keras.tree.machine.time import histories as moments
-from nsm_keras.tree.machine.time.timing import NOUNS, Heard, Timing
+from nsm_keras.tree.machine.timing import NOUNS, Heard, Timing
 
 
 @dataclasses.dataclass

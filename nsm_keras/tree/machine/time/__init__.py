@@ -1,1 +1,0 @@
-"""The part of the machine that knows of time."""
