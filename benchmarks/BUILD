@@ -21,7 +21,9 @@ python_library(
         "photos.score",
         "speed",
         "track",
+        "track_proofreading",
         "track_scaling",
+        "track_unseen",
         "video.score",
     ]
 ]

@@ -20,7 +20,7 @@ from benchmarks import track_peers, track_reliability
 from benchmarks.track_data import BOX, Sequence, sequences
 from tf_alignnet import tracking
 
-OURS, UNTRAINED = "AlignNet", "AlignNet-steps0"
+OURS, UNTRAINED, LIVE = "AlignNet", "AlignNet-steps0", "AlignNet-live"
 # The width of a generated embedding, and its cosine within an object and between objects.
 _WIDTH, _WITHIN, _BETWEEN = 512, 0.7, 0.4
 
@@ -34,6 +34,13 @@ def with_embedding(table: pd.DataFrame, identities: np.ndarray) -> pd.DataFrame:
     return table.join(pd.DataFrame(values).add_prefix("embedding_"))
 
 
+def streamed(table: pd.DataFrame, seed: int) -> pd.DataFrame:
+    """The two columns that a tracker with no fit gives, a frame at a time."""
+    tracker = tracking.Tracker(seed=seed)
+    tracks = pd.concat([tracker.update(rows) for _, rows in table.groupby("frame")])
+    return tracks.loc[table.index, ["track_id", "track_confidence"]]
+
+
 def our_tracks(
     sequence: Sequence, trackers: dict[tuple[str, int], tracking.Tracker], embedding: str | None
 ) -> Iterator[tuple[str, int, pd.DataFrame, float]]:
@@ -43,6 +50,9 @@ def our_tracks(
         identities = sequence.true_ids if embedding == "identity" else np.arange(len(table))
         table = with_embedding(table, identities)
     for (name, seed), tracker in trackers.items():
+        if name == LIVE:
+            yield name, seed, streamed(table, seed), np.nan
+            continue
         start = time.process_time()
         tracker.fit(table)
         seconds = time.process_time() - start
@@ -87,7 +97,7 @@ def main(argv: list[str] | None = None) -> None:
     for flag, default, text in (
         ("--parts", "detections,mot,cases,points", "Default: whichever are there."),
         ("--only", None, "Sequences whose names hold one of these texts."),
-        ("--trackers", None, f"Default: {OURS}, {UNTRAINED} and the installed peers."),
+        ("--trackers", None, f"Default: {OURS}, {LIVE}, {UNTRAINED} and the installed peers."),
         ("--seeds", "0", "Of our training."),
     ):
         parser.add_argument(flag, type=lambda text: text.split(","), default=default, help=text)
@@ -99,8 +109,8 @@ def main(argv: list[str] | None = None) -> None:
     if not parts:
         parser.error(f"{arguments.data} holds none of {', '.join(arguments.parts)}.")
 
-    # A tracker that is fitted again gives the same ids as a new one, and skips the tracing.
-    trackers = {(OURS, int(seed)): tracking.Tracker(seed=int(seed)) for seed in arguments.seeds}
+    seeds = list(map(int, arguments.seeds))
+    trackers = {(name, n): tracking.Tracker(seed=n) for name in (OURS, LIVE) for n in seeds}
     trackers[UNTRAINED, 0] = tracking.Tracker(steps=0)
     trackers = {key: t for key, t in trackers.items() if key[0] in (arguments.trackers or key)}
     outcomes = {}

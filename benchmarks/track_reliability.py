@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from benchmarks.track_data import Sequence
 
-_BINS, _FEWEST_ROWS = (0, 0.2, 0.4, 0.6, 0.8, 0.9, 0.99, 1), 20
+_BINS, _FEWEST_ROWS = (0, 0.2, 0.4, 0.6, 0.8, 0.9, 0.99, 1), 50
 
 
 def outcomes(sequence: Sequence, tracks: pd.DataFrame) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -33,8 +34,6 @@ class Detections:
         recordings: int64 [rows]: each row's recording, from zero.
         camera: float64 [rows, 2, 3], if the camera's motion is known: the affine map from the
             coordinates of the row's frame to coordinates that are fixed in the scene.
-        held_out: bool [rows], if the embedding was learned from this table: the rows that it did
-            not learn from. Only those show what its similarity is worth.
     """
 
     table: pd.DataFrame
@@ -43,7 +42,6 @@ class Detections:
     values: np.ndarray
     recordings: np.ndarray
     camera: np.ndarray | None = None
-    held_out: np.ndarray | None = None
 
     @staticmethod
     def find(table: "Table | Detections", **roles: Any) -> "Detections":
@@ -78,6 +76,26 @@ class Detections:
         stamps = frames.joined(timeline.stamps, timeline.recordings, columns.stamp_gap)
         return Detections(table, columns, stamps, columns.read(table), timeline.recordings)
 
+    @staticmethod
+    def like(
+        table: "Table | Detections",
+        columns: Columns,
+        *,
+        by: Sequence[str] | None = None,
+        known: str | None = None,
+    ) -> "Detections":
+        """`of`, with another table's roles but its own recordings, known ids and frame rate."""
+        if not isinstance(table, Detections):
+            if columns.attached:
+                raise ValueError(_ATTACHED)
+            table = as_table(table)
+            return Detections.of(table, columns.with_by(table, by).for_table(table, known=known))
+        own = table.columns
+        columns = columns.with_by(table.table, by).for_table(table.table, known=known or own.known)
+        return Detections.of(
+            table, dataclasses.replace(columns, time_unit=own.time_unit or columns.time_unit)
+        )
+
     def __len__(self) -> int:
         return len(self.frames)
 
@@ -90,15 +108,13 @@ class Detections:
             self.values[rows],
             self.recordings[rows],
             None if self.camera is None else self.camera[rows],
-            None if self.held_out is None else self.held_out[rows],
         )
 
-    def with_embedding(
-        self, vectors: np.ndarray, held_out: np.ndarray | None = None
-    ) -> "Detections":
+    def with_embedding(self, vectors: np.ndarray) -> "Detections":
         """The same table, with `vectors` [rows, width] beside it in place of any other embedding.
 
         A row of NaN has none. The vectors keep their weighting, and are compared by their cosine.
+        They are taken to be learned from these rows, and so to change more across an absence.
         """
         if np.ndim(vectors) != 2 or len(vectors) != len(self):
             raise ValueError(f"vectors must be [{len(self)}, width]; got {np.shape(vectors)}.")
@@ -111,7 +127,7 @@ class Detections:
             self._inputs(kept),
             vectors,
         )
-        return dataclasses.replace(self, columns=columns, values=values, held_out=held_out)
+        return dataclasses.replace(self, columns=columns, values=values)
 
     def by_recording(self) -> list[np.ndarray]:
         """The places of each recording's rows, in the order of their frames."""
@@ -244,7 +260,7 @@ class Detections:
     def _passed_on(self, read: "Detections") -> "Detections":
         """The same table `read` anew, with all that came from outside it."""
         read = dataclasses.replace(read, camera=self.camera)
-        return read.with_embedding(self.embedding, self.held_out) if self.columns.attached else read
+        return read.with_embedding(self.embedding) if self.columns.attached else read
 
     def _inputs(self, names: tuple[str, ...]) -> np.ndarray:
         return self.values[:, self.columns.places(names)]

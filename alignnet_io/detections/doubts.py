@@ -22,6 +22,7 @@ _FEWEST_ROWS = 20
 # Tracks are too short if they have fewer rows than this on average, in a recording that is at
 # least so many times as long.
 _SHORTEST_MEAN_TRACK, _LONGER = 3.0, 3
+_LONG_ABSENCE = 30
 _KEYPOINT_NAMES = ("node", "bodypart", "bodyparts", "body_part", "keypoint", "keypoints", "joint")
 
 
@@ -63,8 +64,37 @@ def about_tracks(tracks: Tracks, max_age: int | None) -> list[str]:
             f"All rows{parts} have the same {columns.frame!r}, so nothing was linked. Name the "
             "column of frame numbers or times with --frame."
         ]
-    found += _about_links(tracks, max_age) + _about_rows_of_keypoints(columns)
+    found += (
+        _about_links(tracks, max_age) + _about_returns(tracks) + _about_rows_of_keypoints(columns)
+    )
     return found + _about_positions(detections)
+
+
+def cuts(frames: np.ndarray, ids: np.ndarray, interval: float) -> np.ndarray:
+    """The frames of one recording in which two tracks or more begin, and at most a third go on.
+
+    `frames` and `ids` are [rows], and `interval` is the usual step in the frames.
+    """
+    times, ranks = np.unique(frames, return_inverse=True)
+    rows = np.lexsort([ranks, ids])[np.count_nonzero(ids < 0) :]
+    begins = np.diff(ids[rows], prepend=-1) != 0
+    goes_on = ~begins & (np.diff(ranks[rows], prepend=-1) == 1)
+    seen, new, old = (np.bincount(ranks[rows], x, len(times)) for x in (None, begins, goes_on))
+    is_cut = (seen[:-1] > 1) & (new[1:] > 1) & (3 * old[1:] <= seen[:-1])
+    return times[1:][is_cut & (np.diff(times) < 1.5 * interval)]
+
+
+def _about_returns(tracks: Tracks) -> list[str]:
+    """A sentence if doubtful returns are so many that the number of objects is in doubt."""
+    order = np.lexsort([tracks.detections.frames, tracks.ids])
+    is_long = np.diff(tracks.detections.frames[order]) > _LONG_ABSENCE * tracks.detections.interval
+    count = np.sum(is_long & (np.diff(tracks.ids[order]) == 0) & tracks.doubtful[order[1:]])
+    if count < max(len(np.unique(tracks.ids[tracks.ids >= 0])), _LONGER):
+        return []
+    return [
+        f"The table cannot settle whether {count:,} objects came back after a long absence or were "
+        "new. They kept old ids, with a low confidence. If objects never return, pass --max_age."
+    ]
 
 
 def _most_frames(detections: Detections) -> int:

@@ -61,7 +61,6 @@ def with_rows_between(
         np.vstack([detections.values, columns.read(table.iloc[len(detections) :])]),
         np.append(detections.recordings, detections.recordings[lines.sources]),
         camera,
-        None if detections.held_out is None else np.pad(detections.held_out, (0, len(peers))),
     )
     return whole, kept
 

@@ -137,7 +137,7 @@ def with_roles(table: pd.DataFrame, fps: float | None = None) -> pd.DataFrame:
     """Declares the roles of the columns of `table_of`."""
     frame, _, x, y, w, h, category, confidence = COLUMNS
     box = {"position": [x, y], "size": [w, h], "box": "centre", "y_down": True}
-    others = {"category": category, "confidence": confidence, "by": [RECORDING], "ignore": [TIME]}
+    others = {"category": category, "confidence": confidence, "by": [RECORDING]}
     return declared.declare(table, frame=frame, first_frame=0, fps=fps, **box, **others)
 
 

@@ -10,6 +10,8 @@ import pytest
 import tensorflow as tf
 import tensorflow_datasets as tfds
 
+from tf_alignnet.tracking import score_tracks
+
 from . import outputs
 from .releases import FIRST, RELEASES, each
 
@@ -25,9 +27,13 @@ def test_a_model_gives_the_same_outputs(copy_of, release, name, expected):
 
 
 @each("trackers.json")
-def test_a_tracker_and_its_state_give_the_same_ids(copy_of, release, name, expected):
+def test_a_tracker_and_its_state_keep_their_tracks(copy_of, release, name, expected):
     copy_of(release)
-    outputs.assert_same(outputs.of_tracker(Path("trackers", name)), expected)
+    found = outputs.of_tracker(Path("trackers", name))
+    now, then = (np.array(each["stream"]["track_id"]) for each in (found, expected))
+    assert np.mean(now == then) > 0.97
+    ids = [each["table"]["track_id"] for each in (found, expected)]
+    assert score_tracks(range(len(ids[0])), *ids).idf1 > 0.97
 
 
 @each("forecasts.json")
@@ -96,7 +102,10 @@ def test_an_export_takes_the_same_request_and_answers_alike(copy_of, release, na
             assert now["dtype"] == spec["dtype"]
             assert tf.TensorShape(spec["shape"]).is_compatible_with(now["shape"])
         response = outputs.respond(served.signatures[key], old["request"], old["inputs"])
-        outputs.assert_same(response, old["response"])
+        expected = old["response"]
+        if name == "tracker":  # Its network is today's, so only the ids are the same.
+            expected = {key: expected[key] for key in ("track_id", "next_id", "last_frame")}
+        outputs.assert_same(response, expected)
 
 
 @each("datasets.json")

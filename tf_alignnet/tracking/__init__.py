@@ -1,8 +1,8 @@
 """Lasting ids for the rows of a table of detections, learned from that table alone.
 
 `Detections` go in, and `Tracks` come out. Each of these folders uses only those before it:
-`maths`, `features`, `cues` (what speaks for a link), `step` (one frame), `training`, and
-`hindsight` (what later frames say).
+`maths`, `features`, `cues` (what speaks for a link), `step` (one frame), `hindsight` (what later
+frames and a person say), `training` (tuning to a table), and `prior` (training what is shipped).
 """
 
 import importlib

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from alignnet_io.detections import Columns, Tracks
+from alignnet_io.detections import Columns, Tracks, doubts
 from alignnet_io.detections.columns import cells
 from alignnet_io.detections.columns.positions import TO_CENTRE
 from tf_alignnet.tracking.training.fitting import Findings
@@ -56,10 +56,14 @@ def summarise(tracks: Tracks) -> str:
     frames += f" of {recordings:,} recordings" if recordings > 1 else ""
     count = _counted(len(np.unique(ids[ids >= 0])), "track")
     text = f"{_counted(len(ids), 'row')} in {frames} make {count}."
-    if tracks.filled is not None:
+    if tracks.filled is not None and tracks.filled.any():
         text += f" Rows filled in: {tracks.filled.sum():,}."
     if tracks.parents is not None:
         text += f" Divisions: {len(np.unique(tracks.parents[tracks.parents >= 0])):,}."
+    times, interval = tracks.detections.frames, tracks.detections.interval
+    parts = tracks.detections.by_recording()
+    if cuts := sum(len(doubts.cuts(times[rows], ids[rows], interval)) for rows in parts):
+        text += f" Cuts, at which everything changes at once: {cuts:,}."
     if unnamed := [f"{rows:,} for {reason}" for reason, rows in tracks.unnamed().items()]:
         text += f" Rows with the id -1: {', '.join(unnamed)}."
     return text
@@ -79,7 +83,7 @@ def _roles(columns: Columns, findings: Findings) -> list[tuple[str, str]]:
     low = "" if least is None else f", or with a score under {least:.3g}"
     confidence = "" if columns.confidence is None else repr(columns.confidence)
     if findings.min_confidence is not None:
-        confidence += f"; under {findings.min_confidence:.3g} it starts no track"
+        confidence += f"; under {findings.min_confidence:.3g} it starts a track only if it lasts"
     return [
         ("by", cells.listed(columns.by)),
         ("frame", repr(columns.frame) + (stamps if columns.stamp_gap else "")),

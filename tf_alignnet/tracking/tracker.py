@@ -1,7 +1,5 @@
 """The tracker that users hold: tables in, the same tables with ids out."""
 
-import dataclasses
-import datetime
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,29 +10,32 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from alignnet_io.detections import Columns, Detections, Tracks, doubts, streams
-from alignnet_io.detections.arrays import Table, as_table
-from alignnet_io.detections.columns import times
+from alignnet_io.detections.arrays import Table
+from alignnet_io.detections.tracks import with_ids
+from alignnet_io.files import store
 from alignnet_io.files.paths import PathLike
 from tf_alignnet import serving
 from tf_alignnet.slots import require_count
-from tf_alignnet.tracking import detector_output, report, storage
+from tf_alignnet.tracking import detector_output, live, report, storage
 from tf_alignnet.tracking.cues import camera
+from tf_alignnet.tracking.features.labels import Labels
 from tf_alignnet.tracking.hindsight.stages import require_possible
 from tf_alignnet.tracking.labelling import label
+from tf_alignnet.tracking.limits import Age, Limits
+from tf_alignnet.tracking.step.hidden import hidden_objects
 from tf_alignnet.tracking.step.memory import TrackerState
 from tf_alignnet.tracking.step.model import TrackingModel
-from tf_alignnet.tracking.step.stream import Stream
+from tf_alignnet.tracking.step.step import Step
+from tf_alignnet.tracking.step.stream import Stream, judge_each
 from tf_alignnet.tracking.training import fitting
-
-# A number of frames, or a duration.
-Age = int | str | datetime.timedelta
 
 
 class Tracker:
     """Learns from a table of detections, without labels, how its objects move and look.
 
-    Once it is fitted, a row's id depends only on that frame and earlier ones, unless `track` is
-    asked to look ahead.
+    It starts from a prior that was learned on simulated scenes. `fit` tunes that to a table, and
+    without a fit `update` tunes it to its stream as that goes on. A row's id depends only on that
+    frame and earlier ones, unless `track` is asked to look ahead.
 
     Args:
         frame: The column of frame numbers or times. Like the next six, it is by default found
@@ -67,7 +68,7 @@ class Tracker:
             it has been seen this often.
         min_confidence: A detection with a lower score may continue a track but not start one.
             By default it is set where low scores prove fleeting, if they do.
-        steps: The gradient steps in the last round of training. With 0, only scales are measured.
+        steps: The batches of 20 examples that tune the prior. With 0, only scales are measured.
         seed: Seeds the training.
     """
 
@@ -115,6 +116,8 @@ class Tracker:
         }
         self._fitted: fitting.Fitted | None = None
         self._stream: Stream | None = None
+        self._learner: live.Learner | None = None
+        self._model: tuple[Step, TrackingModel] | None = None
         self.set_limits(
             max_age=max_age,
             max_objects=max_objects,
@@ -131,17 +134,7 @@ class Tracker:
 
     def fit_as_read(self, detections: Detections) -> Self:
         """`fit`, for a table that has been read with this tracker's roles already."""
-        max_age, max_distance = self._limits["max_age"], self._limits["max_distance"]
-        if self._training["min_confidence"] is not None and detections.columns.confidence is None:
-            raise ValueError("min_confidence needs a column of scores. Name it with confidence.")
-        self._require_position_for(max_distance, detections.columns)
-        limits = {"max_age": detections.in_frames(max_age), "max_distance": max_distance}
-        # Its traced graphs are used again, so a fit that fails must leave no half-trained model.
-        spare, self._fitted = self._fitted, None
-        self._fitted = fitting.fit(
-            camera.stabilised(detections), spare=spare, **limits, **self._training
-        )
-        self.set_limits(**self._limits)
+        self._fitted, self._learner, self._stream = self._fit(detections), None, None
         return self
 
     def track(
@@ -170,20 +163,21 @@ class Tracker:
                 The index then counts from zero.
             divisions: Whether objects divide. That adds `parent_track_id`, with -1 for none.
         """
-        detections = self._as_fitted(table, by, known)
+        detections = Detections.like(table, self.columns, by=by, known=known)
+        stages = {"refine": refine, "fill_gaps": fill_gaps, "divisions": divisions}
         tracks = label(
             detections,
-            Stream(self.model),
-            refine=refine,
-            fill_gaps=fill_gaps,
-            divisions=divisions,
+            self._step,
             steps=self._training["steps"],
             seed=self._training["seed"],
+            **stages,
         )
         seen = Tracks(
             detections, tracks.ids[: len(detections)], tracks.confidence[: len(detections)]
         )
-        for doubt in doubts.about_tracks(seen, self._longest_absence()):
+        for doubt in doubts.about_tracks(
+            seen, self._limits.longest_absence(self._require_fitted())
+        ):
             warnings.warn(doubt, doubts.DoubtfulTracksWarning, stacklevel=2)
         return tracks if isinstance(table, Detections) else tracks.table
 
@@ -193,7 +187,8 @@ class Tracker:
         It is the chance that a row with such a score and such an overlap lasts, over that of the
         best kind of row. It is 1 for all if fitting found no clutter, and 0 without a position.
         """
-        return Stream(self.model).realness(camera.stabilised(self._as_fitted(table, by)))
+        detections = camera.stabilised(Detections.like(table, self.columns, by=by))
+        return judge_each(self._step, detections).realness[:, 0].astype(np.float64)
 
     def update(self, detections: Any, frame: float | None = None) -> Any:
         """Tracks the next frame of a stream, and returns its rows as `track` does.
@@ -204,17 +199,43 @@ class Tracker:
             frame: Its number or time. By default that in the frame column, or else the next one.
         """
         if not isinstance(detections, pd.DataFrame) and hasattr(detections, "xyxy"):
-            found = self.update_array(detector_output.inputs_of(detections, self.columns), frame)
-            return detector_output.with_ids(detections, *found)
-        return streams.labelled(detections, self.columns, *self.update_array(detections, frame))
+            if self._fitted is None and len(detections.xyxy):
+                self._start(detector_output.boxes_table([detections]))
+            inputs: ArrayLike = (
+                detector_output.inputs_of(detections, self.columns) if self._has_roles else []
+            )
+            return detector_output.with_ids(detections, *self.update_array(inputs, frame))
+        found = self.update_array(detections, frame)
+        if not self._has_roles:
+            return with_ids(pd.DataFrame(detections), *found)
+        return streams.labelled(detections, self.columns, *found)
 
     def update_array(
         self, detections: ArrayLike, frame: float | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
         """`update` without DataFrames: the ids and confidences of [objects, `columns.inputs`]."""
+        if not self._has_roles and not np.size(detections):
+            return Labels.none(0)
+        if self._fitted is None:
+            self._start(detections)
+        if (learner := self._learner) is not None:
+            learner.meet_classes(detections)
         values, time = streams.read(detections, self.columns)
-        self._stream = self._stream or Stream(self.model)
-        return self._stream.update(values, time if frame is None else frame)
+        frame = time if frame is None else frame
+        if learner is None:
+            self._stream = self._stream or Stream(self._step)
+            return self._stream.update(values, frame)
+        labels = learner.update(values, frame)
+        self._fitted, self._stream = learner.fitted, learner.stream
+        return labels
+
+    def hidden(self) -> pd.DataFrame:
+        """A row for each object that `update` remembers and did not see in its latest frame.
+
+        It has the `track_id`, `frames_absent`, the forecast of the centre, and of any box's size,
+        and the `uncertainty` of the centre: the scale of its error, in the position's units.
+        """
+        return hidden_objects(self._stream or Stream(self._step))
 
     @property
     def state(self) -> TrackerState | None:
@@ -224,11 +245,16 @@ class Tracker:
     @state.setter
     def state(self, state: TrackerState | None) -> None:
         now = None if self._stream is None else self._stream.now
-        self._stream = None if state is None else Stream(self.model, state, now)
+        self._stream = None if state is None else Stream(self._step, state, now)
+        self._learner = None
 
     def reset(self) -> None:
-        """Forgets every object that `update` has seen. Ids start from 0 again."""
-        self._stream = None
+        """Forgets every object that `update` has seen. Ids start from 0 again.
+
+        A tracker that was never fitted also forgets what it has learned from them.
+        """
+        self._fitted = None if self._learner else self._fitted
+        self._stream = self._learner = None
 
     def set_limits(
         self,
@@ -239,46 +265,33 @@ class Tracker:
         min_length: int | None = None,
     ) -> None:
         """Replaces all of these settings without training again, and calls `reset`."""
-        for name, count in (("max_objects", max_objects), ("min_length", min_length)):
-            if count is not None:
-                require_count(name, count, 1)
-        if max_distance is not None and not 0 < max_distance < np.inf:
-            raise ValueError(f"max_distance must be a finite number above 0; got {max_distance}.")
-        age = times.checked_age(max_age)
-        if self._fitted is not None:
-            self._in_frames(age)
-            self._require_position_for(max_distance, self.columns)
-        self._limits: dict[str, Any] = {
-            "max_age": age,
-            "max_objects": None if max_objects is None else int(max_objects),
-            "max_distance": None if max_distance is None else float(max_distance),
-            "min_length": None if min_length is None else int(min_length),
-        }
-        if self._fitted is not None:
-            self.model.step.constrain(**self._limits | {"max_age": self._longest_absence()})
+        limits = Limits.checked(max_age, max_objects, max_distance, min_length)
+        self._fitted = self._fitted and limits.applied(self._fitted)
+        self._limits = limits
         self.reset()
 
     @property
     def limits(self) -> dict[str, Any]:
         """The arguments of the latest `set_limits`."""
-        return dict(self._limits)
+        return self._limits._asdict()
 
     @property
     def columns(self) -> Columns:
         """The role of each column of the table that the tracker was fitted on."""
-        return self._require_fitted().columns
+        return self._learner.columns if self._learner else self._require_fitted().columns
 
     @property
     def model(self) -> TrackingModel:
         """The Keras model, whose `serve` is one frame's step."""
-        return self._require_fitted().model
+        if self._model is None or self._model[0] is not self._step:
+            self._model = self._step, TrackingModel.of(self._step)
+        return self._model[1]
 
     def describe(self) -> str:
         """Which columns are used and which are not, and what fitting chose."""
-        findings = self._require_fitted().findings
-        return report.describe(
-            self.columns, findings, **self.limits | {"max_age": self._longest_absence()}
-        )
+        fitted = self._require_fitted()
+        limits = self.limits | {"max_age": self._limits.longest_absence(fitted)}
+        return report.describe(self.columns, fitted.findings, **limits)
 
     def summarise(self, tracks: pd.DataFrame | Tracks, *, by: Sequence[str] | None = None) -> str:
         """How many tracks there are in what `track` returned, and why some rows have no id."""
@@ -303,42 +316,54 @@ class Tracker:
 
     def save_state(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Writes what `update` remembers to one file. `overwrite` lets it replace a file."""
-        stream = self._stream or Stream(self.model)
-        storage.save_state(path, stream.state, stream.now, self._require_fitted(), overwrite)
+        arrays = storage.state_arrays(self._stream or Stream(self._step), self._require_fitted())
+        past = self._learner.arrays() if self._learner else {}
+        store.write_state(path, arrays | past, overwrite=overwrite)
 
     def load_state(self, path: PathLike) -> None:
-        """Goes on from what `save_state` wrote with this tracker, or a loaded copy of it."""
-        self._stream = Stream(self.model, *storage.load_state(path, self._require_fitted()))
+        """Goes on from what `save_state` wrote with this tracker, or a loaded copy of it.
+
+        The state of a stream that had no fit also goes on, and learns on, in a new `Tracker`.
+        """
+        arrays = store.read_state(path)
+        if "columns" in arrays and (self._fitted is None or self._learner):
+            with store.reading(path, "tracker's state"):
+                self._learner = learner = live.Learner.restore(arrays, self._fit)
+            self._fitted, self._stream = learner.fitted, learner.stream
+        else:
+            self._stream, self._learner = (
+                storage.stream_of(arrays, self._require_fitted(), path),
+                None,
+            )
 
     def export(self, base: PathLike) -> Path:
         """Writes one frame's step as a SavedModel, in the next numeric folder under `base`."""
         return serving.export(self.model, base)
 
-    def _as_fitted(
-        self, table: Table | Detections, by: Sequence[str] | None, known: str | None = None
-    ) -> Detections:
-        rows = table.table if isinstance(table, Detections) else as_table(table)
-        columns = self.columns.with_by(rows, by).for_table(rows, known=known)
-        if isinstance(table, Detections):
-            own = table.columns
-            known, unit = columns.known if known else own.known or columns.known, own.time_unit
-            columns = dataclasses.replace(columns, known=known, time_unit=unit or columns.time_unit)
-        elif columns.attached:
-            raise ValueError("This tracker needs the appearance of a video beside the table.")
-        return Detections.of(table if isinstance(table, Detections) else rows, columns)
+    def _fit(self, detections: Detections, labels: Labels | None = None) -> fitting.Fitted:
+        limits = self._limits
+        if self._training["min_confidence"] is not None and detections.columns.confidence is None:
+            raise ValueError("min_confidence needs a column of scores. Name it with confidence.")
+        limits.require_suited_to(detections.columns)
+        given: dict[str, Any] = {
+            "max_age": detections.in_frames(limits.max_age),
+            "max_distance": limits.max_distance,
+        }
+        scene = camera.stabilised(detections)
+        return limits.applied(fitting.fit(scene, labels=labels, **given, **self._training))
 
-    def _longest_absence(self) -> int | None:
-        if self._limits["max_age"] is None and self._limits["max_objects"] is None:
-            return self._require_fitted().findings.max_age
-        return self._in_frames(self._limits["max_age"])
+    def _start(self, rows: Any) -> None:
+        """Begins a stream without a fit, with the roles that its first `rows` show."""
+        if self._learner is None:
+            self._learner = live.Learner(live.first_columns(rows, self._roles), self._fit)
 
-    def _in_frames(self, age: int | str | None) -> int | None:
-        return self.columns.in_frames(age, float(self.model.step.scaling.tick.numpy()))
+    @property
+    def _has_roles(self) -> bool:
+        return self._fitted is not None or self._learner is not None
 
-    @staticmethod
-    def _require_position_for(max_distance: float | None, columns: Columns) -> None:
-        if max_distance is not None and not columns.position:
-            raise ValueError("max_distance needs columns of coordinates. Name them with position.")
+    @property
+    def _step(self) -> Step:
+        return self._require_fitted().step
 
     def _require_fitted(self) -> fitting.Fitted:
         if self._fitted is None:

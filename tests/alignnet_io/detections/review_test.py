@@ -62,10 +62,10 @@ def test_an_id_that_is_known_twice_in_a_frame_is_refused():
 
 def test_an_attached_embedding_stays_out_of_the_table_and_survives_other_roles():
     vectors = np.arange(12.0).reshape(6, 2)
-    given = Detections.find(TABLE.assign(score=0.5)).with_embedding(vectors, IDS > 0)
+    given = Detections.find(TABLE.assign(score=0.5)).with_embedding(vectors)
     again = Detections.find(given, fps=5)
     np.testing.assert_array_equal(again.embedding, vectors)
-    assert again.values[:, -1].tolist() == [0.5] * 6 and again.held_out.sum() == 2
+    assert again.values[:, -1].tolist() == [0.5] * 6
     line = np.array([3]), np.array([4]), np.array([1 / 3]), np.ones(1)
     filled = Tracks(again, IDS, CONFIDENCE).with_filled(*line)
     assert list(filled.table)[:5] == [*TABLE, "score", "track_id"]

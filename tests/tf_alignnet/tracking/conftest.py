@@ -1,4 +1,4 @@
-"""Tracing a tracker takes seconds, so the tests share a few."""
+"""The trackers and the table that the tests share."""
 
 import numpy as np
 import pytest
@@ -9,7 +9,7 @@ from tf_alignnet import tracking
 
 @pytest.fixture(scope="session")
 def _trained():
-    return tracking.Tracker(steps=80).fit(scenes.table(scenes.walkers(250, 9)))
+    return tracking.Tracker().fit(scenes.table(scenes.walkers(250, 9)))
 
 
 @pytest.fixture

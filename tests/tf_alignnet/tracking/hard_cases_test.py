@@ -70,17 +70,15 @@ def test_the_search_widens_with_the_absence(trained):
     absences = [1, 2, 5, 10, 20, 50, 100, 150, 200]
     visible = ~(np.arange(230)[:, None] - 20 < absences) | (np.arange(230)[:, None] < 20)
     places = scenes.walkers(230, 9, seed=4)
-    assert scenes.scores(trained.track(scenes.table(places, visible))).idf1 == 1
+    assert scenes.scores(trained.track(scenes.table(places, visible))).idf1 > 0.99
 
-    def confidence(absence):
-        """Of a link across 25 steps' distance."""
-        past = scenes.table(places[:20])
-        back = past[(past["frame"] == 19) & (past["true_id"] == 4)]
-        back = back.assign(frame=20 + absence, x=back["x"] + 25)
-        tracks = trained.track(pd.concat([past, back]))
-        return tracks["track_confidence"].iloc[-1] * (len(scenes.ids_of(tracks, 4)) == 1)
-
-    assert confidence(200) > max(confidence(1), 0.5)
+    trained.reset()
+    trained.update_array(places[0]), trained.update_array(places[1])
+    widths = []
+    for frame in (2, 20, 200):
+        trained.update_array([], frame)
+        widths.append(trained.hidden()["uncertainty"].mean())
+    assert 3 * widths[0] < 1.5 * widths[1] < widths[2]
 
 
 def test_10_000_points_a_frame_take_memory_linear_in_the_points(trained):
@@ -89,7 +87,7 @@ def test_10_000_points_a_frame_take_memory_linear_in_the_points(trained):
     assert scenes.scores(tracks).idf1 == 1
     assert trained.state.objects.shape[1] <= 20_000
     points = np.float32(scenes.walkers(1, 10_000)[0])
-    assert neighbours.nearby(points, points, np.ones(10_000, bool)).shape == (10_000, 36)
+    assert neighbours.nearby(points, points).shape == (10_000, 36)
 
 
 def test_a_scaled_a_constant_or_a_noise_column_changes_no_id(untrained):

@@ -32,22 +32,6 @@ def test_wrong_links_have_less_confidence(trained, crowd):
     assert means[True] > means[False] + 0.1
 
 
-def test_a_newcomer_that_several_absent_objects_fit_a_little_gets_a_new_id(untrained):
-    untrained.fit(scenes.table(scenes.walkers(30, 9)))
-
-    def taken_for_a_return(absent, distance):
-        """`absent` objects stood around the place where, much later, one appears."""
-        angles = np.tile(np.arange(absent) * np.pi / 2, 10)
-        past = pd.DataFrame({"x": np.cos(angles), "y": np.sin(angles)}) * distance
-        past["frame"] = np.arange(10).repeat(absent)
-        rows = pd.concat([past, pd.DataFrame({"x": [0.0], "y": [0.0], "frame": [40]})])
-        return untrained.track(rows)["track_id"].iloc[-1] < absent
-
-    distances = 10 * 1.25 ** np.arange(12)
-    alone, among_four = (sum(taken_for_a_return(n, d) for d in distances) for n in (1, 4))
-    assert 0 < among_four < alone < len(distances)
-
-
 def test_a_stream_gets_the_ids_of_the_whole_table_and_so_none_depends_on_the_future(trained, crowd):
     streamed = pd.concat([trained.update(rows) for _, rows in crowd.groupby("frame")])
     pd.testing.assert_frame_equal(streamed, trained.track(crowd))
@@ -86,7 +70,7 @@ def test_stored_files_are_checked_and_nothing_else_is_replaced(trained, tmp_path
         (lambda: trained.save_state(notes), FileExistsError, "overwrite=True"),
         (lambda: trained.load_state(notes), ValueError, "damaged"),
         (lambda: tracking.Tracker.load(tmp_path), FileNotFoundError, "holds no tracker"),
-        (lambda: tracking.Tracker().update([]), ValueError, "not fitted"),
+        (lambda: tracking.Tracker().describe(), ValueError, "not fitted"),
     ):
         with pytest.raises(error, match=message):
             action()
@@ -139,7 +123,7 @@ def test_keypoints_with_gaps_in_three_dimensions_and_time_in_seconds(untrained):
             table[f"{name}_{axis}"] = values + gap
     timed = table.assign(time=table["frame"] / 30).drop(columns=["frame", "x", "y"])
     tracks = untrained.fit(timed).track(timed)
-    assert untrained.model.step.layout.position == 3
+    assert untrained._step.layout.position == 3
     assert scenes.scores(tracks.assign(frame=table["frame"])).idf1 == 1
 
 

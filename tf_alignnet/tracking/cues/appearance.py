@@ -1,37 +1,37 @@
 """The cue of an embedding, whose one metric is the cosine about the table's mean."""
 
 import numpy as np
-import tensorflow as tf
 
 from alignnet_io.detections import Columns
 from tf_alignnet.learning.tracklets import other_rows, sightings_around
 from tf_alignnet.tracking.cues.cue import Cue, Evidence, Sample
-from tf_alignnet.tracking.maths.backends import Array, backend
+from tf_alignnet.tracking.maths.backends import Array, backend, single
+from tf_alignnet.tracking.maths.densities import FEWEST_LINKS, TINY
 
 # Motion counts at most this many nats against a link, so a closer likeness brings an object back
 # anywhere.
-_ANYWHERE = 8.0
+ANYWHERE = 8.0
+# An embedding that learned from these very tracklets keeps from this share of their cosine to all
+# of it across an absence.
+_LEAST_KEPT = 0.3
 # Cosines are measured on this many pairs of rows, up to this many sightings apart.
-_PAIRS, _LONGEST_LAG, _FEWEST_PAIRS = 4000, 50, 20
+_PAIRS, _LONGEST_LAG = 4000, 50
 # An embedding is of use if it is more alike within an object by this many standard deviations.
 _LEAST_SEPARATION = 0.5
-# No likeness is taken to mislead more rarely than this.
-_LEAST_ERROR = 1e-6
 
 
 class Embedding(Cue):
     """A row's descriptor is its embedding at unit length, and then a one to say that it has one.
 
-    Attributes:
-        moments: [2, columns]: what is taken from each column, and what it is then divided by.
+    Weights:
+        moments: float64 [2, columns]: what is taken from each column, and then its divisor.
         similarity: [4]: a cosine c is worth clip(slope * (c - even), least, most) nats. These are
             the slope, even, least and most.
     """
 
-    def __init__(self, columns: Columns, width: int):
-        super().__init__(columns, width)
-        self.moments = self.measured("moments", 2, width - 1, dtype=tf.float64)
-        self.similarity = self.measured("similarity", 4)
+    @property
+    def width(self) -> int:
+        return self.weights["moments"].shape[1] + 1
 
     @staticmethod
     def reads(columns: Columns) -> tuple[str, ...]:
@@ -39,31 +39,35 @@ class Embedding(Cue):
 
     @staticmethod
     def measure(values: np.ndarray, sample: Sample) -> Evidence | None:
-        """The columns keep their own weights, which may be learned, unless equal ones do better."""
+        """The columns keep their own weights. Those of a table may get equal ones, if better."""
         given = np.ma.masked_invalid(values[np.nan_to_num(values).any(axis=1)])
         if not len(given):
             return None
         mean, deviation = given.mean(axis=0).filled(0), given.std(axis=0).filled(0)
         deviation[deviation <= 1e-9 * np.abs(mean)] = np.inf
         pairs, best, weights = _pairs(sample), _LEAST_SEPARATION, None
-        for divisors in (np.where(np.isinf(deviation), np.inf, deviation.min()), deviation):
+        own = np.where(np.isinf(deviation), np.inf, deviation.min())
+        for divisors in [own] if sample.columns.attached else [own, deviation]:
             with np.errstate(invalid="ignore"):
                 units = _at_unit_length(values, moments := np.stack([mean, divisors]))
-            separation, similarity = _discriminant(*(_cosines(units, *rows) for rows in pairs))
+            same, other, successive = (_cosines(units, *rows) for rows in pairs)
+            if sample.columns.attached:
+                same = same * np.linspace(_LEAST_KEPT, 1, len(same))
+            separation, similarity = _discriminant(same, other, successive)
             if separation > best:
                 best, weights = separation, {"moments": moments, "similarity": similarity}
         if weights is None:
             return None
-        return Evidence(len(mean) + 1, weights, decisive=weights["similarity"][-1] > _ANYWHERE)
+        return Evidence(weights, decisive=weights["similarity"][-1] > ANYWHERE)
 
     def encode(self, values: Array) -> Array:
-        return _at_unit_length(values, self.moments)
+        return _at_unit_length(values, self.weights["moments"])
 
-    def weigh(self, gains: Array, remembered: Array, found: Array) -> Array:
-        xp, products = backend(gains), remembered * found
-        slope, even, least, most = (self.similarity[i] for i in range(4))
+    def log_ratio(self, remembered: Array, found: Array) -> Array:
+        xp, products = backend(found), remembered * found
+        slope, even, least, most = (self.weights["similarity"][i] for i in range(4))
         excess = xp.sum(products[:, :-1], -1) - even * products[:, -1]
-        return xp.maximum(gains, -_ANYWHERE) + xp.minimum(xp.maximum(slope * excess, least), most)
+        return xp.minimum(xp.maximum(slope * excess, least), most)
 
     def likeness(self, remembered: Array, found: Array) -> Array:
         return remembered[:, :-1] @ backend(found).transpose(found[:, :-1])
@@ -80,7 +84,7 @@ def _at_unit_length(values: Array, moments: Array) -> Array:
 
 def _pairs(sample: Sample) -> list[np.ndarray]:
     """int [2, pairs]: rows of one object, of two objects, and of one in successive sightings."""
-    recording, tracklets, _ = sample
+    recording, tracklets = sample.recording, sample.tracklets
     rng, ahead = np.random.default_rng(0), sightings_around(tracklets)[1]
     rows = rng.permutation(np.flatnonzero(ahead))[:_PAIRS]
     later = other_rows(rows, tracklets, rng.integers(np.minimum(ahead[rows], _LONGEST_LAG)) + 1)
@@ -103,9 +107,9 @@ def _discriminant(
 
     That is a linear discriminant, bounded by how often the cosine misleads.
     """
-    if min(len(same), len(other)) < _FEWEST_PAIRS:
+    if min(len(same), len(other)) < FEWEST_LINKS:
         return 0.0, np.zeros(4)
-    variance = (same.var() + other.var()) / 2 + _LEAST_ERROR
+    variance = (same.var() + other.var()) / 2 + TINY
     # A few objects are unlike their own mean in opposite ways. A stranger is not.
     stranger = max(other.mean(), 0)
     gap, even = same.mean() - stranger, (same.mean() + stranger) / 2
@@ -114,5 +118,5 @@ def _discriminant(
         np.mean(np.append(successive, same.max()) < stranger),
         np.mean(other > same.mean()),
     ]
-    least, most = np.log(np.minimum(2 * np.array(misleading) + _LEAST_ERROR, 1))
-    return gap / np.sqrt(variance), np.array([gap / variance, even, least, -most])
+    least, most = np.log(np.minimum(2 * np.array(misleading) + TINY, 1))
+    return gap / np.sqrt(variance), single([gap / variance, even, least, -most])

@@ -14,19 +14,14 @@ from tf_alignnet.tracking.features.labels import gaps_of, links_of
 from tf_alignnet.tracking.maths.backends import Array, backend
 from tf_alignnet.tracking.maths.densities import robust_regression
 
-_FAR = 1e12
 # The squared distance at which a detection costs 1 for an object: in position, where a shift may
-# be large, and in the mean of the other features, which a shift leaves alone.
-_POSITION_TOLERANCE, _OTHER_TOLERANCE = 400, 4
-# A proposal's vote is (1 + cost) to this power, so that a far detection still counts a little.
-_VOTE_POWER = -0.25
-# Two proposals at this squared distance give each other half their votes.
-_AGREEMENT = 4
+# be large, and in the mean of the other features, which a shift leaves alone. Two proposals at the
+# latter distance give each other half their votes.
+_POSITION_TOLERANCE, _TOLERANCE = 400, 4
 # A shift is made in part from this much support on, and in full with one vote more.
 _LEAST_SUPPORT = 1.25
-# Calibration can afford more voters and proposals than a live step, and these further features.
-_VOTERS, _CHOICES, _MORE_FEATURES = 32, 4, 4
-_FRAMES_A_CALL = 256
+# So many objects vote, each with three proposals.
+_VOTERS = 16
 # A path counts for as much as it explains of an object's change of velocity over so many frames.
 _SPAN = 5
 
@@ -48,16 +43,7 @@ def stabilised(detections: Detections) -> Detections:
     return dataclasses.replace(detections, values=values, camera=None)
 
 
-def common_shift(
-    expected: Array,
-    trust: Array,
-    seen: Array,
-    mask: Array,
-    *,
-    dimensions: int,
-    voters: int = 10,
-    choices: int = 3,
-) -> Array:
+def common_shift(expected: Array, trust: Array, seen: Array, mask: Array, dimensions: int) -> Array:
     """The shift of position [1, dimensions] that brings most objects onto a detection.
 
     A few objects each propose the shifts to the detections most like them, and the proposal with
@@ -69,23 +55,22 @@ def common_shift(
         seen: [seen, features], with at least one slot.
         mask: bool [seen].
         dimensions: How many of the first features are the position.
-        voters: The most objects that vote.
-        choices: How many shifts each proposes.
     """
     xp = backend(expected)
-    batch, chosen = len(trust.shape) - 1, xp.top_k(trust, voters)
+    batch, chosen = len(trust.shape) - 1, xp.top_k(trust, _VOTERS)
     gaps = xp.expand(seen, -3) - xp.expand(xp.gather(expected, chosen, batch), -2)
     nearness = (xp.square(gaps) @ _nearness_weights(dimensions, expected.shape[-1]))[..., 0]
-    nearness = xp.where(xp.expand(mask, -2), nearness, -_FAR)
-    nearest = xp.top_k(nearness, choices)
+    nearness = xp.where(xp.expand(mask, -2), nearness, -np.inf)
+    nearest = xp.top_k(nearness, 3)
     nearness = xp.gather(nearness, nearest, batch + 1)
-    votes = xp.expand(xp.sign(xp.gather(trust, chosen, batch)), -1) * (1 - nearness) ** _VOTE_POWER
-    votes = xp.merge(xp.where(nearness > -_FAR, votes, 0.0), -1)
+    # A vote falls slowly with the cost, so that a far detection still counts a little.
+    voting = xp.expand(xp.sign(xp.gather(trust, chosen, batch)), -1)
+    votes = xp.merge(voting / xp.sqrt(xp.sqrt(1 - nearness)), -1)
 
     shifts = xp.merge(xp.gather(gaps, nearest, batch + 1)[..., :dimensions], -2)
     halves = xp.sum(xp.square(shifts), -1, True) - shifts @ xp.transpose(shifts)
     apart = xp.maximum(halves + xp.transpose(halves), 0.0)
-    support = xp.expand(votes * _AGREEMENT, -2) / (_AGREEMENT + apart)
+    support = xp.expand(votes * _TOLERANCE, -2) / (_TOLERANCE + apart)
     totals = xp.sum(support, -1) * xp.sqrt(votes)
     best = xp.top_k(totals, 1)
     backers = xp.square(xp.gather(support, best, batch))
@@ -99,17 +84,17 @@ def recording_shifts(points: np.ndarray, ranks: np.ndarray, dimensions: int) -> 
 
     `points` [rows, features] are in the order of `ranks` [rows], which number the frames from zero.
     """
-    points = points[:, : dimensions + _MORE_FEATURES]
+    points = points[:, : 3 * dimensions]
     places = np.arange(len(ranks)) - np.searchsorted(ranks, ranks)
     padded = np.zeros((ranks[-1] + 2, places.max() + 1, points.shape[1]), np.float32)
     trust = np.zeros(padded.shape[:2], np.float32)
     padded[ranks, places] = points
     # A hash of the position's rank picks the voters, so the order of the rows does not matter.
     trust[ranks, places] = 2 + np.sin(1e3 * np.argsort(np.argsort(points[:, 0])))
-    shift = functools.partial(common_shift, dimensions=dimensions, voters=_VOTERS, choices=_CHOICES)
     pairs = padded[:-1], trust[:-1], padded[1:], trust[1:] > 0
-    starts = range(0, len(padded) - 1, _FRAMES_A_CALL)
-    shifts = [shift(*(part[i : i + _FRAMES_A_CALL] for part in pairs)) for i in starts]
+    shift = functools.partial(common_shift, dimensions=dimensions)
+    parts = np.array_split(np.arange(len(padded) - 1), np.sqrt(len(padded)) // 2 + 1)
+    shifts = [shift(*(each[i] for each in pairs)) for i in parts]
     return np.concatenate(shifts)[:, 0]
 
 
@@ -164,5 +149,5 @@ def path(times: np.ndarray, position: np.ndarray, ids: np.ndarray) -> np.ndarray
 def _nearness_weights(dimensions: int, features: int) -> np.ndarray:
     """[features, 1]: what turns squared gaps into the negative of their cost."""
     others = features - dimensions
-    tolerances = [_POSITION_TOLERANCE] * dimensions + [_OTHER_TOLERANCE * others] * others
+    tolerances = [_POSITION_TOLERANCE] * dimensions + [_TOLERANCE * others] * others
     return -1 / np.array(tolerances, np.float32)[:, None]

@@ -1,32 +1,28 @@
 """The cue of a class: links between two classes lose by as much as labels are steady."""
 
 import numpy as np
-import tensorflow as tf
 from scipy.sparse import csr_array
 
 from alignnet_io.detections import Columns
 from alignnet_io.detections.columns import categories
 from tf_alignnet.learning.tracklets import other_rows, sightings_around
 from tf_alignnet.tracking.cues.cue import Cue, Evidence, Sample
-from tf_alignnet.tracking.maths.backends import Array, backend
-
-# No class is taken to flicker more rarely than this.
-_LEAST_FLICKER = 1e-6
+from tf_alignnet.tracking.maths.backends import Array, backend, single
+from tf_alignnet.tracking.maths.densities import TINY
 
 
 class Classes(Cue):
     """A row's descriptor is its class, one-hot.
 
-    Attributes:
-        codes: [classes]: each class's number in the inputs.
+    Weights:
+        codes: float64 [classes]: each class's number in the inputs.
         shares: [classes]: its share of the rows.
         flicker: The chance that a row's class says nothing of its object's.
     """
 
-    def __init__(self, columns: Columns, width: int):
-        super().__init__(columns, width)
-        self.codes = self.measured("codes", width, dtype=tf.float64)
-        self.shares, self.flicker = self.measured("shares", width), self.measured("flicker")
+    @property
+    def width(self) -> int:
+        return self.weights["codes"].shape[0]
 
     @staticmethod
     def reads(columns: Columns) -> tuple[str, ...]:
@@ -43,22 +39,21 @@ class Classes(Cue):
         changes = label_changes(labels, sample.recording.ranks, sample.tracklets)
         # A label changes if it flickers at either end of a link, unless the two draws agree.
         either = changes.sum() / max(len(changes), 1) / (1 - shares @ shares)
-        flicker = np.clip(1 - np.sqrt(max(1 - either, 0)), _LEAST_FLICKER, 1)
-        return Evidence(
-            len(kept), {"codes": codes[kept], "shares": shares[kept], "flicker": flicker}
-        )
+        flicker = np.clip(1 - np.sqrt(max(1 - either, 0)), TINY, 1)
+        rates = {"shares": single(shares[kept]), "flicker": np.array(flicker, np.float32)}
+        return Evidence({"codes": codes[kept], **rates})
 
     def encode(self, values: Array) -> Array:
         xp = backend(values)
-        return xp.cast(xp.abs(values - self.codes) <= 0, np.float32)
+        return xp.cast(xp.abs(values - self.weights["codes"]) <= 0, np.float32)
 
-    def weigh(self, gains: Array, remembered: Array, found: Array) -> Array:
-        """Adds log(P(class | the object's earlier labels) / P(class)), or zero if it is unknown."""
-        xp, trust = backend(gains), 1 - self.flicker
-        usual = xp.sum(found * self.shares, -1) + 1e-12
-        doubt = xp.maximum(1 - trust * xp.sum(remembered, -1), self.flicker)
-        ratio = trust * xp.sum(remembered * found, -1) / usual + doubt
-        return gains + xp.log(ratio) * xp.sum(found, -1)
+    def log_ratio(self, remembered: Array, found: Array) -> Array:
+        """log(P(class | the object's earlier labels) / P(class)), or zero if it is unknown."""
+        xp, flicker = backend(found), self.weights["flicker"]
+        usual = xp.sum(found * self.weights["shares"], -1) + 1e-12
+        doubt = xp.maximum(1 - (1 - flicker) * xp.sum(remembered, -1), flicker)
+        ratio = (1 - flicker) * xp.sum(remembered * found, -1) / usual + doubt
+        return xp.log(ratio) * xp.sum(found, -1)
 
 
 def label_changes(labels: np.ndarray, ranks: np.ndarray, tracklets: np.ndarray) -> np.ndarray:

@@ -3,222 +3,226 @@
 from typing import NamedTuple
 
 import numpy as np
-import tensorflow as tf
-from scipy.special import expit
 
 from tf_alignnet.learning import tracklets
 from tf_alignnet.tracking.features.labels import Labels
-from tf_alignnet.tracking.features.layout import UNSCORED, Layout, Seen
+from tf_alignnet.tracking.features.layout import Seen
 from tf_alignnet.tracking.features.recordings import Recording
-from tf_alignnet.tracking.features.scaling import Measured
+from tf_alignnet.tracking.features.scaling import Scaling
 from tf_alignnet.tracking.maths import boxes, neighbours
 from tf_alignnet.tracking.maths.backends import Array, backend
 from tf_alignnet.tracking.maths.densities import logistic_regression
 
-# A detection that is at least this likely to be real may start a track, and is trained on.
+# A detection that is at least this likely to be real may start a track.
 LIKELY_REAL = 0.8
-# A weak detection continues a track whose last strong one is at most this old.
-LONGEST_WEAK_SPELL = 30
-
-# The log-odds are piecewise linear in the score and in the overlap, each with this many pieces.
-_PIECES = 7
-# The overlaps at which the pieces meet. A smaller overlap says nothing.
-_OVERLAP_KNOTS = np.linspace(0.3, 1, _PIECES + 1, dtype=np.float32)
-# Two points overlap by one half at this many units, and a point and a forecast at so many scales.
-_POINT_WIDTH, _FORECAST_WIDTH = 2.0, 4.0
-# A weak detection must overlap a forecast by more than this. The odds that such a link is right
-# are then so many times overlap / (1 - overlap).
-_LEAST_OVERLAP, _ODDS = 0.5, 4.0
 # A detection lasts if nearest neighbours carry it through this many frames.
-_LASTING = 8
+LASTING = 8
+# The overlaps at which the pieces of the log-odds meet. A smaller overlap says nothing.
+OVERLAP_KNOTS = np.linspace(0.3, 1, 8, dtype=np.float32)
+
 # A cue shows clutter if the rows that it blames most last less than this share as often as the
-# rest. Real objects that overlap are often about to be hidden, so an overlap alone must show more.
-_FLEETING_BY_SCORE, _FLEETING_BY_OVERLAP = 0.75, 0.25
-# Those rows are this share of all, and at least so many. The shortfall must be significant.
-_BLAMED_SHARE, _FEWEST_BLAMED, _STANDARD_ERRORS = 0.02, 20, 4
-# The weight of the L2 penalty on the log-odds, which keeps them finite.
-_SHRINKAGE = 0.05
-# In hindsight, a track is false unless its rows' chances of being real add up to this.
-_LEAST_REALNESS = 2.5
+# rest. Real objects that overlap, or are small, are often about to go, so those must show more.
+_FLEETING_BY_SCORE, _FLEETING_OTHERWISE = 0.75, 0.25
+# Those rows are this share of all.
+_BLAMED_SHARE = 0.02
+# The score of a detection that has none, which is above any other.
+_UNSCORED = 1e100
 
 
 class Overlaps(NamedTuple):
     """How each detection of a frame overlaps k others.
 
     Attributes:
-        others: int [seen, k].
-        sizes: [seen, k]: from 0 to 1, and 0 for itself and for a masked one.
-        margins: [seen, k]: how far the other's score is above its own.
+        others: int [seen or 1, k].
+        sizes: [seen, k]: from 0 to 1, and 0 for itself.
     """
 
     others: Array
     sizes: Array
-    margins: Array
 
 
 class Verdict(NamedTuple):
-    """Which detections of a frame may be clutter.
+    """What a frame says of each of its detections, before any is matched. Each is [seen, 1].
 
     Attributes:
-        strength: [seen, 1]: `Seen.strength`, lowered for those.
-        weak: bool [seen]: likely clutter, which the aligner is not offered.
-        doubtful: bool [seen]: those, and both of two that overlap and have one score.
-        overlaps: What they were judged by, if the table has clutter.
+        realness: `Clutter.realness`, or one in a table without clutter.
+        cover: How much of it is hidden, by the function of that name.
     """
 
-    strength: Array
-    weak: Array
-    doubtful: Array
-    overlaps: Overlaps | None = None
+    realness: Array
+    cover: Array
 
-    @classmethod
-    def without_clutter(cls, seen: Seen) -> "Verdict":
-        """Every detection is offered to the aligner."""
-        return cls(seen.strength, ~seen.mask, seen.strength[:, 0] < 0)
+    @property
+    def is_suspect(self) -> Array:
+        """bool: whether a detection is weak and overlaps another, as a duplicate does."""
+        return (self.realness < LIKELY_REAL) & (self.cover > OVERLAP_KNOTS[0])
+
+    @property
+    def strength(self) -> Array:
+        """What `Slots.strength` becomes."""
+        return self.realness * (1 - self.cover)
 
 
-class Clutter(Measured):
+class Clutter:
     """A logistic model of whether a detection lasts, from its score and its overlap with others.
 
-    Attributes:
-        knots: [pieces + 1]: the scores at which the pieces meet.
+    Args:
+        column: float64 [inputs]: one for any input that is a score: a detector's, or a size.
+        knots: float64 [pieces + 1]: the scores at which the pieces of the log-odds meet.
         penalties: [2, pieces]: the log-odds lost over each piece of a falling score, and of a
             rising overlap.
         best: The log-odds that a detection with the best score and no overlap lasts.
+        threshold: float64: a detection with a lower score is never taken for real.
     """
 
-    def __init__(self, layout: Layout, box_units: tf.Variable | None):
-        super().__init__()
-        self.layout, self.box_units = layout, box_units
-        self.knots = self.measured("knots", _PIECES + 1, dtype=tf.float64)
-        self.penalties, self.best = self.measured("penalties", 2, _PIECES), self.measured("best")
+    def __init__(
+        self, column: Array, knots: Array, penalties: Array, best: Array, threshold: Array
+    ):
+        self._column = column[:, None]
+        self._knots, self._penalties, self._best, self._threshold = (
+            knots,
+            penalties,
+            best,
+            threshold,
+        )
+
+    def score(self, inputs: Array) -> Array:
+        """float64 [rows, 1], from float64 [rows, inputs]."""
+        xp = backend(inputs)
+        return xp.dot(xp.where(xp.is_finite(inputs), inputs, np.float64(_UNSCORED)), self._column)
 
     def realness(self, score: Array, overlap: Array) -> Array:
         """[seen, 1]: the chance that a detection lasts, over that of the best kind."""
         xp = backend(score)
-        lost = (1 - _pieces(score, self.knots)) @ self.penalties[0, :, None]
-        lost += _pieces(overlap, _OVERLAP_KNOTS) @ self.penalties[1, :, None]
-        return (1 + xp.exp(-self.best)) / (1 + xp.exp(lost - self.best))
+        lost = xp.dot(1 - _pieces(score, self._knots), self._penalties[0, :, None])
+        lost += xp.dot(_pieces(overlap, OVERLAP_KNOTS), self._penalties[1, :, None])
+        chances = xp.sigmoid(self._best - lost) / xp.sigmoid(self._best)
+        return xp.where(score >= self._threshold, chances, 0.0)
 
-    def judge(self, seen: Seen) -> Verdict:
-        """Of two that overlap and have one score, either may be real, so neither is weak."""
-        xp, near = backend(seen.score), overlaps(seen, self.layout, self.box_units)
-        lenient, strict = (
-            xp.minimum(seen.strength, _strength(self._beside(seen, near, rivals)))
-            for rivals in (near.margins > 0, near.margins >= 0)
-        )
-        return Verdict(lenient, lenient[:, 0] < 0, strict[:, 0] < 0, near)
+    def judge(self, score: Array, near: Overlaps) -> Array:
+        """The `realness` [seen, 1] beside the detections whose scores are no lower."""
+        return self._beside(score, near, backend(score).take(score[:, 0], near.others) >= score)
 
-    def may_start(self, seen: Seen, near: Overlaps, taken: Array) -> Array:
-        """bool [seen]: whether a detection is likely real, beside those that tracks have `taken`.
+    def if_new(self, score: Array, near: Overlaps, taken: Array) -> Array:
+        """The `realness` [seen] as a new object, beside those that tracks have `taken`.
 
         Of two with one score that both continue no track, the later is the duplicate.
         """
         xp = backend(taken)
+        margins = xp.take(score[:, 0], near.others) - score
         earlier = near.others < xp.expand(xp.positions(taken), -1)
-        rivals = (near.margins > 0) | ((near.margins == 0) & earlier) | xp.take(taken, near.others)
-        return self._beside(seen, near, rivals)[:, 0] >= LIKELY_REAL
+        rivals = (margins > 0) | ((margins == 0) & earlier) | xp.take(taken, near.others)
+        return self._beside(score, near, rivals)[:, 0]
 
-    def weak_chances(self, mean: Array, scale: Array, values: Array) -> Array:
-        """[links]: that a weak detection's `values` continue the track with this forecast, or 0."""
-        xp, layout = backend(values), self.layout
-        if layout.boxes:
-            sizes = boxes.overlap(*(layout.box_sides(x, self.box_units) for x in (mean, values)))[
-                :, 0
-            ]
-        else:
-            sizes = _nearness(((values - mean) / scale)[:, : layout.places], _FORECAST_WIDTH)
-        return xp.where(sizes > _LEAST_OVERLAP, _ODDS * sizes / (1 + (_ODDS - 1) * sizes), 0.0)
-
-    def _beside(self, seen: Seen, near: Overlaps, rivals: Array) -> Array:
-        """The `realness` if only the overlaps with `rivals`, bool [seen, k], count."""
+    def _beside(self, score: Array, near: Overlaps, rivals: Array) -> Array:
         xp = backend(rivals)
-        return self.realness(seen.score, xp.max(xp.where(rivals, near.sizes, 0.0), -1, True))
+        return self.realness(score, xp.max(xp.where(rivals, near.sizes, 0.0), -1, True))
 
 
-class Fit(NamedTuple):
-    """A `Clutter`'s weights by name, and the `Seen.strength` [rows] of the rows behind them.
+def overlaps(values: Array, sides: Array | None, scaling: Scaling) -> Overlaps:
+    """The intersection over union of a frame's boxes, or else the nearness of its points.
 
-    `least_score` is what a detection that overlaps no other needs to start a track, or None.
+    Two points overlap by one half at a distance of two units.
     """
+    xp, layout = backend(values), scaling.layout
+    own = xp.expand(xp.positions(values[:, 0]), -1)
 
-    weights: dict[str, np.ndarray]
-    strength: np.ndarray
-    least_score: float | None
+    def nearby() -> Array:
+        axes = values[:, : layout.position or 2]
+        found = neighbours.nearby(axes, axes)
+        return xp.where(found >= 0, xp.cast(found, np.int32), own)
+
+    others = xp.cond(xp.rows(values) <= neighbours.FEW, lambda: xp.transpose(own), nearby)
+    if sides is None:
+        places = values[:, : layout.places]
+        offsets = xp.expand(places, -2) - xp.take(places, others)
+        sizes = 2 / (2 + xp.sqrt(xp.sum(xp.square(offsets), -1)))
+    else:
+        sizes = boxes.overlap(xp.expand(sides, -2), xp.take(sides, others))[..., 0]
+    return Overlaps(others, xp.where(others != own, sizes, 0.0))
+
+
+def cover(overlap: Array, seen: Seen) -> Array:
+    """[seen, 1]: the greatest `overlap` with another row or, if that is more, the share of unknown
+    features. An animal whose keypoints are missing is as poorly seen as a covered box."""
+    xp = backend(overlap)
+    return xp.maximum(overlap, 1 - xp.sum(seen.known, -1, True) / seen.known.shape[-1])
+
+
+def greatest_overlaps(
+    recording: Recording, seen: Seen, scaling: Scaling
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For a recording's rows, which all have a place: the greatest overlap with any row [rows, 1],
+    that with a row whose score is no lower [rows, 1], and the latter row [rows]."""
+    cover, sizes = np.zeros((2, len(seen.mask), 1), np.float32)
+    twins, score = np.zeros(len(sizes), int), seen.score.sum(axis=1, keepdims=True)
+    sides = scaling.sides(seen.values)[0] if scaling.layout.boxes else None
+    for rows in recording.slices():
+        near = overlaps(seen.values[rows], None if sides is None else sides[rows], scaling)
+        found = near.sizes * (score[rows, 0][near.others] >= score[rows])
+        own, best = np.arange(len(found)), found.argmax(axis=1)
+        cover[rows, 0], sizes[rows, 0] = near.sizes.max(axis=1), found[own, best]
+        twins[rows] = rows.start + near.others[own % len(near.others), best]
+    return cover, sizes, twins
 
 
 def fit(
     recording: Recording,
     seen: Seen,
     links: np.ndarray,
-    layout: Layout,
-    box_units: np.ndarray | None,
+    scaling: Scaling,
     min_confidence: float | None,
-) -> Fit | None:
-    """Learns which rows are clutter, or gives None if all seem real.
+) -> dict[str, np.ndarray] | None:
+    """The weights of a `Clutter`, or None if all rows seem real.
 
     `links` [links, 2] join nearest neighbours in successive frames. A `min_confidence` stands in
     for what would be learned of the scores.
     """
-    overlap, twins = greatest_overlaps(recording, seen, layout, box_units)
-    scores, overlapping = seen.score[:, 0], overlap > _OVERLAP_KNOTS[0]
+    column = _score_column(recording, _lasts(links, np.arange(len(seen.mask))), scaling)
+    scores = np.nan_to_num(recording.inputs[:, column], nan=_UNSCORED).sum(axis=1, keepdims=True)
+    _, overlap, twins = greatest_overlaps(recording, seen._replace(score=scores), scaling)
+    overlapping = overlap[:, 0] > OVERLAP_KNOTS[0]
     lasts = _lasts(links, np.where(overlapping, twins, np.arange(len(twins))))
-    by_score = min_confidence is None and _is_fleeting(lasts, -scores, _FLEETING_BY_SCORE)
-    knots = _knots(scores) if by_score else np.arange(_PIECES + 1.0)
-    low = (1 - _pieces(seen.score, knots)) * by_score
-    inputs = np.c_[np.ones(len(lasts)), -low, -_pieces(overlap[:, None], _OVERLAP_KNOTS)]
-    weights = np.zeros(inputs.shape[1])
-    if by_score or _is_fleeting(lasts, overlap * overlapping, _FLEETING_BY_OVERLAP):
+    by_score = _is_fleeting(lasts, -scores[:, 0], _FLEETING_BY_SCORE)
+    if len(recording.frames) < 2 * LASTING:  # Too soon to tell, so probabilities are believed.
+        lasts, is_scored = scores[:, 0] > 0.5, scaling.columns.confidence is not None
+        by_score = is_scored and 0 <= scores.min() < 0.5 < scores.max() <= 1
+        overlapping &= by_score
+    by_score &= min_confidence is None
+    knots = _knots(scores[:, 0]) if by_score else np.arange(len(OVERLAP_KNOTS), dtype=float)
+    low = (1 - _pieces(scores, knots)) * by_score
+    inputs = np.c_[np.ones(len(lasts)), -low, -_pieces(overlap, OVERLAP_KNOTS)]
+    weights = np.zeros(inputs.shape[1], np.float32)
+    if by_score or _is_fleeting(lasts, overlap[:, 0] * overlapping, _FLEETING_OTHERWISE):
         # A fault only ever lowers the log-odds.
-        weights = logistic_regression(inputs, lasts, _SHRINKAGE, least=[-np.inf, *weights[1:]])
+        weights[:] = logistic_regression(inputs, lasts, least=[-np.inf, *weights[1:]])
     elif min_confidence is None:
         return None
-    best, penalties = weights[0], weights[1:].reshape(2, _PIECES)
-    strength, least = _strength(expit(inputs @ weights) / expit(best)), min_confidence
-    if min_confidence is None:
-        least = _least_score(knots, penalties[0], best)
-    else:
-        strength = np.minimum(strength, np.sign(scores - min_confidence))
-    return Fit({"knots": knots, "penalties": penalties, "best": best}, strength, least)
-
-
-def overlaps(seen: Seen, layout: Layout, box_units: Array) -> Overlaps:
-    """The intersection over union of boxes, or else the nearness of points, within a frame."""
-    xp, place = backend(seen.mask), seen.values[:, : layout.places]
-    own = xp.expand(xp.positions(seen.mask), -1)
-
-    def nearby() -> Array:
-        axes = place[:, : layout.position or 2]
-        found = neighbours.nearby(axes, axes, seen.mask)
-        return xp.where(found >= 0, xp.cast(found, np.int32), own)
-
-    few = xp.length(seen.mask) <= neighbours.FEW
-    others = xp.cond(few, lambda: xp.transpose(own) + 0 * own, nearby)
-    if layout.boxes:
-        sides = layout.box_sides(seen.values, box_units)
-        sizes = boxes.overlap(xp.expand(sides, -2), xp.take(sides, others))[..., 0]
-    else:
-        sizes = _nearness(xp.expand(place, -2) - xp.take(place, others), _POINT_WIDTH)
-    sizes = xp.where((others != own) & xp.take(seen.mask, others), sizes, 0.0)
-    return Overlaps(others, sizes, xp.take(seen.score[:, 0], others) - seen.score)
-
-
-def greatest_overlaps(
-    recording: Recording, seen: Seen, layout: Layout, box_units: np.ndarray | None
-) -> tuple[np.ndarray, np.ndarray]:
-    """For a recording's rows: the greatest overlap with a row that is no weaker, and that row."""
-    sizes, twins = np.zeros(len(seen.mask), np.float32), np.zeros(len(seen.mask), int)
-    for rows in recording.slices():
-        near = overlaps(seen.part(rows), layout, box_units)
-        found = near.sizes * (near.margins >= 0)
-        best = np.arange(len(found)), found.argmax(axis=1)
-        sizes[rows], twins[rows] = found[best], rows.start + near.others[best]
-    return sizes, twins
+    return {
+        "column": column.astype(float),
+        "knots": knots,
+        "penalties": weights[1:].reshape(2, -1),
+        "best": np.array(weights[0]),
+        "threshold": np.array(-np.inf if min_confidence is None else min_confidence),
+    }
 
 
 def without_false_tracks(times: np.ndarray, labels: Labels, realness: np.ndarray) -> Labels:
-    """With -1 for each track that is too brief or too weak, by its rows' `realness`."""
-    return labels.only(labels.totals(realness) >= min(_LEAST_REALNESS, len(np.unique(times)) / 2))
+    """With -1 for each track whose rows' `realness` is less than that of three real ones."""
+    return labels.only(labels.totals(realness) >= min(2.5, len(np.unique(times)) / 2))
+
+
+def _score_column(recording: Recording, lasts: np.ndarray, scaling: Scaling) -> np.ndarray:
+    """bool [inputs]: a detector's score or, if specks are fleeting, the column of their size."""
+    columns = scaling.columns
+    names = [columns.confidence] if columns.confidence is not None else []
+    measures = [n for n in (*columns.size, *columns.features) if n not in columns.embedding]
+    for name in [] if names else [n for n in measures if n not in columns.axes][:LASTING]:
+        values = recording.inputs[:, columns.inputs.index(name)]
+        if (values >= 0).all() and _is_fleeting(lasts, -values, _FLEETING_OTHERWISE):
+            names = [name]
+            break
+    return np.isin(columns.inputs, names)
 
 
 def _pieces(values: Array, knots: Array) -> Array:
@@ -228,33 +232,16 @@ def _pieces(values: Array, knots: Array) -> Array:
     return xp.cast((inside - knots[:-1]) / (knots[1:] - knots[:-1]), np.float32)
 
 
-def _strength(realness: Array) -> Array:
-    """The `Seen.strength` that is zero at `LIKELY_REAL`, and one for the surely real."""
-    return (realness - LIKELY_REAL) / (1 - LIKELY_REAL)
-
-
-def _nearness(offsets: Array, width: float) -> Array:
-    """The overlap of points: one half where `offsets` [..., axes] are `width` long."""
-    xp = backend(offsets)
-    return width / (width + xp.sqrt(xp.sum(xp.square(offsets), -1)))
-
-
 def _lasts(links: np.ndarray, twins: np.ndarray) -> np.ndarray:
     """bool [rows]. Two that overlap may swap their chains, so it counts how long both are there."""
     sightings = tracklets.sightings_around(tracklets.from_links(links, len(twins)))
     before, after = (np.minimum(side, side[twins]) for side in sightings)
-    return before + 1 + after >= _LASTING
-
-
-def _least_score(knots: np.ndarray, penalties: np.ndarray, best: float) -> float | None:
-    lost = np.append(np.cumsum(penalties[::-1])[::-1], 0)
-    most = best + np.log((1 + np.exp(-best)) / LIKELY_REAL - 1)
-    return float(np.interp(-most, -lost, knots)) if lost[0] > most else None
+    return before + 1 + after >= LASTING
 
 
 def _is_fleeting(lasts: np.ndarray, blame: np.ndarray, share: float) -> bool:
-    """Whether the rows with the most `blame` last clearly less often than the others."""
-    count = max(int(_BLAMED_SHARE * len(lasts)), _FEWEST_BLAMED)
+    """Whether the rows with the most `blame` last less often than others, by 4 standard errors."""
+    count = max(int(_BLAMED_SHARE * len(lasts)), 2 * LASTING)
     if len(lasts) < 2 * count:
         return False
     blamed = (blame >= np.sort(blame)[-count]) & (blame > blame.min())
@@ -262,12 +249,12 @@ def _is_fleeting(lasts: np.ndarray, blame: np.ndarray, share: float) -> bool:
         return False
     theirs, usual = lasts[blamed].mean(), lasts[~blamed].mean()
     noise = lasts.std() * np.sqrt(1 / blamed.sum() + 1 / np.sum(~blamed))
-    return bool(theirs < min(share * usual, usual - _STANDARD_ERRORS * noise))
+    return bool(theirs < min(share * usual, usual - 4 * noise))
 
 
 def _knots(scores: np.ndarray) -> np.ndarray:
     """Rising scores, half way between evenly spaced ones and quantiles: good on any scale."""
-    known, shares = scores[scores < UNSCORED], np.linspace(0, 1, _PIECES + 1)
+    known, shares = scores[scores < _UNSCORED], np.linspace(0, 1, len(OVERLAP_KNOTS))
     low, high = np.quantile(known, [_BLAMED_SHARE / 2, 1 - _BLAMED_SHARE / 2])
     low, high = (low, high) if high > low else (known.min() - 1, known.max())
     return (np.quantile(known.clip(low, high), shares) + low + (high - low) * shares) / 2

@@ -1,12 +1,12 @@
 """What a cue is that tells objects apart by their own columns, whatever their motion."""
 
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
 from alignnet_io.detections import Columns
 from tf_alignnet.tracking.features.recordings import Recording
-from tf_alignnet.tracking.features.scaling import Measured
 from tf_alignnet.tracking.maths.backends import Array
 
 
@@ -14,11 +14,13 @@ class Sample(NamedTuple):
     """What a cue is measured on.
 
     Attributes:
+        columns: The roles.
         recording: Rows that are real objects.
-        tracklets: int [rows]: the rows that certain links join have one number.
+        tracklets: int [rows]: the rows that sure links join have one number.
         still: Whether every object keeps its place.
     """
 
+    columns: Columns
     recording: Recording
     tracklets: np.ndarray
     still: bool
@@ -28,22 +30,24 @@ class Evidence(NamedTuple):
     """What a cue is worth in one table.
 
     Attributes:
-        width: That of its descriptors.
-        weights: Its weights, by name.
+        weights: Its weights, by name. There is at least one.
         decisive: Whether it can bring an object back by itself, after any absence.
     """
 
-    width: int
-    weights: dict[str, Any]
+    weights: dict[str, np.ndarray]
     decisive: bool = False
 
 
-class Cue(Measured):
+class Cue:
     """Gives each row a descriptor of `width` numbers. A track keeps the mean of its rows'."""
 
-    def __init__(self, columns: Columns, width: int):
-        super().__init__()
-        self.places, self.width = columns.places(self.reads(columns)), width
+    def __init__(self, columns: Columns, weights: Mapping[str, Array]):
+        self.places, self.weights = columns.places(self.reads(columns)), weights
+
+    @property
+    def width(self) -> int:
+        """That of a descriptor."""
+        raise NotImplementedError
 
     @staticmethod
     def reads(columns: Columns) -> tuple[str, ...]:
@@ -59,8 +63,8 @@ class Cue(Measured):
         """The descriptors, float32 [rows, width]. A row whose values are unknown has zeros."""
         raise NotImplementedError
 
-    def weigh(self, gains: Array, remembered: Array, found: Array) -> Array:
-        """The `gains` [links] in nats, given each link's earlier and later descriptor."""
+    def log_ratio(self, remembered: Array, found: Array) -> Array:
+        """[links]: the nats for one object against two, by each link's two descriptors."""
         raise NotImplementedError
 
     def likeness(self, remembered: Array, found: Array) -> Array | None:

@@ -1,56 +1,68 @@
-"""The cue of an absence: how likely an object is to come back, against a new one being born."""
+"""The cue of an absence: how often a table's objects are born, hide, and come back."""
 
 import numpy as np
 
-from tf_alignnet.tracking.features.scaling import Measured
+from tf_alignnet.tracking.cues.motion import AGE_KNOTS, BASIS
+from tf_alignnet.tracking.features.labels import Labels, links_of
 from tf_alignnet.tracking.maths.backends import Array, backend
 
-# The longest absence that training shows, in intervals. It is also the longest that keeps an id,
-# unless appearance or stillness allows any.
-USUAL_MAX_AGE = 300
-# The ages at which training measures the bias.
-OCTAVES = 2.0 ** np.arange(9, dtype=np.float32)
-_LOG_AGES = np.log(np.arange(USUAL_MAX_AGE + 1, dtype=np.float32) + 1)
-
-# A detection that may be clutter is poor proof of a return: its link pays this * (1 - 1 / age).
-_DOUBTFUL_RETURN = 8
-# The aligner is surer than it is right, as it never meets the hardest cases in training. These
-# powers of the odds, of a birth and of a link, were fitted on the benchmark's development half.
-_POWERS = (0.5, 0.7)
+# What the network is told of a table. Each is zero if nothing is known.
+FACTS = ("returns at this age", "births", "returns against births", "events", "fullness")
 
 
-class LinkPrior(Measured):
-    """Training makes births and returns commoner than they are, and this undoes that.
+def census(times: np.ndarray) -> dict[str, np.ndarray]:
+    """What the `times` [rows] of the real rows tell, before any track is known.
 
-    Attributes:
-        bias: [USUAL_MAX_AGE + 1]: the nats that a link gains if its slot has the age 1, 2, ...
-            In between, it is linear in the log of the age.
-        powers: [2]: the odds of a birth and of a link, to these powers, are those of being right.
+    That is the size of a full `crowd`, and the last of the `facts` [BASIS, FACTS]: how steadily
+    the frames keep their number of rows. A slot's basis times the facts gives those for its age.
     """
+    facts = np.zeros((len(BASIS), len(FACTS)), np.float32)
+    counts = np.unique(times, return_counts=True)[1]
+    facts[0, -1] = np.log((len(times) + 1) / (np.abs(counts - np.median(counts)).sum() + 1))
+    return {"facts": facts, "crowd": np.array(np.quantile(counts, 0.9), np.float32)}
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.bias = self.measured("bias", len(_LOG_AGES))
-        self.powers = self.measured("powers", 2)
 
-    def set_bias(self, at_octaves: np.ndarray) -> None:
-        """From the bias at each of the `OCTAVES`, which stays constant past the last."""
-        self.assign(bias=np.interp(_LOG_AGES, np.log(OCTAVES), at_octaves), powers=_POWERS)
+def with_tracks(facts: np.ndarray, times: np.ndarray, labels: Labels, longest: float) -> np.ndarray:
+    """The `facts` of a `census`, with the others.
 
-    def gains(self, ages: Array, doubtful: Array, horizon: Array) -> Array:
-        """[links]: the nats that links gain, by their slots' `ages`, and for a `doubtful` row."""
-        xp = backend(ages)
-        ages = xp.minimum(xp.maximum(ages, 1.0), horizon)
-        bias = xp.interp(xp.log(ages), _LOG_AGES, self.bias)
-        return xp.cond(
-            xp.any(doubtful),
-            lambda: xp.where(doubtful, bias - _DOUBTFUL_RETURN * (1 - 1 / ages), bias),
-            lambda: bias,
-        )
+    They are logs of counts along the tracker's own tracks, so they repeat its mistakes. The network
+    has learned how far to trust them.
 
-    def confidence(self, chances: Array, linked: Array) -> Array:
-        """From the aligner's `chances`: of links where `linked`, and elsewhere of births."""
-        xp = backend(chances)
-        power = xp.where(linked, self.powers[1], self.powers[0])
-        right = chances**power
-        return right / (right + xp.maximum(1 - chances, 0.0) ** power)
+    Args:
+        facts: [BASIS, FACTS].
+        times: [rows], in intervals. A pause of more than `longest` parts two recordings.
+        labels: With an id for each row.
+        longest: The greatest age at which a slot is matched.
+    """
+    facts, frames = facts.copy(), np.unique(times)
+    if len(frames) < 2:
+        return facts
+    (sources, targets), sure = links_of(times, labels.ids).T, labels.confidence
+    gaps, is_pause = times[targets] - times[sources], np.diff(frames) > longest
+    firsts, lasts = frames[np.r_[True, is_pause]], frames[np.r_[is_pause, True]]
+    births = np.delete(sure * ~np.isin(times, firsts), targets).sum()
+    left = np.delete(lasts[np.searchsorted(lasts, times)] - times, sources)
+
+    # Of the absences that reach each band of ages, how many end in it, and how many go on.
+    bands = len(AGE_KNOTS) + 1
+    back = np.bincount(np.searchsorted(AGE_KNOTS, gaps), sure[targets], bands)
+    lasted = np.searchsorted(AGE_KNOTS, np.append(gaps, 2 * left[left > 0]))
+    beyond = len(lasted) - np.bincount(lasted, minlength=bands).cumsum()
+    odds = np.log((back + 1) / (beyond + 1))
+    facts[:bands, 0] = np.diff(odds, prepend=0)
+
+    returns = back[2:].sum()
+    facts[0, 1:-1] = (
+        np.log((len(times) + 1) / (births + 1)),
+        np.log((returns + 1) / (births + 1)),
+        np.log1p(births + returns),
+    )
+    return facts
+
+
+def counted(facts: Array) -> tuple[Array, Array, Array]:
+    """[1] each: one more than the rows, the births and the returns that are behind the `facts`."""
+    xp = backend(facts)
+    rarity, returning, events = xp.split(xp.exp(facts[0, 1:-1]), (1, 1, 1))
+    births = (events + 1) / (returning + 1)
+    return rarity * births, births, returning * births

@@ -9,7 +9,9 @@ import numpy as np
 from alignnet_io.detections import Columns, Detections
 
 # Without a position, or with an embedding, all pairs of objects are compared.
-_MOST_ROWS, _MOST_ROWS_COMPARED = 100_000, 5_000
+_LARGEST_FRAME, _LARGEST_COMPARED = 100_000, 5_000
+# What is learned from a table is learned from at most this many rows.
+MOST_ROWS = 25_000
 
 
 class Recording(NamedTuple):
@@ -19,17 +21,19 @@ class Recording(NamedTuple):
         inputs: float64 [rows, inputs], as `Columns.read` gives them.
         starts: int [frames + 1]: frame i has the rows from `starts[i]` to `starts[i + 1]`.
         frames: float64 [frames]: the frame numbers, ascending.
+        rows: int [rows]: each row's place in the table.
     """
 
     inputs: np.ndarray
     starts: np.ndarray
     frames: np.ndarray
+    rows: np.ndarray
 
     @classmethod
-    def of(cls, inputs: np.ndarray, frames: np.ndarray) -> Self:
+    def of(cls, inputs: np.ndarray, frames: np.ndarray, rows: np.ndarray) -> Self:
         """From rows that are sorted by their `frames` [rows]."""
         numbers, starts = np.unique(frames, return_index=True)
-        return cls(inputs, np.append(starts, len(frames)), numbers)
+        return cls(inputs, np.append(starts, len(frames)), numbers, rows)
 
     @property
     def ranks(self) -> np.ndarray:
@@ -43,18 +47,18 @@ class Recording(NamedTuple):
     def between(self, first: int, stop: int) -> Self:
         """The frames of those ranks."""
         starts = self.starts[first : stop + 1]
-        inputs = self.inputs[starts[0] : starts[-1]]
-        return type(self)(inputs, starts - starts[0], self.frames[first:stop])
+        part, frames = slice(starts[0], starts[-1]), self.frames[first:stop]
+        return type(self)(self.inputs[part], starts - starts[0], frames, self.rows[part])
 
     def where(self, rows: np.ndarray) -> Self:
         """The rows marked in `rows`, bool [rows]."""
-        return self.of(self.inputs[rows], self.frames[self.ranks][rows])
+        return self.of(self.inputs[rows], self.frames[self.ranks][rows], self.rows[rows])
 
 
 def recordings_of(detections: Detections) -> Iterator[tuple[Recording, np.ndarray]]:
     """Each recording, and the place in the table of each of its rows."""
     for rows in detections.by_recording():
-        recording = Recording.of(detections.values[rows], detections.frames[rows])
+        recording = Recording.of(detections.values[rows], detections.frames[rows], rows)
         if len(counts := np.diff(recording.starts)):
             require_room(counts.max(), recording.frames[counts.argmax()], detections.columns)
         yield recording, rows
@@ -62,7 +66,7 @@ def recordings_of(detections: Detections) -> Iterator[tuple[Recording, np.ndarra
 
 def row_limit(columns: Columns) -> int:
     """The most rows that a frame may hold."""
-    return _MOST_ROWS if columns.position and not columns.embedding else _MOST_ROWS_COMPARED
+    return _LARGEST_FRAME if columns.position and not columns.embedding else _LARGEST_COMPARED
 
 
 def require_room(rows: int, frame: float, columns: Columns) -> None:

@@ -1,75 +1,84 @@
-"""The units of a table: what calibration measures, and no gradient changes."""
-
-from typing import Any
+"""The units of a table, which calibration measures."""
 
 import numpy as np
-import tensorflow as tf
 
 from alignnet_io.detections import Columns
-from tf_alignnet.keras2 import keras
 from tf_alignnet.tracking.features.geometry import geometry
-from tf_alignnet.tracking.features.layout import LARGEST, UNSCORED, Layout, Seen
+from tf_alignnet.tracking.features.layout import Layout
 from tf_alignnet.tracking.maths.backends import Array, backend
 
-
-class Measured(keras.layers.Layer):
-    """A layer whose weights are measured, and then assigned."""
-
-    def measured(self, name: str, *shape: int, dtype: tf.DType = tf.float32) -> Array:
-        """A new weight of ones, which is not trained."""
-        return self.add_weight(name, shape, dtype, "ones", trainable=False)
-
-    def assign(self, **weights: Any) -> None:
-        """Sets weights by their names."""
-        for name, value in weights.items():
-            getattr(self, name).assign(value)
+# Squares of features, and the volumes of boxes, must stay finite in float32.
+_LARGEST = 1e8
 
 
-class Scaling(Measured):
-    """Turns a table's numbers into `Seen`.
+class Scaling:
+    """Turns a table's numbers into features.
 
     Attributes:
-        centre: [raw]: the middle of each feature that `geometry` gives.
-        projection: [raw, features]: picks, or mixes, the useful ones, each in its own unit.
+        centre: float64 [raw]: the middle of each feature that `geometry` gives.
+        projection: float64 [raw, features]: picks, or mixes, the useful ones, each in its unit.
         spread: [features]: how far objects differ from one another, in those units.
-        threshold: [2]: the least confidence that starts a track, and the width of that step.
-        stride: One interval: the usual difference between a frame number and the next.
-        tick: The difference in frame number that counts as one frame of absence.
-        horizon: The greatest age met in training, in intervals.
-        box_units: What `Layout.box_sides` takes, or None if the objects are not boxes.
+        stride: float64. One interval: the usual difference between a frame number and the next.
+        tick: float64: the difference in frame number that counts as one frame of absence.
     """
 
-    def __init__(self, columns: Columns, layout: Layout):
-        super().__init__()
+    def __init__(
+        self,
+        columns: Columns,
+        layout: Layout,
+        *,
+        centre: Array,
+        projection: Array,
+        spread: Array,
+        stride: Array,
+        tick: Array,
+    ):
         self.columns, self.layout = columns, layout
-        raw = sum(part.shape[-1] for part in geometry(columns, np.zeros([0, len(columns.inputs)])))
-        self.centre = self.measured("centre", raw, dtype=tf.float64)
-        self.projection = self.measured("projection", raw, layout.width, dtype=tf.float64)
-        self.spread = self.measured("spread", layout.width)
-        self.threshold = self.measured("threshold", 2, dtype=tf.float64)
-        self.stride = self.measured("stride", dtype=tf.float64)
-        self.tick = self.measured("tick", dtype=tf.float64)
-        self.horizon = self.measured("horizon")
-        self.box_units = self.measured("box_units", 2, layout.position) if layout.boxes else None
+        self.centre, self.projection, self.spread = centre, projection, spread
+        self.stride, self.tick = stride, tick
+        xp, axes = backend(projection), layout.position
+        self._factors = factors = xp.max(projection, -1)
+        if layout.boxes:
+            twice = np.abs(layout.outwards)
+            sizes, offsets = slice(axes, 2 * axes), xp.log(factors[:axes] / 2)
+            self._centres, self._signs = twice, layout.outwards.sum(axis=0)
+            per_unit = xp.cast(xp.concat([1 / factors[sizes]] * 2), np.float32)
+            self._log_halves = np.roll(twice, axes, 0) * per_unit
+            self._usual_half = xp.cast(xp.concat([centre[sizes] + offsets] * 2), np.float32)
 
-    def scale(self, inputs: Array) -> Seen:
-        """From float64 [seen, inputs]. A row with no place is masked."""
+    def scale(self, inputs: Array) -> tuple[Array, Array, Array]:
+        """The `values`, `known` and `mask` of `Seen`, from float64 [seen, inputs]."""
         xp, position = backend(inputs), self.layout.position
         raw = xp.concat(geometry(self.columns, inputs)) - self.centre
-        finite = xp.is_finite(raw)
-        values = xp.cast(xp.where(finite, raw, np.float64(0)) @ self.projection, np.float32)
-        values = xp.minimum(xp.maximum(values, -LARGEST), LARGEST)
-        known = xp.cast(xp.cast(finite, np.float64) @ xp.abs(self.projection) > 0, np.float32)
-        mask = (xp.min(known[..., :position], -1) if position else xp.max(known, -1)) > 0
-        given = (
-            inputs[..., -1:] if self.columns.confidence is not None else np.nan * inputs[..., -1:]
-        )
-        score = xp.where(xp.is_finite(given), given, np.float64(UNSCORED))
-        strength = xp.cast(xp.tanh((score - self.threshold[0]) / self.threshold[1]), np.float32)
-        return Seen(values, known, strength, mask, score)
+
+        def complete() -> tuple[Array, Array, Array]:
+            values = xp.cast(xp.dot(raw, self.projection), np.float32)
+            return values, xp.ones_like(values), xp.ones_like(values[:, 0], bool)
+
+        def in_general() -> tuple[Array, Array, Array]:
+            finite = xp.is_finite(raw)
+            values = xp.dot(xp.where(finite, raw, np.float64(0)), self.projection)
+            values = xp.minimum(xp.maximum(xp.cast(values, np.float32), -_LARGEST), _LARGEST)
+            known = xp.dot(xp.cast(finite, np.float64), xp.abs(self.projection)) > 0
+            known = xp.cast(known, np.float32)
+            placed = xp.min(known[:, :position], -1) if position else xp.max(known, -1)
+            return values, known, placed > 0
+
+        is_plain = xp.all(xp.abs(raw * self._factors) < _LARGEST)
+        return xp.cond(is_plain, complete, in_general)
+
+    def sides(self, values: Array) -> tuple[Array, Array]:
+        """[n, 2 * axes] each: the low and high sides of boxes, and how far each is from the centre.
+
+        `values` are features [n, features], and the results are in the position's units.
+        """
+        xp = backend(values)
+        logs = xp.dot(values, self._log_halves) + self._usual_half
+        half = xp.exp(xp.minimum(logs, float(np.log(_LARGEST))))
+        return xp.dot(values, self._centres) + half * self._signs, half
 
     def distance(self, a: Array, b: Array) -> Array:
         """[...]: between the positions of two arrays of features, in the table's own units."""
         xp, axes = backend(a), self.layout.position
-        units = xp.cast(xp.max(self.projection[:axes], -1), np.float32)
+        units = xp.cast(self._factors[:axes], np.float32)
         return xp.sqrt(xp.sum(xp.square((b - a)[..., :axes] / units), -1))

@@ -5,7 +5,7 @@ import numpy as np
 from tf_alignnet.tracking.features.labels import Labels, links_of, renumbered
 
 
-def reconciled(moments: np.ndarray, labels: Labels, known: np.ndarray) -> Labels:
+def reconciled(labels: Labels, known: np.ndarray, moments: np.ndarray) -> Labels:
     """Tracks in which the rows of each `known` object, and of no other, share one id.
 
     It is a seeded maximum spanning forest. Links are made surest first, and one is left out if it
@@ -13,9 +13,9 @@ def reconciled(moments: np.ndarray, labels: Labels, known: np.ndarray) -> Labels
     contradict each other, the least sure link gives way.
 
     Args:
-        moments: int [rows]: `Detections.moments`.
         labels: The tracker's.
         known: int [rows]: a number for each known object, from 0, and -1 for the other rows.
+        moments: int [rows]: `Detections.moments`.
     """
     if not (known >= 0).any():
         return labels

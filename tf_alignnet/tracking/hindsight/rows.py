@@ -6,7 +6,7 @@ from typing import NamedTuple, Self, TypeAlias
 import numpy as np
 
 from alignnet_io.detections import Detections
-from tf_alignnet.tracking.cues.lifetimes import USUAL_MAX_AGE
+from tf_alignnet.tracking.cues.motion import USUAL_MAX_AGE
 from tf_alignnet.tracking.features.geometry import geometry
 from tf_alignnet.tracking.maths import boxes
 from tf_alignnet.tracking.maths.neighbours import nearest_in_frame

@@ -6,16 +6,17 @@ import functools
 import numpy as np
 import pandas as pd
 
-from alignnet_io.detections import Columns, Detections
+from alignnet_io.detections import Columns, Detections, doubts
 from tf_alignnet.tracking.cues import clutter
-from tf_alignnet.tracking.cues.lifetimes import USUAL_MAX_AGE
+from tf_alignnet.tracking.cues.motion import USUAL_MAX_AGE
 from tf_alignnet.tracking.features.labels import Labels, renumbered
 from tf_alignnet.tracking.hindsight import gaps
 from tf_alignnet.tracking.hindsight.divisions.search import find_divisions
 from tf_alignnet.tracking.hindsight.refinement.joining import Terms, rejoin
 from tf_alignnet.tracking.hindsight.refinement.weak_rows import with_weak_rows
 from tf_alignnet.tracking.hindsight.rows import Rows, Rule
-from tf_alignnet.tracking.step.stream import Stream
+from tf_alignnet.tracking.step import stream
+from tf_alignnet.tracking.step.step import WRITTEN, Step
 
 
 def require_possible(columns: Columns, *, closed: bool, fill_gaps: bool, divisions: bool) -> None:
@@ -30,38 +31,48 @@ def require_possible(columns: Columns, *, closed: bool, fill_gaps: bool, divisio
 
 
 class Hindsight:
-    """Revises the labels that `online` gave to `detections`. `seed` seeds what the stages learn."""
+    """Revises the labels that `step` gave to `detections`. `seed` seeds what the stages learn."""
 
-    def __init__(self, detections: Detections, online: Stream, seed: int) -> None:
-        self._detections, self._online, self._seed = detections, online, seed
-        self._longest = int(np.clip(online.step.constraints.longest, 1, USUAL_MAX_AGE))
+    def __init__(self, detections: Detections, step: Step, seed: int) -> None:
+        self._detections, self._step, self._seed = detections, step, seed
+        self._longest = int(np.clip(step.form.longest, 1, USUAL_MAX_AGE))
+
+    @functools.cached_property
+    def verdict(self) -> clutter.Verdict:
+        """On each row in its own frame."""
+        return stream.judge_each(self._step, self._detections)
 
     @functools.cached_property
     def _rows(self) -> Rows:
-        return Rows.of(self._detections, float(self._online.step.scaling.stride))
+        return Rows.of(self._detections, float(self._step.scaling.stride))
 
-    def refined(self, forwards: Labels, realness: np.ndarray, steps: int) -> Labels:
+    def refined(self, forwards: Labels, steps: int) -> Labels:
         """Joins the rows that are likely real anew, and then decides on the others."""
-        detections, step, times = self._detections, self._online.step, self._rows.times
-        real = np.flatnonzero((forwards.ids >= 0) & (realness >= clutter.LIKELY_REAL))
+        detections, step, times = self._detections, self._step, self._rows.times
+        if step.form.still or not (forwards.ids >= 0).any():
+            return forwards
+        reversed_ = dataclasses.replace(detections, frames=-detections.frames)
+        backwards = stream.link_each(step, reversed_, "Tracking backwards")
+        backwards, realness = backwards.only(backwards.ids >= 0), self.verdict.realness[:, 0]
+        is_real = realness >= clutter.LIKELY_REAL
+        is_real |= forwards.totals(is_real) == 0  # A faint object's rows are all that it has.
+        is_real &= forwards.ids >= 0
+        # In a crossing a detector's boxes deform, so tracks are joined across the unsure ones.
+        least = np.minimum(forwards.confidence, backwards.confidence + (backwards.ids < 0))
+        real = np.flatnonzero(is_real & ((least >= WRITTEN) | (step.clutter is None)))
         if not len(real):
             return forwards
-        backwards = self._online.link_each(
-            dataclasses.replace(detections, frames=-detections.frames)
-        )
-        backwards = backwards.only(backwards.ids >= 0)
         with np.errstate(invalid="ignore"):
             descriptors = step.cues.encode(detections.values[real])
-        most, cluttered = step.constraints.max_objects, step.clutter is not None
-        terms = Terms(
-            self._rule(forwards, real), step.cues, descriptors, self._longest, bool(most), cluttered
-        )
+        most, cluttered = step.form.max_objects, step.clutter is not None
+        allows = self._within_shots(forwards, real)
+        terms = Terms(allows, step.cues, descriptors, self._longest, bool(most), cluttered)
         found, rng = Labels.none(len(times)), np.random.default_rng(self._seed)
         passes = forwards.take(real), backwards.take(real)
         found.ids[real], found.confidence[real] = rejoin(
             self._rows.take(real), *passes, terms, steps, rng
         )
-        found = with_weak_rows(times, found, forwards, backwards)
+        found = with_weak_rows(times, found, forwards, backwards, is_real)
         if cluttered:
             found = clutter.without_false_tracks(times, found, realness)
 
@@ -75,20 +86,31 @@ class Hindsight:
         confidence = np.where(fits, found.confidence, forwards.confidence)
         return Labels(renumbered(times, ids), confidence * (ids >= 0))
 
-    def divided(self, labels: Labels) -> tuple[Labels, np.ndarray]:
-        """The labels once each recording's divisions are found, and each row's parent or -1."""
+    def divided(self, labels: Labels, allowed: np.ndarray) -> tuple[Labels, np.ndarray]:
+        """The labels once each recording's divisions are found, and each row's parent or -1.
+
+        Among clutter, a daughter's first rows may lack an id. They get one if they are `allowed`.
+        """
         ids, confidence, parents = (
             labels.ids.copy(),
             labels.confidence.copy(),
-            np.full(len(labels.ids), -1),
+            np.full(len(allowed), -1),
         )
+        if self._step.clutter:
+            is_real = self.verdict.realness[:, 0] >= clutter.LIKELY_REAL
+            waiting = np.flatnonzero((ids < 0) & allowed & is_real)
+            ids[waiting] = ids.max(initial=-1) + 1 + np.arange(len(waiting))
+        given, labels = labels, Labels(ids.copy(), labels.confidence)
         for recording in self._detections.by_recording():
             if len(named := np.sort(recording[labels.ids[recording] >= 0])):
                 rows = self._rows.take(named)
                 rows = rows._replace(times=rows.times - rows.times.min())
-                found, mothers = find_divisions(rows, labels.take(named), self._rule(labels, named))
-                ids[named], parents[named] = _beyond(np.stack([found.ids, mothers]), ids)
-                confidence[named] = found.confidence
+                if lineage := find_divisions(rows, labels.take(named), self._rule(labels, named)):
+                    found, mothers = lineage
+                    ids[named], parents[named] = _beyond(np.stack([found.ids, mothers]), ids)
+                    confidence[named] = found.confidence
+                else:
+                    ids[named] = given.ids[named]
         numbers = np.full(ids.max(initial=-1) + 2, -1)
         numbers[ids] = renumbered(self._rows.times, ids)
         return Labels(numbers[ids], confidence), numbers[parents]
@@ -97,10 +119,21 @@ class Hindsight:
         """The rows that fill the gaps which a line fills well."""
         return gaps.fill_gaps(self._rows, labels, self._longest, np.random.default_rng(self._seed))
 
+    def _within_shots(self, labels: Labels, rows: np.ndarray) -> Rule:
+        """`_rule`, and no link crosses a cut unless the online tracks do so there."""
+        rule, times, ids = self._rule(labels, rows), self._rows.times[rows], labels.ids[rows]
+        shots = np.searchsorted(doubts.cuts(times, ids, 1), times, "right")
+
+        def allows(sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
+            is_near = (shots[sources] == shots[targets]) | (ids[sources] == ids[targets])
+            return rule(sources, targets) & is_near
+
+        return allows
+
     def _rule(self, labels: Labels, rows: np.ndarray) -> Rule:
         """Among `rows`, which have ids: no link exceeds `max_distance`, or joins two classes."""
         columns, position = self._detections.columns, self._rows.position[rows]
-        furthest, kinds = self._online.step.constraints.max_distance or np.inf, np.zeros(len(rows))
+        furthest, kinds = self._step.form.max_distance or np.inf, np.zeros(len(rows))
         if columns.category is not None:
             # A label may flicker, so a row takes the commonest one of its track.
             ids, place = labels.ids[rows], columns.inputs.index(columns.category)

@@ -8,24 +8,17 @@ from scipy.optimize import minimize
 from scipy.special import expit
 from scipy.stats import multivariate_t
 
-from tf_alignnet.tracking.maths.backends import Array, backend
-
 # Keeps a logarithm or a quotient finite, in units in which the usual value is about 1.
 TINY = 1e-6
 
+# Nothing is judged by fewer links than this.
+FEWEST_LINKS = 20
+
 # Trackers' errors have heavy tails. With lighter ones, a single odd value vetoes a true link.
-FREEDOM = 4.0
-_REWEIGHTINGS = 4
+FREEDOM = 3.0
+REWEIGHTINGS = 4
 # No column's spread is taken as less than this, so that exact data leave some room.
 _LEAST_SPREAD = 1e-2
-
-
-def log_falloff(squares: Array, freedom: float) -> Array:
-    """log(1 + squares / freedom), for the squared lengths of errors in units of their scale.
-
-    In n dimensions, the log density of Student's t falls by (n + freedom) / 2 times this.
-    """
-    return backend(squares).log(1 + squares / freedom)
 
 
 class StudentT(NamedTuple):
@@ -44,7 +37,7 @@ class StudentT(NamedTuple):
     def updated(self, values: np.ndarray, strength: float) -> Self:
         """Fitted by EM to `values` [n, columns], and to `strength` imagined draws of this one."""
         (mean, shape), columns = self, len(self.mean)
-        for _ in range(_REWEIGHTINGS):
+        for _ in range(REWEIGHTINGS):
             distances = ((values - mean) @ np.linalg.inv(shape) * (values - mean)).sum(axis=1)
             weights = (FREEDOM + columns) / (FREEDOM + distances)
             mean = (weights @ values + strength * self.mean) / (weights.sum() + strength)
@@ -65,7 +58,7 @@ class StudentT(NamedTuple):
 def robust_regression(inputs: np.ndarray, outputs: np.ndarray) -> np.ndarray:
     """The coefficients [k] of `outputs` [n] on `inputs` [n, k], with errors of Student's t."""
     weights = np.ones(len(outputs))
-    for _ in range(_REWEIGHTINGS):
+    for _ in range(REWEIGHTINGS):
         weighted = weights * inputs.T
         coefficients = np.linalg.lstsq(weighted @ inputs, weighted @ outputs, rcond=TINY**2)[0]
         errors = np.square(outputs - inputs @ coefficients)
@@ -76,7 +69,7 @@ def robust_regression(inputs: np.ndarray, outputs: np.ndarray) -> np.ndarray:
 def logistic_regression(
     inputs: np.ndarray,
     answers: np.ndarray,
-    penalty: ArrayLike,
+    penalty: ArrayLike = 0.05,
     *,
     offset: float = 0.0,
     least: ArrayLike = -np.inf,

@@ -12,7 +12,7 @@ from tf_alignnet.tracking.maths.backends import Array, backend
 # Independent groups of events are solved together up to about this many, which keeps time linear.
 _EVENTS_A_PROGRAM = 4000
 # With gains up to this many nats, float64 survives taking an event's own term out of a sum.
-_GREATEST_GAIN = 30.0
+GREATEST_GAIN = 30.0
 # The rounds of belief propagation within a frame, and over a whole recording.
 _FRAME_ROUNDS, _RECORDING_ROUNDS = 3, 8
 
@@ -28,7 +28,7 @@ def _exclusive_log_odds(
     Args:
         sources: int [events].
         targets: One array int [events], or two if an event may have two targets.
-        gains: [events], in nats, within `_GREATEST_GAIN`.
+        gains: [events], in nats, within `GREATEST_GAIN`.
         count: A number above all sources and targets.
         rounds: How many times rivals are heard.
     """
@@ -53,7 +53,7 @@ def _exclusive_log_odds(
 def link_log_odds(slots: Array, detections: Array, gains: Array, count: Array) -> Array:
     """float32 [links]: the log-odds of a frame's links, with a gradient for any gain."""
     xp = backend(gains)
-    squashed = _GREATEST_GAIN * xp.tanh(gains / _GREATEST_GAIN)
+    squashed = GREATEST_GAIN * xp.tanh(gains / GREATEST_GAIN)
     odds = _exclusive_log_odds(slots, [detections], squashed, count, _FRAME_ROUNDS)
     return xp.cast(odds, np.float32)
 
@@ -62,7 +62,7 @@ def event_log_odds(
     sources: np.ndarray, targets: Sequence[np.ndarray], gains: np.ndarray, count: int
 ) -> np.ndarray:
     """[events]: the log-odds of the links or divisions of a whole recording."""
-    bounded = gains.clip(-_GREATEST_GAIN, _GREATEST_GAIN)
+    bounded = gains.clip(-GREATEST_GAIN, GREATEST_GAIN)
     return _exclusive_log_odds(sources, targets, bounded, count, _RECORDING_ROUNDS)
 
 
@@ -90,11 +90,11 @@ def best_events(needs: np.ndarray, gains: np.ndarray) -> np.ndarray:
         limits = limits[np.flatnonzero(np.diff(limits.indptr))]
         shares = linprog(-gains[useful[part]], limits, np.ones(limits.shape[0]), bounds=(0, 1)).x
         order = useful[part[np.lexsort((-gains[useful[part]], -shares.round(3)))]]
-        chosen[order] = _first_come(needs[order])
+        chosen[order] = first_come(needs[order])
     return chosen
 
 
-def _first_come(needs: np.ndarray) -> list[bool]:
+def first_come(needs: np.ndarray) -> list[bool]:
     """For each event in turn, whether all that it needs is still free, so that it takes it."""
     taken: set[int] = set()
     served = []

@@ -13,28 +13,24 @@ FEW = 96
 WINDOW = 12
 
 
-def nearby(queries: Array, points: Array, mask: Array) -> Array:
-    """int [batch, queries, k]: points around each query, or -1, in time n log n.
+def nearby(queries: Array, points: Array) -> Array:
+    """int [queries, k]: points around each query, or -1, in time n log n.
 
     Space is cut into columns that hold equally many points, and each column is sorted along the
-    last axis. A query gets a window of its own column and of each column that touches it. NumPy
-    takes no batch axis here.
+    last axis. A query gets a window of its own column and of each column that touches it.
 
     Args:
-        queries: [batch, queries, dimensions].
-        points: [batch, points, dimensions].
-        mask: bool [batch, points].
+        queries: [queries, dimensions].
+        points: [points, dimensions].
     """
-    xp = backend(points)
-    dimensions, batch = points.shape[-1], len(mask.shape) - 1
-    count = xp.sum(xp.ones_like(mask, np.int64), -1, True)
-    real = xp.sum(xp.cast(mask, np.float32), -1, True)
-    cuts = xp.cast(xp.ceil(real ** (1 / dimensions) / 2), np.int64)
-    thickness = xp.cast(real, np.int64) // xp.maximum(cuts, 1) + 1
+    xp, dimensions = backend(points), points.shape[-1]
+    count = xp.sum(xp.ones_like(points[:, 0], np.int64), -1, True)
+    cuts = xp.cast(xp.ceil(xp.cast(count, np.float32) ** (1 / dimensions) / 2), np.int64)
+    thickness = count // xp.maximum(cuts, 1) + 1
 
     def ranks(axis: int) -> list[Array]:
-        ordered = xp.sort(xp.where(mask, points[..., axis], np.inf))
-        return [xp.searchsorted(ordered, x[..., axis]) for x in (points, queries)]
+        ordered = xp.sort(points[:, axis])
+        return [xp.searchsorted(ordered, x[:, axis]) for x in (points, queries)]
 
     # Columns are numbered with a margin, so that a step off one edge meets no other column.
     keys, asked = ranks(dimensions - 1)
@@ -43,20 +39,19 @@ def nearby(queries: Array, points: Array, mask: Array) -> Array:
         own, wanted = (rank // thickness + 1 for rank in ranks(axis))
         keys = keys + own * stride
         steps = [step[axis] for step in itertools.product((-1, 0, 1), repeat=dimensions - 1)]
-        asked = asked + (xp.expand(wanted, -1) + np.array(steps)) * xp.expand(stride, -1)
+        asked = asked + (xp.expand(wanted, -1) + np.array(steps)) * stride
         stride = stride * (count + 3)
-    keys = xp.where(mask, keys, stride)
     order = xp.argsort(keys)
-    keys = xp.gather(keys, order, batch)
+    keys = xp.take(keys, order)
 
     windows = []
     for asked_column in xp.split(asked, [1] * asked.shape[-1]):
-        starts = xp.searchsorted(keys, asked_column[..., 0])
+        starts = xp.searchsorted(keys, asked_column[:, 0])
         window = xp.expand(starts, -1) + np.arange(-WINDOW // 2, WINDOW // 2)
-        inside = xp.minimum(xp.maximum(window, 0), xp.expand(count - 1, -1))
-        columns = xp.gather(keys // (count + 1), inside, batch)
-        valid = (window == inside) & (columns == asked_column // xp.expand(count + 1, -1))
-        windows.append(xp.where(valid, xp.gather(order, inside, batch), -1))
+        inside = xp.minimum(xp.maximum(window, 0), count - 1)
+        columns = xp.take(keys // (count + 1), inside)
+        valid = (window == inside) & (columns == asked_column // (count + 1))
+        windows.append(xp.where(valid, xp.take(order, inside), -1))
     return xp.concat(windows)
 
 

@@ -4,78 +4,94 @@ import functools
 
 import numpy as np
 
+from tf_alignnet.tracking.cues.motion import Prediction
 from tf_alignnet.tracking.features.layout import Layout, Seen
 from tf_alignnet.tracking.maths import neighbours
 from tf_alignnet.tracking.maths.backends import Array, backend
-from tf_alignnet.tracking.maths.densities import FREEDOM, log_falloff
+from tf_alignnet.tracking.maths.densities import FREEDOM
 
-_CANDIDATES = 4
-_IMPOSSIBLE = 1e9
-# A slot long unseen is near many detections, so it is offered those that others explain least: this
-# share of a detection's lowest cost for any slot is taken off its costs.
-_RIVAL_DISCOUNT = 0.75
-# A group of features counts as at most this many, which keeps a wide one from deciding alone.
-_WIDEST_GROUP = 8
+CANDIDATES = 4
+# A slot has lost its object if no detection is within this squared distance, in its scales.
+LOST = 25.0
+# A link is obvious if all other slots together are at most this likely to take its detection.
+_RIVALRY = 0.002
 
 
-def choose(mean: Array, scale: Array, active: Array, seen: Seen, layout: Layout) -> Array:
-    """int [slots, k]: for each slot, the detections that it explains best, or -1.
+def obvious(
+    predicted: Prediction, seen: Seen, is_recent: Array, layout: Layout
+) -> tuple[Array, Array, Array]:
+    """Each detection's likeliest slot, its share of the likelihood, and whether that settles all.
 
-    Args:
-        mean: [slots, features]: the forecast.
-        scale: [slots, features]: its uncertainty.
-        active: bool [slots]: the slots that may take a detection.
-        seen: The frame, with at least one slot.
-        layout: The features.
+    It does if each detection is close to a slot of its own that `is_recent`, and has no rival.
     """
-    xp, batch = backend(mean), len(seen.mask.shape) - 1
+    xp, (cost, squares) = backend(seen.values), all_costs(predicted, seen, layout)
+    best = xp.argmin(cost)
+    chances = xp.reciprocal(xp.sum(xp.exp(xp.min(cost, -2) - cost), -2))
+    is_clear = (chances > 1 - _RIVALRY) & xp.take(is_recent, best) & (xp.min(squares, -2) < LOST)
+    return best, chances, xp.all(is_clear) & xp.are_distinct(best)
 
-    def among_all() -> Array:
-        cost = xp.where(xp.expand(active, -1), all_costs(mean, scale, seen, layout), _IMPOSSIBLE)
-        merit = _RIVAL_DISCOUNT * xp.min(cost, -2, True) - cost
-        chosen = xp.top_k(xp.where(xp.expand(seen.mask, -2), merit, -np.inf), _CANDIDATES)
-        return xp.where(xp.gather(seen.mask, chosen, batch), chosen, -1)
 
-    def among_near() -> Array:
-        near = _near(mean, scale, seen, layout.position)
-        values, known, mask = (
-            xp.gather(part, xp.maximum(near, 0), batch)
-            for part in (seen.values, seen.known, seen.mask)
+def choose(predicted: Prediction, seen: Seen, doubt: Array, layout: Layout) -> tuple[Array, Array]:
+    """For each slot, the detections that it explains best: int [slots, k], or -1 for none.
+
+    With them comes each slot's least squared distance [slots] to a detection, in its scales.
+    `doubt` [seen] is the nats by which a detection is less likely than a real one.
+    """
+    xp = backend(seen.values)
+
+    def among_all() -> tuple[Array, Array]:
+        cost, squares = all_costs(predicted, seen, layout)
+        # A slot long unseen is near many detections, and gets those that others explain least.
+        merit = xp.min(cost, -2) / 2 - doubt - cost
+        return xp.top_k(merit, CANDIDATES), xp.min(squares, -1)
+
+    def among_near() -> tuple[Array, Array]:
+        near = _near(predicted, seen, layout.position)
+        rows = xp.maximum(near, 0)
+        cost, squares = _misfits(
+            predicted, xp.take(seen.values, rows), xp.take(seen.known, rows), layout
         )
-        mask &= near >= 0
-        cost = xp.where(mask, _misfits(mean, scale, values, known, layout), _IMPOSSIBLE)
-        return xp.gather(xp.where(mask, near, -1), xp.top_k(-cost, _CANDIDATES), batch + 1)
+        best = xp.top_k(xp.where(near >= 0, -cost - xp.take(doubt, rows), -np.inf), CANDIDATES)
+        return xp.cast(xp.gather(near, best, 1), best.dtype), xp.min(squares, -1)
 
-    return xp.cond(xp.length(seen.mask) <= neighbours.FEW, among_all, among_near)
-
-
-def all_costs(mean: Array, scale: Array, seen: Seen, layout: Layout) -> Array:
-    """[slots, seen]: the negative log density of each detection under each forecast."""
-    xp = backend(mean)
-    misfits = _misfits(mean, scale, xp.expand(seen.values, -3), xp.expand(seen.known, -3), layout)
-    return misfits + xp.sum(xp.log(scale[..., : layout.places]), -1, True)
+    return xp.cond(xp.rows(seen.values) <= neighbours.FEW, among_all, among_near)
 
 
-def _misfits(mean: Array, scale: Array, values: Array, known: Array, layout: Layout) -> Array:
-    """[slots, k]: the nats that `values` [slots or 1, k, features] lose, by Student's t."""
-    xp, (groups, exponents) = backend(mean), _used_groups(layout)
-    errors = (values - xp.expand(mean, -2)) / xp.expand(scale, -2)
-    return (log_falloff(xp.square(errors * known) @ groups, FREEDOM) @ exponents)[..., 0]
+def all_costs(predicted: Prediction, seen: Seen, layout: Layout) -> tuple[Array, Array]:
+    """[slots, seen] each: the negative log density under each forecast, and the squares."""
+    xp = backend(seen.values)
+    misfits, squares = _misfits(predicted, seen.values, seen.known, layout)
+    return misfits + xp.sum(predicted.log_scale[:, : layout.places], -1, True), squares
+
+
+def _misfits(
+    predicted: Prediction, values: Array, known: Array, layout: Layout
+) -> tuple[Array, Array]:
+    """[slots, k] each, for `values` [(slots,) k, features]: the nats that they lose by Student's t,
+    and the squared length of the first group's errors."""
+    xp, (groups, exponents) = backend(values), _used_groups(layout)
+    errors = (values - xp.expand(predicted.mean, -2)) * xp.expand(predicted.precision, -2) * known
+    squares = xp.square(errors) @ groups
+    return (xp.log(squares + FREEDOM) @ exponents)[..., 0], squares[..., 0]
 
 
 @functools.cache
 def _used_groups(layout: Layout) -> tuple[np.ndarray, np.ndarray]:
-    """For the groups that have features: what sums over each, and the weight of its falloff."""
+    """For the groups that have features: what sums over each, and the weight of its falloff.
+
+    No group weighs more than twice the freedom, which keeps a wide one from deciding alone.
+    """
     counts = layout.groups.sum(axis=0)
     used = counts > 0
-    return layout.groups[:, used], (FREEDOM + np.minimum(counts[used, None], _WIDEST_GROUP)) / 2
+    return layout.groups[:, used], np.minimum((FREEDOM + counts[used, None]) / 2, 2 * FREEDOM)
 
 
-def _near(mean: Array, scale: Array, seen: Seen, dimensions: int) -> Array:
+def _near(predicted: Prediction, seen: Seen, dimensions: int) -> Array:
     """int [slots, k]: detections around each forecast. With no position, it compares all pairs."""
+    xp, mean = backend(seen.values), predicted.mean
     if dimensions:
-        return neighbours.nearby(mean[..., :dimensions], seen.values[..., :dimensions], seen.mask)
-    xp, weights = backend(mean), scale**-2
+        return neighbours.nearby(mean[:, :dimensions], seen.values[:, :dimensions])
+    weights = xp.square(predicted.precision)
     wanted = xp.concat([-weights, 2 * weights * mean, -weights * mean**2])
     closeness = wanted @ xp.transpose(xp.concat([seen.values**2, seen.values, seen.known]))
-    return xp.top_k(xp.where(xp.expand(seen.mask, -2), closeness, -np.inf), neighbours.WINDOW)
+    return xp.top_k(closeness, neighbours.WINDOW)

@@ -1,146 +1,148 @@
-"""The aligner's encoder for moving objects: edge features and a prior logit for each link."""
+"""Describes slots, detections and their links in numbers that mean the same in any table."""
+
+from collections.abc import Sequence
 
 import numpy as np
-import tensorflow as tf
+from scipy.linalg import block_diag
 
-from tf_alignnet.graph import AFTER, BEFORE, CANDIDATES, PRIOR, at_edges
-from tf_alignnet.keras2 import keras, tfgnn
-from tf_alignnet.tracking.cues.motion import (
-    SLOT_COLUMNS,
-    SLOT_FEATURES,
-    FrameContext,
-    Prediction,
-    Slots,
-    surprisal,
-)
+from tf_alignnet.tracking.cues.motion import BASIS, Prediction, Slots
 from tf_alignnet.tracking.features.layout import Layout, Seen
-from tf_alignnet.tracking.maths import boxes
+from tf_alignnet.tracking.features.scaling import Scaling
 from tf_alignnet.tracking.maths.backends import Array, backend
+from tf_alignnet.tracking.maths.densities import FREEDOM
 
-# A node has a slot's summary, or as many numbers of a detection, and then the detector's
-# confidence and the distance to the border at each of these sharpnesses.
-_BORDER_SHARPNESS = np.array([20, 4], np.float32)
-_EXTRAS = 1 + len(_BORDER_SHARPNESS)
-_NODE = SLOT_FEATURES + _EXTRAS
-_GROUPS = 3  # Position, size and appearance.
-_LOG_AGE, _INVERSE_AGE = SLOT_COLUMNS.index("log_age"), SLOT_COLUMNS.index("inverse_age")
-# A product with this fills a number for each group up with zeros, to the width of a summary.
-_PAD = np.eye(_GROUPS, SLOT_FEATURES, dtype=np.float32)
-
-# The prior logit, in nats, is the groups' weighted log-ratios - log(age) + _RECENCY / age + _BASE.
-_RECENCY, _BASE = 3, 1.5
-# The weights of the log-ratios. That of n appearance features is min(1, _APPEARANCE / sqrt(n)).
-_POSITION, _STILL_POSITION, _SIZE, _APPEARANCE = 1.0, 2.0, 0.7, 2
-# Under its floor, a group's log-ratio falls only at this slope, so that no one group has a veto.
-_FLOORS, _HIGHEST_FLOOR, _SLOPE_UNDER_FLOOR = (-14.0, -6.0, -14.0), -2.0, 0.1
-# Where appearance tells objects apart, the floor of position rises by this much with log(age).
-_FLOOR_RISE = 2.2
-# Log-ratios reach the network as tanh(this * ratio).
-_SQUASH = 0.1
+# A log-ratio r counts as this * asinh(r / this) nats, so that no one cue has a veto.
+_SOFT_LIMIT = 4.0
+# Distances in spreads, or in a box's lengths, are told apart down to about one part in so many.
+_RESOLUTION = 10.0
+# The widths of the features of a slot, a detection and a link.
+WIDTHS = (25, 9, 29)
 
 
-class MotionEncoder(keras.layers.Layer):
-    """Sets the first hidden states, and a prior logit, on a graph of slots and detections.
+class Encoder:
+    """The features of the aligner's nodes and edges.
 
-    For position, size and appearance in turn, an edge is told how much likelier its
-    detection is under the slot's forecast than as any object at all. The prior is the sum of
-    those log-ratios, less a price for the slot's age, so an untrained aligner already tracks.
+    An edge says how much likelier its detection is under the slot's forecast than as any object at
+    all: for position, size and other features, and by the `Cues`. It also has the errors behind
+    that. The prior logit is the sum of those log-ratios less the log of the age, which the network
+    corrects.
 
     Args:
-        layout: The features.
-        box_units: `Scaling.box_units`.
-
-    Attributes:
-        group_weights: [3, 1]: the weight of each group's log-ratio.
-        floors: [2, 3]: each group's floor is floors[0] + floors[1] * log(age).
+        scaling: The table's units.
+        facts: [BASIS, FACTS]: those of `lifetimes`.
+        flags: Whether the table has cues, has clutter, and keeps still.
     """
 
-    def __init__(self, layout: Layout, box_units: tf.Variable | None):
-        super().__init__()
-        self.layout, self.box_units, self.features = layout, box_units, 3 * layout.width + _NODE
-        self.group_weights = self.add_weight("group_weights", [_GROUPS, 1], initializer="ones")
-        self.floors = self.add_weight("floors", [2, _GROUPS], initializer="zeros", trainable=False)
-        # A place is as likely as any other, so only size and appearance can be unusual.
-        self.can_be_unusual = layout.per_feature(0, 1, 1)
-        self.border_sharpness = _BORDER_SHARPNESS * bool(layout.position)
+    def __init__(self, scaling: Scaling, facts: Array, flags: Sequence[bool]):
+        xp, layout, spread = backend(facts), scaling.layout, scaling.spread
+        self._scaling, self._layout = scaling, layout
+        self._log_spread, self._per_spread = xp.log(spread), 1 / spread
+        self._inwards = _RESOLUTION * xp.dot(self._per_spread[None], np.abs(layout.outwards))
+        self._squares, self._counts = _squared_errors(layout), block_diag(*[layout.groups] * 2)
+        self._twice = np.abs(layout.outwards)
+        kind = np.zeros((len(BASIS), 7), np.float32)
+        kind[0] = layout.position, layout.size, np.log1p(layout.other), layout.boxes, *flags
+        self._by_basis = xp.concat([facts, kind, np.eye(len(BASIS), dtype=np.float32)[:, 6:]])
+        places = np.eye(layout.width, layout.places, dtype=np.float32).mean(axis=1, keepdims=True)
+        self._by_logs = block_diag(places, places, np.eye(2, dtype=np.float32))
 
-    def start(self, *, distinct: bool, still: bool) -> None:
-        """Sets the prior. `distinct` objects may come back anywhere, and `still` ones only home."""
-        appearance = min(1.0, _APPEARANCE / np.sqrt(max(self.layout.other, 1)))
-        self.group_weights.assign(
-            [[_STILL_POSITION if still else _POSITION], [_SIZE], [appearance]]
-        )
-        self.floors.assign([_FLOORS, (_FLOOR_RISE if distinct and not still else 0.0, 0.0, 0.0)])
-
-    def call(self, graph: tfgnn.GraphTensor) -> tfgnn.GraphTensor:
-        before, after = (graph.node_sets[name]["object"] for name in (BEFORE, AFTER))
-        ends = at_edges(graph, tfgnn.SOURCE, before), at_edges(graph, tfgnn.TARGET, after)
-        edges, logits = self.edge_features(*ends)
-        present = tf.cast(tf.expand_dims(graph.node_sets[AFTER]["present"], 1), tf.float32)
-        states = dict(zip((BEFORE, AFTER), node_features(before, after, present), strict=True))
-        return graph.replace_features(
-            node_sets={name: {tfgnn.HIDDEN_STATE: state} for name, state in states.items()},
-            edge_sets={CANDIDATES: {tfgnn.HIDDEN_STATE: edges, PRIOR: logits}},
-        )
-
-    def slot_objects(self, slots: Slots, context: FrameContext, predicted: Prediction) -> Array:
-        """The aligner's `before`."""
-        mean, scale, summary = predicted
-        parts = [mean, scale, slots.last, summary, slots.strength, self._border(mean, context)]
-        return backend(mean).concat(parts)
-
-    def seen_objects(self, seen: Seen, context: FrameContext, spread: Array) -> Array:
-        """The aligner's `after`. Its summary is each group's cost as any object at all."""
-        xp, usual = backend(seen.values), seen.values / spread
-        background = surprisal(usual * self.can_be_unusual, seen.known, self.layout)
-        background += seen.known * xp.log(spread) @ self.layout.groups
-        border = self._border(seen.values, context)
-        return xp.concat([seen.values, seen.known, usual, background @ _PAD, seen.strength, border])
-
-    def edge_features(self, before: Array, after: Array) -> tuple[Array, Array]:
-        """The first hidden states [edges, features] and the prior logits [edges].
+    def nodes(
+        self,
+        slots: Slots,
+        predicted: Prediction,
+        values: Array,
+        bounds: Array,
+        own: tuple[Sequence[Array], Sequence[Array]],
+    ) -> tuple[Array, Array]:
+        """The features of the slots, and of the detections that have these `values`.
 
         Args:
-            before: [edges, width]: what `slot_objects` made of each edge's slot.
-            after: [edges, width]: what `seen_objects` made of its detection; zeros for null.
+            slots: With the frame's time added to their ages.
+            predicted: Their forecast.
+            values: [seen, features].
+            bounds: [1, 2 * places]: the greatest -place and place so far.
+            own: Further columns, for the slots and for the detections.
         """
-        xp, layout, width = backend(before), self.layout, self.layout.width
-        mean, scale, last, summary = xp.split(before, (width, width, width, _NODE))
-        values, known, _, background, _ = xp.split(
-            after, (width, width, width, _GROUPS, _NODE - _GROUPS)
-        )
-        joined = xp.max(known, -1, True)
-        errors = (values - mean) / scale
-        misfit = surprisal(errors, known, layout)
-        ratios = background - misfit - known * xp.log(scale) @ layout.groups
+        xp, count = backend(values), backend(values).rows(slots.last)
+        places = xp.dot(xp.stack([predicted.mean, slots.last, values]), self._layout.outwards)
+        depth = xp.min((bounds - places) * self._inwards, -1, True)
+        before = [xp.dot(predicted.logs, self._by_logs), xp.dot(predicted.basis, self._by_basis)]
+        before += [depth[:count], depth[count : 2 * count], slots.strength, *own[0]]
+        return xp.asinh(xp.concat(before)), xp.asinh(xp.concat([depth[2 * count :], *own[1]]))
 
-        log_age = 2 * summary[:, _LOG_AGE, None]  # The summary holds half of it.
-        recency = summary[:, _INVERSE_AGE, None]
-        floor = xp.minimum(self.floors[0] + self.floors[1] * log_age, _HIGHEST_FLOOR)
-        ratios = xp.maximum(ratios, floor + _SLOPE_UNDER_FLOOR * (ratios - floor))
-        prior = ratios @ self.group_weights - log_age + _RECENCY * recency + _BASE
+    def expectations(self, slots: Slots, predicted: Prediction) -> Array:
+        """[slots, width]: what `edges` needs of each slot."""
+        xp, known = backend(slots.age), slots.known
+        mean, log_scale, precision, logs, _ = predicted
+        loosely = known * self._per_spread
+        centres = [mean, slots.last, slots.last + slots.to_mean, 0 * mean]
+        weights = [precision, known, loosely, loosely]
+        if self._layout.boxes:
+            sides, half = self._scaling.sides(mean)
+            centres += [sides, sides]
+            weights += [xp.dot(precision, self._twice), xp.reciprocal(half)]
+        sharpness = (self._log_spread - log_scale) * known
+        return xp.concat([*centres, *weights, sharpness, known, logs[:, -2:-1]])
 
-        shown = layout.position + layout.size
-        apart = xp.abs(xp.concat([errors[:, :shown], (values - last)[:, :shown]]))
-        overlaps = []
-        if layout.boxes:
-            expected, found = (layout.box_sides(x, self.box_units) for x in (mean, values))
-            unsure = scale[:, : layout.position]
-            apart = xp.concat([apart, xp.abs(found - expected) / xp.concat([unsure, unsure])])
-            overlaps = [boxes.overlap(expected, found)]
-        sizes = 0.5 * xp.log(1 + xp.concat([misfit, apart]))
-        squashed = xp.tanh(_SQUASH * xp.concat([ratios, prior]))
-        edges = xp.concat([squashed, sizes, *overlaps, joined]) * joined
-        return edges, (prior * joined)[:, 0]
+    def observations(self, seen: Seen, sides: Array | None) -> Array:
+        """[seen, width]: what `edges` needs of each detection, whose box has these `sides`."""
+        xp, values, known = backend(seen.values), [seen.values] * 4, [seen.known] * 4
+        if sides is not None:
+            values, known = [*values, sides, sides], [*known, *[xp.ones_like(sides)] * 2]
+        return xp.concat([*values, *known])
 
-    def _border(self, values: Array, context: FrameContext) -> Array:
-        """[n, 2]: how far inside all that has been seen a place lies; negative outside."""
-        xp, low, high = backend(values), context.low, context.high
-        place = values[..., : self.layout.places]
-        depth = xp.min(xp.minimum(place - low, high - place) / (high - low + 1), -1, True)
-        return xp.tanh(depth * self.border_sharpness)
+    def edges(self, expected: Array, observed: Array, looks: Array) -> tuple[Array, Array]:
+        """The features [links, width] and the prior logits [links].
+
+        Args:
+            expected: [links, width]: the `expectations` of each link's slot.
+            observed: [links, width]: the `observations` of its detection.
+            looks: [links, 1]: `Cues.log_ratio`.
+        """
+        xp, width, features = backend(expected), len(self._squares), self._layout.width
+        errors = (observed[:, :width] - expected[:, :width]) * expected[:, width : 2 * width]
+        known = observed[:, width:]
+        falloffs = xp.log1p(xp.dot(xp.square(errors * known), self._squares))
+        sums = xp.dot(expected[:, 2 * width : -1] * known[:, : 2 * features], self._counts)
+        # Student's t, against the same about the table's middle. A place is as likely as any other.
+        misfit = (sums[:, 3:] + FREEDOM) * (falloffs[:, :3] - falloffs[:, 3:6])
+        ratios = xp.concat([sums[:, :3] - 0.5 * misfit, looks, sums[:, :1]])
+        ratios = xp.asinh(ratios / _SOFT_LIMIT)
+        prior = _SOFT_LIMIT * xp.sum(ratios[:, :3], -1) + looks[:, 0] - expected[:, -1]
+        return xp.concat([ratios, falloffs]), prior
 
 
-def node_features(before: Array, after: Array, present: Array) -> tuple[Array, Array]:
-    """The first hidden states of slots and of detections. `present` is zero for the null node."""
-    return before[:, -_NODE:], backend(after).concat([after[:, -_EXTRAS:], present])
+def log_ages(before: Array) -> Array:
+    """[slots]: the log of each slot's age, from `Encoder.nodes`."""
+    return backend(before).sinh(before[:, 2])
+
+
+def is_outside(before: Array) -> Array:
+    """bool [slots]: whether the forecast is well beyond all places seen, from `Encoder.nodes`."""
+    return before[:, -4] < -0.5
+
+
+def log_ratios(edges: Array) -> list[Array]:
+    """[links] each: the nats of position, size and other features, from `Encoder.edges`."""
+    ratios = _SOFT_LIMIT * edges[:, :3]
+    return [ratios[:, group] for group in range(3)]
+
+
+def _squared_errors(layout: Layout) -> np.ndarray:
+    """[errors, features]: which of the squared errors of `Encoder.edges` each feature sums.
+
+    The errors are those from the forecast, the last value, the running mean and the table's middle;
+    and of a box's sides, in the forecast's scales and in half lengths.
+    """
+    width, position, size = layout.width, layout.position, layout.size
+    each, means = np.eye(width + 1, width), layout.group_means
+    firsts = [0, 1, position, position + 1]
+    axes = each[np.where([position > 0, position > 1, size > 0, size > 1], firsts, width)].T
+    sides = np.zeros((2 * position * layout.boxes, 4))
+    for axis in range(min(position, 2) * layout.boxes):
+        sides[[axis, position + axis], [axis, 2 + axis]] = 1
+    first = [layout.groups / FREEDOM, np.zeros((width, 3)), axes]
+    blocks = [np.hstack(first), means, means * _RESOLUTION**2, np.zeros((width, 0))]
+    squares = block_diag(*blocks, sides, sides * _RESOLUTION**2)
+    squares[3 * width : 4 * width, 4:6] = layout.groups[:, 1:] / FREEDOM
+    return squares.astype(np.float32)

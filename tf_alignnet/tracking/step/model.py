@@ -1,82 +1,81 @@
-"""The tracker as a Keras model: what is stored, and what is served."""
+"""The tracker as a Keras model, which is what is served."""
 
-import dataclasses
+import functools
+import json
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import tensorflow as tf
 
-from alignnet_io.detections import Columns
 from alignnet_io.export.checks import Input
 from alignnet_io.export.limits import Limit
 from tf_alignnet.keras2 import Model, keras, no_autograph
-from tf_alignnet.tracking.cues.motion import Slots
-from tf_alignnet.tracking.features.layout import Layout
-from tf_alignnet.tracking.step import serving
+from tf_alignnet.tracking.step import encoder, network, serving
+from tf_alignnet.tracking.step.form import Form, named
 from tf_alignnet.tracking.step.memory import TrackerState
-from tf_alignnet.tracking.step.step import Constraints, Step
+from tf_alignnet.tracking.step.step import Step
+from tf_alignnet.tracking.step.stream import first_state
 
 
 @keras.utils.register_keras_serializable("tf_alignnet")
 class TrackingModel(Model):
-    """One frame's `Step`, for a batch of streams. `Tracker` makes and trains one.
+    """One frame's `Step`, for a batch of streams. `Tracker.model` makes one.
 
     Args:
-        columns: The config of a `Columns`.
-        layout: The fields of a `Layout`.
-        cues: The width of each of the `CUES` that the table has.
-        cluttered: Whether some detections are taken to be false or duplicates.
-        constraints: The fields of a `Constraints`.
+        form: The config of a `Form`.
+        measured: The shape and the type of each of the step's weights but the aligner's.
+
+    Attributes:
+        aligner: The `AlignNet`.
     """
 
     def __init__(
-        self,
-        *,
-        columns: Mapping[str, Any],
-        layout: Sequence[Any],
-        cues: Mapping[str, int],
-        cluttered: bool,
-        constraints: Mapping[str, Any],
-        **kwargs: Any,
+        self, *, form: Mapping[str, Any], measured: Sequence[Sequence[Any]], **kwargs: Any
     ):
         super().__init__(**kwargs)
-        self.step = Step(Columns.from_config(columns), Layout(*layout), cues, cluttered)
-        self.step.constraints = Constraints(**constraints)
+        self._config = json.dumps({"form": form, "measured": measured})
+        self.form, self.aligner = Form.from_config(form), network.make_aligner(*encoder.WIDTHS)
+        self.measured = {
+            name: self.add_weight(name, shape, dtype, "ones", trainable=False)
+            for name, shape, dtype in measured
+        }
+
+    @classmethod
+    def of(cls, step: Step) -> Self:
+        """With the form and the weights of a step in NumPy."""
+        own = {name: x for name, x in step.weights.items() if not name.startswith("aligner/")}
+        measured = [(name, x.shape, x.dtype.name) for name, x in own.items()]
+        model = cls(form=step.form.get_config(), measured=measured)
+        weights = own | named(step.weights, "aligner")
+        for name, variable in (dict(model.measured) | model.aligner.named_weights()).items():
+            variable.assign(weights[name])
+        return model
 
     def get_config(self) -> dict[str, Any]:
-        return {
-            "columns": self.step.scaling.columns.get_config(),
-            "layout": list(dataclasses.astuple(self.step.layout)),
-            "cues": {name: cue.width for name, cue in self.step.cues.members.items()},
-            "cluttered": self.step.clutter is not None,
-            "constraints": dataclasses.asdict(self.step.constraints),
-        }
+        return json.loads(self._config)
+
+    def step(self) -> Step:
+        """The step in TensorFlow, with the weights as they are now."""
+        weights = {name: tf.convert_to_tensor(x) for name, x in self.measured.items()}
+        return Step(self.form, weights, functools.partial(network.gains_of, self.aligner))
 
     def require_built(self) -> int:
         """The number of columns that a detection has."""
-        return len(self.step.scaling.columns.inputs)
+        return len(self.form.columns.inputs)
 
     def initial_state(self, batch: int = 1) -> TrackerState:
         """The state before any frame."""
-        specs = self.state_signature()
-        return TrackerState(
-            *(tf.zeros([batch, *(n or 1 for n in s.shape[1:])], s.dtype) for s in specs)
-        )
+        first = first_state(self.step(), slots=1)
+        return TrackerState(*(tf.zeros([batch, *part.shape], part.dtype) for part in first))
 
     def state_signature(self) -> TrackerState:
         """The spec of each tensor of the state."""
-        layout = self.step.layout
-        slot_width = self.step.cues.width + sum(Slots.widths(layout.width))
-        forms = TrackerState(
-            objects=([None, None, slot_width], tf.float32),
-            occupied=([None, None], tf.bool),
-            slot_ids=([None, None], tf.int32),
-            next_id=([None], tf.int32),
-            last_frame=([None], tf.float64),
-            scene=([None, layout.width + 2 * layout.places], tf.float32),
+        specs = (
+            tf.TensorSpec([None, *(n or None for n in part.shape)], part.dtype, name)
+            for name, part in first_state(self.step())._asdict().items()
         )
-        return TrackerState(*(tf.TensorSpec(*form, name) for name, form in forms._asdict().items()))
+        return TrackerState(*specs)
 
     def input_signature(self) -> list[tf.TensorSpec]:
         """The specs of the tensors that `serve` takes. Only the widths are fixed."""
@@ -89,12 +88,12 @@ class TrackingModel(Model):
 
     def input_checks(self) -> dict[str, Input]:
         """What an export demands of the tensors that `serve` takes."""
-        return serving.input_checks(self.step)
+        return serving.input_checks(self.measured["scaling/centre"])
 
     @property
     def limits(self) -> list[Limit]:
         """The sizes that a request to an export may have."""
-        return serving.limits(self.step.scaling.columns, self.state_signature().objects.shape[2])
+        return serving.limits(self.form.columns, self.state_signature().objects.shape[2])
 
     def sample_request(self) -> dict[str, np.ndarray]:
         """Inputs for `serve`: a first frame, with one detection."""
@@ -131,5 +130,5 @@ class TrackingModel(Model):
             `track_id` and `track_confidence` [batch, seen], and the fields of the next state.
         """
         state = TrackerState(objects, occupied, slot_ids, next_id, last_frame, scene)
-        state, ids, confidence = serving.advance_all(self.step, frame, detections, mask, state)
+        state, ids, confidence = serving.advance_all(self.step(), frame, detections, mask, state)
         return {"track_id": ids, "track_confidence": confidence, **state._asdict()}

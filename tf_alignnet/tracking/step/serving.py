@@ -9,6 +9,7 @@ from alignnet_io.export.checks import Input, Rule, Tensors, between, bounded
 from alignnet_io.export.limits import Limit
 from tf_alignnet.tracking.features.recordings import row_limit
 from tf_alignnet.tracking.step.memory import Memory, TrackerState
+from tf_alignnet.tracking.step.realism import calibrated
 from tf_alignnet.tracking.step.step import Step
 
 # A request holds at most this many streams, and its detections, or its slots, so many numbers.
@@ -26,35 +27,25 @@ def advance_all(
 ) -> tuple[TrackerState, tf.Tensor, tf.Tensor]:
     """`Step.advance` for each stream on its own: the next state, the ids and the confidences."""
 
+    # There is a slot for each detection, so that all streams end with equally many.
+    counts = tf.math.count_nonzero(tf.concat([state.occupied, mask], 1), 1, dtype=tf.int32)
+    needed, form = tf.reduce_max(counts), step.form
+    needed = needed if form.max_objects is None else tf.minimum(needed, form.max_objects)
+    slots = tf.maximum(needed, tf.shape(state.occupied)[1])
+
     def advance(stream: tuple) -> tuple[TrackerState, tf.Tensor, tf.Tensor]:
         frame, inputs, mask, state = stream
         memory, seen = Memory.of(state, step.layout.width), step.read(inputs)
-        seen, min_length = seen._replace(mask=seen.mask & mask), step.constraints.min_length
-        memory, ids, confidence = step.advance(memory, frame, seen, min_length)
-        return memory.state(), tf.maximum(ids, -1), confidence
+        seen = seen._replace(mask=seen.mask & mask)
+        memory, ids, confidence = step.advance(memory, frame, seen, form.min_length)
+        confidence = calibrated(confidence, ids >= state.next_id, cluttered=bool(step.clutter))
+        return memory.state(slots), tf.maximum(ids, -1), confidence
 
-    state = _with_room(state, mask, step.constraints.max_objects)
-    specs = TrackerState(*(tf.TensorSpec(x.shape[1:], x.dtype) for x in state))
+    shapes = [[None, state.objects.shape[2]], [None], [None], [], [], state.scene.shape[1:]]
+    specs = TrackerState(*map(tf.TensorSpec, shapes, (part.dtype for part in state)))
     outputs = specs, tf.TensorSpec([None], tf.int32), tf.TensorSpec([None])
-    streams = frame, _without_placeholders(detections, step.scaling.columns), mask, state
+    streams = frame, _without_placeholders(detections, form.columns), mask, state
     return tf.map_fn(advance, streams, fn_output_signature=outputs)
-
-
-def _with_room(state: TrackerState, mask: tf.Tensor, max_objects: int | None) -> TrackerState:
-    """With a free slot for each detection, so that all streams end with equally many slots."""
-    needed = tf.reduce_max(
-        tf.math.count_nonzero(tf.concat([state.occupied, mask], 1), 1, dtype=tf.int32)
-    )
-    needed = needed if max_objects is None else tf.minimum(needed, max_objects)
-    padding = [[0, 0], [0, tf.maximum(needed - tf.shape(state.occupied)[1], 0)]]
-    objects = tf.ensure_shape(
-        tf.pad(state.objects, [*padding, [0, 0]]), [None, None, state.objects.shape[2]]
-    )
-    return state._replace(
-        objects=objects,
-        occupied=tf.pad(state.occupied, padding),
-        slot_ids=tf.pad(state.slot_ids, padding),
-    )
 
 
 def _without_placeholders(inputs: tf.Tensor, columns: Columns) -> tf.Tensor:
@@ -78,17 +69,17 @@ def limits(columns: Columns, slot_width: int) -> list[Limit]:
     ]
 
 
-def input_checks(step: Step) -> dict[str, Input]:
-    """The demands on the arguments of `TrackingModel.serve`."""
+def input_checks(centre: tf.Variable) -> dict[str, Input]:
+    """The demands on the arguments of `TrackingModel.serve`, given `Scaling.centre`."""
 
     def sighted(occupied: tf.Tensor, request: Tensors) -> tf.Tensor:
         age, count, _strength = tf.unstack(request["objects"][..., -3:], 3, axis=2)
         return ~occupied | ((count >= 1) & (age >= 0))
 
-    typical = bounded(step.scaling.centre, unknown=True)
+    typical = bounded(centre, unknown=True)
     issued = Rule(
-        "be from 0 to next_id - 1, as its slot is occupied",
-        lambda ids, request: (ids >= 0) & (ids < request["next_id"][:, None]),
+        "be from 0 to next_id - 1, or -1, as its slot is occupied",
+        lambda ids, request: (ids >= -1) & (ids < request["next_id"][:, None]),
     )
     return {
         "detections": Input(["detections"], [typical], mask="mask"),
@@ -113,7 +104,7 @@ def _distinct(ids: tf.Tensor, request: Tensors) -> tf.Tensor:
     streams = tf.shape(ids, tf.int64)[0]
     keys = ids * streams + tf.range(streams)[:, None]
     _, places, counts = tf.unique_with_counts(tf.reshape(keys, [-1]))
-    return tf.reshape(tf.gather(counts, places) == 1, tf.shape(ids))
+    return tf.reshape(tf.gather(counts, places) == 1, tf.shape(ids)) | (ids < 0)
 
 
 def _in_order(frame: tf.Tensor, request: Tensors) -> tf.Tensor:

@@ -1,126 +1,93 @@
 """One frame of one stream: from a memory and detections to the next memory and their ids."""
 
 import dataclasses
-from collections.abc import Mapping
-from typing import Any, NamedTuple, Self, TypeVar
+from collections.abc import Callable, Mapping
+from typing import Any
 
 import numpy as np
 
-from alignnet_io.detections import Columns
 from tf_alignnet.alignment import IMPOSSIBLE
-from tf_alignnet.keras2 import keras
-from tf_alignnet.tracking.cues import motion
-from tf_alignnet.tracking.cues.catalogue import Cues, running_mean
-from tf_alignnet.tracking.cues.clutter import LONGEST_WEAK_SPELL, Clutter, Verdict
-from tf_alignnet.tracking.cues.lifetimes import LinkPrior
-from tf_alignnet.tracking.cues.motion import FrameContext, Prediction, Slots
-from tf_alignnet.tracking.features.layout import Layout, Seen
+from tf_alignnet.tracking.cues import camera, clutter, motion
+from tf_alignnet.tracking.cues.appearance import ANYWHERE
+from tf_alignnet.tracking.cues.catalogue import CUES, Cues, running_mean
+from tf_alignnet.tracking.cues.motion import Prediction, Slots
+from tf_alignnet.tracking.features.layout import Seen
 from tf_alignnet.tracking.features.scaling import Scaling
-from tf_alignnet.tracking.maths.backends import NUMPY, Array, backend
+from tf_alignnet.tracking.maths import neighbours
+from tf_alignnet.tracking.maths.backends import Array, backend
+from tf_alignnet.tracking.maths.densities import FREEDOM, TINY
 from tf_alignnet.tracking.maths.matching import link_log_odds
-from tf_alignnet.tracking.step import candidates, network
-from tf_alignnet.tracking.step.encoder import MotionEncoder
-from tf_alignnet.tracking.step.memory import Memory
+from tf_alignnet.tracking.step import candidates
+from tf_alignnet.tracking.step.encoder import Encoder, log_ratios
+from tf_alignnet.tracking.step.form import FOREVER, Form, named
+from tf_alignnet.tracking.step.frame import Frame, Matches, Offers
+from tf_alignnet.tracking.step.memory import MOST_REMEMBERED, Memory
+from tf_alignnet.tracking.step.network import Graph, Network
+from tf_alignnet.tracking.step.realism import Realism
 
 # In place of an id: a real detection for which a full, closed population has none left.
 NO_ROOM = -2
-# An age that no slot reaches.
-FOREVER = 1e30
 
-# A link that is less likely than not is still made if it beats a new object by this many nats.
-_CLEAR_GAIN = 2.0
-# In a full, closed population, this many leftover detections a frame are given an absent id.
-_MOST_FORCED = 256
-
-T = TypeVar("T", Seen, Slots)
-
-
-@dataclasses.dataclass(frozen=True)
-class Constraints:
-    """What the user rules out. None is no limit.
-
-    Attributes:
-        longest: The greatest age, in intervals, at which a slot is still matched.
-        max_objects: The size of a closed population.
-        max_distance: The furthest that an object moves between sightings, in the position's units.
-        min_length: The sightings after which a stream shows a track's id.
-    """
-
-    longest: float = FOREVER
-    max_objects: int | None = None
-    max_distance: float | None = None
-    min_length: int | None = None
+# The network is told of counts up to the greatest that it has learned from.
+_MOST_COUNTED = 64.0
+# The mean log of the squared distances, in their scales, from which objects have not just moved.
+_LOG_FAR = 6.0
+# Among clutter, a doubtful newcomer gets an id once it has been followed for this many frames, and
+# a faint one for this many.
+_PROOF, _FAINT_PROOF = 2, 2 * clutter.LASTING
+# Among clutter, a link changes its slot if it is so sure, or once that is so many intervals old.
+WRITTEN, _WAIT = 0.85, 5.0
 
 
-class _Matches(NamedTuple):
-    """For each detection: the slot that takes it, negative for none, and the confidence."""
+class Step:
+    """An `AlignNet` between a forecast of each remembered object and a frame's detections.
 
-    slots: Array
-    confidence: Array
-
-    @classmethod
-    def none(cls, confidence: Array) -> Self:
-        return cls(backend(confidence).zeros_like(confidence, np.int32) - 1, confidence)
-
-    def with_links(self, slots: Array, rows: Array, confidence: Array) -> Self:
-        xp = backend(rows)
-        slots = xp.updated(self.slots, rows, slots)
-        return type(self)(slots, xp.updated(self.confidence, rows, confidence))
-
-    def taken(self, slots: Array) -> Array:
-        """bool: whether each slot of a memory, of which `slots` has one value each, has a match."""
-        xp = backend(slots)
-        matched = self.slots[self.slots >= 0]
-        return xp.updated(xp.zeros_like(slots, bool), matched, matched >= 0)
-
-
-class _Frame(NamedTuple):
-    """A frame's detections, none of them masked, and what is known of them before any matching."""
-
-    seen: Seen
-    verdict: Verdict
-    context: FrameContext
-
-
-class Step(keras.layers.Layer):
-    """An `AlignNet` between a forecast of each remembered object and the cues that weigh its links.
-
-    Its methods run in TensorFlow, and those of its `snapshot` in NumPy.
+    It runs in NumPy if its weights are arrays, and in TensorFlow if they are tensors.
 
     Args:
-        columns: The roles.
-        layout: The features.
-        cues: The width of each of the `CUES` that the table has.
-        cluttered: Whether some detections are taken to be false or duplicates.
+        form: What the table is like, and what the user rules out.
+        weights: Those of `scaling/`, `forecast/`, `lifetimes/` and `aligner/`, and of any
+            `clutter/` and cues.
+        network: The gains of a `Graph`'s links. By default a `Network` of the `aligner/` weights.
     """
 
-    def __init__(self, columns: Columns, layout: Layout, cues: Mapping[str, int], cluttered: bool):
-        super().__init__()
-        self.layout, self.constraints = layout, Constraints()
-        self.scaling = Scaling(columns, layout)
-        self.cues, self.prior = Cues(columns, cues), LinkPrior()
-        self.clutter = Clutter(layout, self.scaling.box_units) if cluttered else None
-        self.forecast = motion.Forecast(layout)
-        self.aligner = network.make_aligner(MotionEncoder(layout, self.scaling.box_units))
+    def __init__(
+        self,
+        form: Form,
+        weights: Mapping[str, Array],
+        network: Callable[[Graph], Array] | None = None,
+    ):
+        self.form, self.weights, self.layout = form, dict(weights), form.layout
+        self.network = network or Network(named(weights, "aligner"))
+        self.scaling = Scaling(form.columns, form.layout, **named(weights, "scaling"))
+        self.forecast = motion.Forecast(form.layout, self.scaling.spread, weights["forecast/head"])
+        self.cues = Cues(form.columns, {name: named(weights, name) for name in CUES})
+        noise = named(weights, "clutter")
+        self.clutter = clutter.Clutter(**noise) if noise else None
+        facts = weights["lifetimes/facts"]
+        self.encoder = Encoder(self.scaling, facts, (self.cues.width > 0, bool(noise), form.still))
+        self.realism = Realism(facts, form.columns, cluttered=bool(noise))
 
-    def constrain(self, max_age: int | None, **others: Any) -> None:
-        """Replaces all `constraints`. `max_age` is the longest absence in frames, or None."""
+    def changed(self, weights: Mapping[str, Array] = {}, **form: Any) -> "Step":
+        """A step with some other weights, or other fields of its `Form`."""
+        network = None if named(weights, "aligner") else self.network
+        return Step(dataclasses.replace(self.form, **form), {**self.weights, **weights}, network)
+
+    def limited(self, max_age: int | None, **others: Any) -> "Step":
+        """A step with other limits. `max_age` is the longest absence in frames, or None."""
         # An absence of n frames gives the age n + 1, and half a frame allows for rounding.
         frames_an_interval = float(self.scaling.stride / self.scaling.tick)
         longest = FOREVER if max_age is None else (max_age + 1.5) / frames_an_interval
-        self.constraints = Constraints(min(longest, FOREVER), **others)
+        return self.changed(longest=min(longest, FOREVER), **others)
 
     def read(self, inputs: Array) -> Seen:
         """From float64 [rows, inputs], as `Columns.read` gives them."""
         with np.errstate(all="ignore"):
-            return Seen(*self.scaling.scale(inputs)[:-1], self.cues.encode(inputs))
-
-    def predict(self, slots: Slots, context: FrameContext) -> Prediction:
-        """The forecast of slots, to whose ages the frame's time has been added."""
-        return self.forecast.predict(slots, context, self.scaling.horizon, self.scaling.spread)
+            score = self.clutter.score(inputs) if self.clutter else inputs[:, :0]
+            return Seen(*self.scaling.scale(inputs), score, self.cues.encode(inputs))
 
     def advance(
-        self, memory: Memory, frame: Array, seen: Seen, min_length: int | None = None
+        self, memory: Memory, time: Array, seen: Seen, min_length: int | None = None
     ) -> tuple[Memory, Array, Array]:
         """The next memory, and each detection's id and confidence [seen].
 
@@ -129,207 +96,301 @@ class Step(keras.layers.Layer):
         with no detection changes nothing.
         """
         xp = backend(seen.mask)
-        [rows] = xp.nonzero(seen.mask)
-        memory, ids, confidence = xp.cond(
-            xp.length(rows) > 0,
-            lambda: self._advance(memory, frame, _taken(seen, rows), min_length),
-            lambda: (memory, rows, xp.cast(rows, np.float32)),
-        )
-        if _are_all(rows, seen.mask):
-            return memory, ids, confidence
-        none = _Matches.none(xp.zeros_like(seen.mask, np.float32))
-        return memory, *none.with_links(ids, rows, confidence)
+
+        def of_some() -> tuple[Memory, Array, Array]:
+            [rows] = xp.nonzero(seen.mask)
+            later, ids, confidence = xp.cond(
+                xp.rows(rows) > 0,
+                lambda: self._advance(memory, time, seen.take(rows), min_length),
+                lambda: (memory, xp.cast(rows, np.int32), xp.cast(rows, np.float32)),
+            )
+            zeros = xp.zeros_like(seen.mask, np.int32)
+            confidence = xp.updated(xp.cast(zeros, np.float32), rows, confidence)
+            return later, xp.updated(zeros - 1, rows, ids), confidence
+
+        if xp.is_known(xp.all(seen.mask) & (xp.rows(seen.mask) > 0)):
+            return self._advance(memory, time, seen, min_length)
+        return of_some()
 
     def _advance(
         self, memory: Memory, time: Array, seen: Seen, min_length: int | None
     ) -> tuple[Memory, Array, Array]:
         xp = backend(seen.mask)
-        memory, context = self._aged(memory, time, seen)
-        verdict = self.clutter.judge(seen) if self.clutter else Verdict.without_clutter(seen)
-        frame = _Frame(seen, verdict, context)
-        matches = self._continued(memory, frame)
-        memory, matches = xp.cond(
-            xp.any(matches.slots < 0),
-            lambda: self._started(memory, frame, matches),
-            lambda: (memory, matches),
+        memory, frame = self._arrived(memory, time, seen)
+
+        def all_new() -> Matches:
+            ones = xp.ones_like(seen.values[:, 0])
+            return Matches(xp.cast(-ones, np.int32), ones, 0 * frame.drift, xp.false)
+
+        matches = xp.cond(
+            xp.rows(memory.slot_ids) > 0, lambda: self._matched(memory, frame), all_new
         )
-        memory = self._remembered(memory, frame, matches)
-        slots, shown = xp.maximum(matches.slots, 0), matches.slots >= 0
-        if min_length is not None:
-            shown &= xp.take(memory.slots.count[:, 0], slots) >= min_length
-        ids = xp.where(shown, xp.take(memory.slot_ids, slots), xp.minimum(matches.slots, -1))
+        is_settled = xp.all(matches.slots >= 0) & xp.all(memory.slot_ids >= 0)
+        memory, matches = xp.cond(
+            is_settled, lambda: (memory, matches), lambda: self._started(memory, frame, matches)
+        )
+        memory = self.remembered(memory, frame, matches)
+        if min_length is None and xp.is_known(is_settled):
+            return memory, xp.take(memory.slot_ids, matches.slots), matches.confidence
+        # A detection without a slot looks at a spare one.
+        slots = xp.where(matches.slots >= 0, matches.slots, xp.rows(memory.slot_ids))
+        ids, counts = (
+            xp.take(xp.padded(x, 1), slots) for x in (memory.slot_ids, memory.slots.count)
+        )
+        shown = (counts[:, 0] >= (min_length or 1)) & (ids >= 0)
+        ids = xp.where(shown, ids, xp.minimum(matches.slots, -1))
         return memory, ids, xp.where(shown, matches.confidence, 0.0)
 
-    def _aged(self, memory: Memory, time: Array, seen: Seen) -> tuple[Memory, FrameContext]:
-        """The memory at a later time, and what that frame's objects share."""
+    def _arrived(self, memory: Memory, time: Array, seen: Seen) -> tuple[Memory, Frame]:
+        """The memory at a later time, and that frame."""
         xp = backend(seen.mask)
-        elapsed = xp.cond(memory.next_id > 0, lambda: time - memory.last_frame, lambda: 0 * time)
+        is_first = (memory.next_id == 0) & (xp.rows(memory.slot_ids) == 0)
+        elapsed = xp.cond(is_first, lambda: 0 * time, lambda: time - memory.last_frame)
         elapsed = xp.cast(elapsed / self.scaling.stride[None, None], np.float32)
-        if self.constraints.max_objects is None:
-            memory = memory.forgetting(elapsed, self.constraints.longest, xp.length(seen.mask))
-        context = motion.frame_context(self.layout, memory.scene, elapsed, memory.slots, seen)
-        slots = memory.slots._replace(age=memory.slots.age + elapsed * xp.sign(memory.slots.count))
-        return memory._replace(slots=slots, last_frame=time), context
+        age = memory.slots.age + elapsed
+        kept = None
+        if self.form.max_objects is None:
+            kept = memory.fitting(age[:, 0] <= self.form.longest, xp.rows(seen.mask))
+            if self.clutter:  # What may be clutter is forgotten after two misses.
+                kept &= (memory.slot_ids >= 0) | (age[:, 0] <= 3)
+        reach = xp.max(xp.dot(seen.values, self.layout.outwards), -2, True)
+        bounds = xp.cond(is_first, lambda: reach, lambda: xp.maximum(memory.bounds, reach))
+        aged = memory._replace(slots=memory.slots._replace(age=age), last_frame=time, bounds=bounds)
+        if kept is not None:
+            aged = self.retained(aged, kept)
 
-    def _continued(self, memory: Memory, frame: _Frame) -> _Matches:
-        """The tracks that the detections continue: by the aligner, and then by weak links."""
-        xp, is_recent = backend(memory.scene), memory.slots.age[:, 0] <= self.constraints.longest
-        [active] = xp.nonzero(memory.occupied & is_recent)
+        sides = self.scaling.sides(seen.values)[0] if self.layout.boxes else None
+        near = clutter.overlaps(seen.values, sides, self.scaling)
+        cover = clutter.cover(xp.max(near.sizes, -1, True), seen)
+        realness = self.clutter.judge(seen.score, near) if self.clutter else xp.ones_like(cover)
+        drift = memory.velocity * xp.minimum(elapsed, float(motion.AGE_KNOTS[1]))
+        return aged, Frame(seen, sides, near, clutter.Verdict(realness, cover), elapsed, drift)
 
-        def among_active() -> _Matches:
-            slots = _taken(memory.slots, active)
-            predicted = self.predict(slots, frame.context)
-            matches = self._aligned(slots, xp.take(memory.descriptors, active), predicted, frame)
-            matches = self._with_weak_links(matches, slots, predicted, frame)
-            if _are_all(active, is_recent):
-                return matches
-            in_memory = xp.take(active, xp.maximum(matches.slots, 0))
-            return _Matches(xp.where(matches.slots >= 0, in_memory, -1), matches.confidence)
+    def retained(self, memory: Memory, kept: Array) -> Memory:
+        """The memory with only the slots that are `kept`, bool [slots]."""
+        xp = backend(kept)
+        return xp.cond(xp.all(kept), lambda: memory, lambda: memory.only(kept))
 
-        def all_new() -> _Matches:
-            return _Matches.none(xp.ones_like(frame.seen.mask, np.float32))
+    def _matched(self, memory: Memory, frame: Frame) -> Matches:
+        """The matches that are obvious, if all of this frame's are, and otherwise the aligner's."""
+        xp, seen, slots = backend(memory.bounds), frame.seen, memory.slots
+        is_recent = (slots.age <= frame.elapsed)[:, 0] & (memory.slot_ids >= 0)
+        predicted = self.forecast.predict(slots, frame.drift)
 
-        return xp.cond(xp.length(active) > 0, among_active, all_new)
+        def aligned() -> Matches:
+            return self._aligned(memory, frame, self.offers(slots, predicted, is_recent, frame))
 
-    def _aligned(
-        self, slots: Slots, remembered: Array, predicted: Prediction, frame: _Frame
-    ) -> _Matches:
-        """Matches slots and firm detections one to one, likeliest link first."""
-        xp = backend(slots.age)
-        count = xp.length(frame.seen.mask)
-        sources, targets, gains = self._scored_links(slots, remembered, predicted, frame)
-        log_odds = link_log_odds(sources, targets, gains, count + xp.length(slots.age[:, 0]))
-        # One of many absent objects always fits a newcomer a little, so weak links are refused.
-        allowed = gains > xp.where(log_odds > 0, 0.0, _CLEAR_GAIN)
-        won = xp.greedy_matching(sources, targets, xp.where(allowed, log_odds, IMPOSSIBLE))
-
-        chances = xp.sigmoid(log_odds)
-        is_new = xp.maximum(1 - xp.cast(xp.segment_sum(chances, targets, count), np.float32), 0.0)
-        matches = _Matches.none(is_new).with_links(
-            *(xp.take(x, won) for x in (sources, targets, chances))
+        form = self.form
+        if self.cues.width or form.shaky or form.max_distance is not None or form.longest < 2:
+            return aligned()
+        is_simple = (xp.rows(seen.values) <= neighbours.FEW) & (frame.elapsed[0, 0] < 2)
+        if self.clutter:
+            is_simple &= xp.all(frame.verdict.realness >= clutter.LIKELY_REAL)
+        best, chances, are_obvious = xp.cond(
+            is_simple,
+            lambda: candidates.obvious(predicted, seen, is_recent, self.layout),
+            lambda: (xp.positions(seen.mask), seen.values[:, 0], xp.false),
         )
-        confidence = self.prior.confidence(matches.confidence, matches.slots >= 0)
-        return _Matches(matches.slots, confidence)
+        return xp.cond(
+            are_obvious, lambda: Matches(best, chances, 0 * frame.drift, xp.false), aligned
+        )
 
-    def _scored_links(
-        self, slots: Slots, remembered: Array, predicted: Prediction, frame: _Frame
-    ) -> tuple[Array, Array, Array]:
-        """Each candidate link's slot, its detection, and its gain over a new object in nats."""
-        xp, encoder, (seen, verdict, context) = backend(slots.age), self.aligner.encoder, frame
-        firm = Seen(seen.values, seen.known, verdict.strength, ~verdict.weak)
-        offered = candidates.choose(*predicted[:2], slots.count[:, 0] > 0, firm, self.layout)
-        offered = self.cues.with_lookalikes(offered, remembered, seen.descriptors, firm.mask)
-        exists = offered >= 0
-        sources, targets = xp.nonzero(exists)[0], offered[exists]
+    def offers(self, slots: Slots, unmoved: Prediction, is_recent: Array, frame: Frame) -> Offers:
+        """The candidates, with the camera's shift if one is sought and fits the frame better."""
+        xp, layout, seen = backend(is_recent), self.layout, frame.seen
+        realness, recent = frame.verdict.realness[:, 0], xp.cast(is_recent, np.float32)
 
-        before = encoder.slot_objects(slots, context, predicted)
-        after = encoder.seen_objects(firm, context, self.scaling.spread)
-        gains = network.link_gains(self.aligner, before, after, offered)
-        ages, doubtful = xp.take(slots.age[:, 0], sources), xp.take(verdict.doubtful, targets)
-        gains += self.prior.gains(ages, doubtful, self.scaling.horizon)
-        if self.cues.width:
-            descriptors = xp.take(remembered, sources), xp.take(seen.descriptors, targets)
-            gains = self.cues.weigh(gains, *descriptors)
-        return sources, targets, self._within_reach(gains, slots, sources, seen, targets)
+        def offers(predicted: Prediction, shift: Array) -> Offers:
+            offered, squares = candidates.choose(predicted, seen, 4 - 4 * realness, layout)
+            count = xp.sum(recent, -1)
+            lost = xp.sum(xp.where(squares > candidates.LOST, recent, 0.0), -1) / (count + TINY)
+            misfit = xp.sum(xp.log(squares + FREEDOM) * recent, -1)
+            return Offers(predicted, offered, shift, count, lost, misfit)
 
-    def _with_weak_links(
-        self, matches: _Matches, slots: Slots, predicted: Prediction, frame: _Frame
-    ) -> _Matches:
-        """Weak detections continue the recent tracks left over whose forecasts they overlap."""
-        if (clutter := self.clutter) is None:
-            return matches
-        xp, weak = backend(slots.age), frame.seen._replace(mask=frame.verdict.weak)
-        idle = (slots.age[:, 0] <= LONGEST_WEAK_SPELL) & ~matches.taken(slots.age[:, 0])
+        def shifted() -> Offers:
+            shown = min(3 * layout.position, layout.width)
+            expected = slots.last[:, :shown] + slots.velocities[:, :shown] * frame.elapsed
+            found = seen.values[:, :shown], realness >= 0.5, layout.position
+            moved = camera.common_shift(expected, recent * slots.count[:, 0], *found)
+            shift = xp.concat([moved, 0 * frame.drift[:, layout.position :]])
+            other = offers(unmoved._replace(mean=unmoved.mean + shift), shift)
+            return xp.cond(other.misfit < plain.misfit, lambda: other, lambda: plain)
 
-        def extended() -> _Matches:
-            offered = candidates.choose(*predicted[:2], idle, weak, self.layout)
-            exists = (offered >= 0) & idle[:, None]
-            sources, targets = xp.nonzero(exists)[0], offered[exists]
-            mean, scale = (xp.take(part, sources) for part in predicted[:2])
-            chances = clutter.weak_chances(mean, scale, xp.take(weak.values, targets))
-            gains = xp.where(chances > 0, chances, IMPOSSIBLE)
-            gains = self._within_reach(gains, slots, sources, weak, targets)
-            won = xp.greedy_matching(sources, targets, gains)
-            return matches.with_links(*(xp.take(x, won) for x in (sources, targets, chances)))
+        plain = offers(unmoved, xp.zeros_like(frame.drift))
+        if self.form.still or not layout.position:
+            return plain
+        return xp.cond(self.form.shaky | (plain.lost > 0.5), shifted, lambda: plain)
 
-        return xp.cond(xp.any(idle) & xp.any(weak.mask), extended, lambda: matches)
+    def _aligned(self, memory: Memory, frame: Frame, offers: Offers) -> Matches:
+        """Matches slots and detections one to one, likeliest link first."""
+        xp, seen, slots = backend(memory.bounds), frame.seen, memory.slots
+        graph, ruled_out, looks = self.graph(memory, frame, offers)
+        sources, targets = graph.sources, graph.targets
+        # At a cut most objects are far from any detection, and two or more come in their place.
+        count, kept = xp.rows(seen.values), offers.recent * (1 - offers.lost)
+        cut = (offers.misfit > offers.recent * _LOG_FAR) & (offers.lost > 0.6) & (offers.recent > 1)
+        cut &= (xp.sum(frame.verdict.realness[:, 0], -1) - kept > 1.5) & (frame.elapsed[0, 0] < 2)
+        is_cut = cut & (log_ratios(graph.edges)[0] < 2)
+        is_cut |= xp.take(slots.strength[:, 0], sources) < 0
+        gains = self.realism.adjusted(self.network(graph), graph, frame.verdict)
+        gains = self.bounded(gains, graph.edges, looks[:, 0], is_cut)
+        if self.form.max_objects is not None:
+            ruled_out |= xp.take(slots.age[:, 0], sources) > self.form.longest
+        gains = xp.where(ruled_out, IMPOSSIBLE, gains)
+        gains = self._within_reach(gains, slots, sources, seen, targets)
+        log_odds = self.log_odds(memory, graph, gains)
+        won = xp.greedy_matching(sources, targets, xp.where(gains > 0, log_odds, IMPOSSIBLE))
 
-    def _started(self, memory: Memory, frame: _Frame, matches: _Matches) -> tuple[Memory, _Matches]:
-        """Gives each real detection that continues no track the next free slot and a new id."""
-        xp, most = backend(matches.slots), self.constraints.max_objects
-        is_new = (matches.slots < 0) & (frame.seen.strength[:, 0] >= 0)
-        if self.clutter and frame.verdict.overlaps:
-            is_new &= self.clutter.may_start(frame.seen, frame.verdict.overlaps, matches.slots >= 0)
-        [new] = xp.nonzero(is_new)
-        held = xp.sum(xp.cast(memory.occupied, np.int32), -1)
-        needed = held + xp.length(new) if most is None else xp.minimum(held + xp.length(new), most)
-        memory = memory.grown(xp.maximum(needed - xp.length(memory.slot_ids), 0))
-        free = xp.nonzero(~memory.occupied[:most])[0][: xp.length(new)]
-        born = xp.length(free)
+        chances, rows = xp.sigmoid(log_odds), xp.take(targets, won)
+        is_new = xp.maximum(1 - xp.cast(xp.segment_sum(chances, targets, count), np.float32), 0.0)
+        taken = xp.updated(xp.zeros_like(is_new, np.int32) - 1, rows, xp.take(sources, won))
+        return Matches(taken, xp.updated(is_new, rows, xp.take(chances, won)), offers.shift, cut)
 
-        slot_ids = xp.updated(memory.slot_ids, free, memory.next_id + xp.positions(free))
-        memory = memory._replace(slot_ids=slot_ids, next_id=memory.next_id + born)
-        slots = xp.updated(xp.where(is_new, NO_ROOM, matches.slots), new[:born], free)
+    def bounded(self, gains: Array, edges: Array, looks: Array, is_cut: Array) -> Array:
+        """A network's `gains` [links], within what holds in any table.
+
+        A still object is where it was, and one that looks like no other may be anywhere. Across a
+        cut, only appearance brings an object back.
+        """
+        xp, (place, size, other) = backend(gains), log_ratios(edges)
+        if self.form.still:
+            return 2 * place + size + other + looks - ANYWHERE / 2
+        alike = looks + other - ANYWHERE / 2
+        gains = xp.where(is_cut, xp.minimum(gains, alike), gains)
+        gains = xp.maximum(gains, alike) if self.form.distinct else gains
+        return xp.maximum(gains, looks - ANYWHERE) if self.cues.width else gains
+
+    def log_odds(self, memory: Memory, graph: Graph, gains: Array) -> Array:
+        """[links]: of each link of a frame's graph, given that links are one to one."""
+        count = backend(gains).rows(graph.before) + backend(gains).rows(graph.after)
+        return link_log_odds(graph.sources, graph.targets, gains, count)
+
+    def graph(self, memory: Memory, frame: Frame, offers: Offers) -> tuple[Graph, Array, Array]:
+        """The aligner's graph; and for each link, whether it is a filler, and `Cues.log_ratio`."""
+        xp, seen, slots, encoder = backend(memory.bounds), frame.seen, memory.slots, self.encoder
+        offered = self.cues.with_lookalikes(offers.offered, memory.descriptors, seen.descriptors)
+        sources, offered = xp.row_numbers(offered), xp.reshape(offered, [-1])
+        targets = xp.maximum(offered, -1 - offered)
+
+        real, recent = xp.sum(frame.verdict.realness[:, 0], -1), offers.recent
+        crowd, shift = self.weights["lifetimes/crowd"], xp.sum(xp.abs(offers.shift[0]), -1)
+        missing = (crowd - recent) * xp.sign(crowd)
+        about = xp.row([recent, real - recent, missing, xp.rows(slots.age), 4 * offers.lost, shift])
+        about = xp.minimum(xp.maximum(about, -_MOST_COUNTED / 8), _MOST_COUNTED)
+        about = xp.tiled(about, xp.rows(seen.values))
+        own = [xp.cast(memory.slot_ids[:, None] < 0, np.float32)], [*frame.verdict, about]
+        nodes = encoder.nodes(slots, offers.predicted, seen.values, memory.bounds, own)
+        descriptors = xp.take(memory.descriptors, sources), xp.take(seen.descriptors, targets)
+        looks = self.cues.log_ratio(*descriptors)
+        expected = xp.take(encoder.expectations(slots, offers.predicted), sources)
+        observed = xp.take(encoder.observations(seen, frame.sides), targets)
+        edges = encoder.edges(expected, observed, looks)
+        return Graph(*nodes, *edges, sources, targets), offered < 0, looks
+
+    def _started(self, memory: Memory, frame: Frame, matches: Matches) -> tuple[Memory, Matches]:
+        """Gives each real detection that continues no track an id, and a faint one a slot."""
+        xp, most, held = backend(matches.slots), self.form.max_objects, memory.slot_ids
+        is_free = matches.slots < 0
+        slots = xp.where(is_free, xp.rows(held), matches.slots)
+        is_real = is_wanted = lacks_id = is_free | (xp.take(xp.padded(held, 1), slots) < 0)
+        if self.clutter:
+            realness = self.clutter.if_new(frame.seen.score, frame.overlaps, ~lacks_id)
+            counts = xp.take(xp.padded(memory.slots.count, 1), slots)[:, 0]
+            is_apart = (frame.verdict.cover[:, 0] < clutter.OVERLAP_KNOTS[0]) & (realness > 0)
+            is_likely = realness >= clutter.LIKELY_REAL
+            is_sure = is_free & (matches.confidence >= clutter.LIKELY_REAL)
+            is_sure &= is_apart | (self.form.columns.confidence is not None)
+            is_sure |= (counts >= _PROOF) | (memory.next_id == 0) | (most is not None)
+            is_sure |= self.weights["clutter/threshold"] > -np.inf
+            jitter = xp.take(xp.padded(memory.slots.jitter, 1), slots)[:, : self.layout.places]
+            is_steady = (counts >= _FAINT_PROOF) & (xp.square(xp.max(jitter, -1)) < candidates.LOST)
+            is_real = lacks_id & ((is_likely & is_sure) | (is_apart & is_steady))
+            is_wanted = is_likely | (is_apart & (most is None))
+        [new] = xp.nonzero(is_free & is_wanted)
+        if most is not None:
+            new = new[: xp.maximum(most - xp.rows(held), 0)]
+        slots = xp.where(is_free & is_real, NO_ROOM, matches.slots)
+        slots = xp.updated(slots, new, xp.rows(held) + xp.positions(new))
+        memory = memory.grown(xp.zeros_like(new, np.int32) - 1)
+
+        born = slots[is_real & (slots >= 0)]
+        slot_ids = xp.updated(memory.slot_ids, born, memory.next_id + xp.positions(born))
+        memory = memory._replace(slot_ids=slot_ids, next_id=memory.next_id + xp.rows(born))
         matches = matches._replace(slots=slots)
         return memory, matches if most is None else self._forced(memory, frame, matches)
 
-    def _forced(self, memory: Memory, frame: _Frame, matches: _Matches) -> _Matches:
+    def _forced(self, memory: Memory, frame: Frame, matches: Matches) -> Matches:
         """In a full, closed population, the detections left over go to the likeliest idle slots."""
         xp = backend(matches.slots)
-        left = xp.nonzero(matches.slots == NO_ROOM)[0][:_MOST_FORCED]
-        idle = xp.nonzero(memory.occupied & ~matches.taken(memory.slot_ids))[0][:_MOST_FORCED]
-
-        def extended() -> _Matches:
-            slots, seen = _taken(memory.slots, idle), _taken(frame.seen, left)
-            costs = candidates.all_costs(*self.predict(slots, frame.context)[:2], seen, self.layout)
-            sources, targets = xp.nonzero(xp.ones_like(costs, bool))
-            gains = self._within_reach(xp.merge(-costs, -1), slots, sources, seen, targets)
-            shares = xp.softmax(xp.reshape(gains, [-1, xp.length(left)]), 0)
-            won = xp.greedy_matching(sources, targets, gains)
-            links = xp.take(idle, sources), xp.take(left, targets), xp.merge(shares, -1)
-            return matches.with_links(*(xp.take(x, won) for x in links))
-
-        return xp.cond(xp.length(left) * xp.length(idle) > 0, extended, lambda: matches)
-
-    def _remembered(self, memory: Memory, frame: _Frame, matches: _Matches) -> Memory:
-        """Writes each detection to its slot. A weak one is written only to a new slot."""
-        xp, (seen, verdict, context), width = backend(matches.slots), frame, self.layout.width
-        is_written = matches.slots >= 0
-        if self.clutter:
-            is_written &= ~(verdict.weak & xp.take(memory.occupied, xp.maximum(matches.slots, 0)))
-        found, written = (
-            xp.concat([seen.values, seen.known, verdict.strength]),
-            matches.slots[is_written],
+        taken = matches.slots[matches.slots >= 0]
+        is_idle = xp.updated(memory.slot_ids >= 0, taken, taken < 0)
+        left, idle = (
+            xp.nonzero(x)[0][:MOST_REMEMBERED] for x in (matches.slots == NO_ROOM, is_idle)
         )
-        taken = xp.scattered(found[is_written], written, xp.length(memory.slot_ids))
-        slots, velocity = motion.observe(memory.slots, context, *xp.split(taken, (width, width, 1)))
-        means = memory.descriptors
+
+        def extended() -> Matches:
+            slots, seen = memory.slots.take(idle), frame.seen.take(left)
+            costs, _ = candidates.all_costs(
+                self.forecast.predict(slots, frame.drift), seen, self.layout
+            )
+            sources, targets = xp.nonzero(xp.ones_like(costs, bool))
+            remembered = xp.take(memory.descriptors, xp.take(idle, sources))
+            looks = self.cues.log_ratio(remembered, xp.take(seen.descriptors, targets))[:, 0]
+            gains = self._within_reach(
+                looks - xp.reshape(costs, [-1]), slots, sources, seen, targets
+            )
+            shares = xp.reshape(xp.softmax(xp.reshape(gains, [-1, xp.rows(left)]), 0), [-1])
+            won = xp.greedy_matching(sources, targets, gains)
+            rows = xp.take(left, xp.take(targets, won))
+            return matches._replace(
+                slots=xp.updated(matches.slots, rows, xp.take(idle, xp.take(sources, won))),
+                confidence=xp.updated(matches.confidence, rows, xp.take(shares, won)),
+            )
+
+        return xp.cond(xp.rows(left) * xp.rows(idle) > 0, extended, lambda: matches)
+
+    def remembered(self, memory: Memory, frame: Frame, matches: Matches) -> Memory:
+        """Writes each detection to its slot, unless it is `_misleading`."""
+        xp, seen, slots, width = backend(matches.slots), frame.seen, memory.slots, self.layout.width
+        strength, count, taken = frame.verdict.strength, xp.rows(slots.age), matches.slots
+        if self.clutter:
+            taken = xp.where(self._misleading(slots, frame, matches), -1, taken)
+        found = xp.concat([seen.values, seen.known, strength, xp.ones_like(strength)])
+        values, known, strength, written = xp.split(
+            xp.scattered(found, taken, count), (width, width, 1, 1)
+        )
+        counted = xp.where(slots.age <= frame.elapsed, known * slots.known, 0.0)
+        common = camera.common_step(values - slots.last, counted, frame.drift + matches.shift)
+        faded = xp.cond(matches.cut, lambda: 0 * slots.strength - 1, lambda: slots.strength)
+        slots = slots._replace(carried=slots.carried + common, strength=faded)
+        slots, means = motion.observe(slots, values, known, strength, written), memory.descriptors
         if self.cues.width:
-            old, counts = xp.take(means, written), xp.take(slots.count, written)
-            new = running_mean(old, seen.descriptors[is_written], counts)
-            means = xp.updated(means, written, new)
-        scene = xp.concat([velocity, context.low, context.high])
-        return memory._replace(slots=slots, descriptors=means, scene=scene)
+            looks = xp.scattered(seen.descriptors, taken, count)
+            means = xp.where(written > 0, running_mean(means, looks, slots.count), means)
+        velocity = common / xp.maximum(frame.elapsed, TINY)
+        return memory._replace(slots=slots, descriptors=means, velocity=velocity)
+
+    def _misleading(self, slots: Slots, frame: Frame, matches: Matches) -> Array:
+        """bool [seen]: a detection that may be a duplicate, or another object's.
+
+        It gets the id, but the slot keeps what it knew, so a crossing is decided anew once the
+        objects have parted. That must not use up a user's `max_age` or `max_distance`.
+        """
+        xp, form = backend(matches.slots), self.form
+        ages, counts = (
+            xp.take(xp.padded(x, 1), xp.maximum(matches.slots, 0))[:, 0]
+            for x in (slots.age, slots.count)
+        )
+        wait = min(_WAIT, form.longest / _WAIT) * (form.max_distance is None)
+        is_unsure = (matches.confidence < WRITTEN) & (ages < wait)
+        return (is_unsure | frame.verdict.is_suspect[:, 0]) & (counts > _PROOF)
 
     def _within_reach(
         self, gains: Array, slots: Slots, sources: Array, seen: Seen, targets: Array
     ) -> Array:
         """The links' `gains`, or `IMPOSSIBLE` for one that is longer than `max_distance`."""
-        if self.constraints.max_distance is None:
+        if self.form.max_distance is None:
             return gains
         xp = backend(gains)
-        distances = self.scaling.distance(
-            xp.take(slots.last, sources), xp.take(seen.values, targets)
-        )
-        return xp.where(distances <= self.constraints.max_distance, gains, IMPOSSIBLE)
-
-
-def _are_all(rows: Array, among: Array) -> bool:
-    """Whether distinct `rows` are known to be all of those, which saves copying."""
-    return backend(rows) is NUMPY and len(rows) == len(among)
-
-
-def _taken(parts: T, rows: Array) -> T:
-    if _are_all(rows, parts[0]):
-        return parts
-    return type(parts)(*[backend(rows).take(part, rows) for part in parts])
+        ends = xp.take(slots.last, sources), xp.take(seen.values, targets)
+        return xp.where(self.scaling.distance(*ends) <= self.form.max_distance, gains, IMPOSSIBLE)

@@ -1,28 +1,39 @@
-"""From a table to a trained model: calibrates on an excerpt, and then learns from it."""
+"""From a table to a step: calibrates on an excerpt, and tunes the prior on its own tracks."""
 
 import dataclasses
 import hashlib
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
 from alignnet_io.detections import Columns, Detections
-from tf_alignnet.tracking.cues import catalogue, clutter
-from tf_alignnet.tracking.cues.cue import Evidence, Sample
-from tf_alignnet.tracking.cues.lifetimes import USUAL_MAX_AGE
+from tf_alignnet.tracking.cues import catalogue, clutter, lifetimes, motion
+from tf_alignnet.tracking.cues.cue import Sample
 from tf_alignnet.tracking.features.geometry import other_names
-from tf_alignnet.tracking.features.layout import UNSCORED, Seen
-from tf_alignnet.tracking.step.model import TrackingModel
+from tf_alignnet.tracking.features.labels import Labels, links_of
+from tf_alignnet.tracking.features.layout import Seen
+from tf_alignnet.tracking.hindsight.known import reconciled
+from tf_alignnet.tracking.maths.backends import single
+from tf_alignnet.tracking.maths.densities import FEWEST_LINKS
+from tf_alignnet.tracking.step import stream
+from tf_alignnet.tracking.step.form import Form, named
+from tf_alignnet.tracking.step.realism import widened
+from tf_alignnet.tracking.step.shipped import Prior, shipped
 from tf_alignnet.tracking.step.step import Step
-from tf_alignnet.tracking.training import rounds
+from tf_alignnet.tracking.training import aligner, forecasts, nearest
 from tf_alignnet.tracking.training.links import nearest_links
+from tf_alignnet.tracking.training.replays import Lesson, Replays
 from tf_alignnet.tracking.training.sample import Excerpt, excerpt
 from tf_alignnet.tracking.training.scales import Scales, is_distinct, measure_scales
 
-# With fewer certain links than this, the model stays at its prior.
-_FEWEST_LINKS = 100
-# A spread of scores that makes `min_confidence` a step.
-_SHARP = 1e-30
+# A fit tracks its excerpt so many times, and learns from each pass.
+_PASSES = 2
+# A link of this confidence leaves the aligner nothing to learn.
+_SETTLED = 0.99
+# A step of tuning shows the forecast so many examples, and draws so many links for the aligner.
+_EXAMPLES_A_STEP, _LINKS_A_STEP = 20, 250
+_TUNING = aligner.Regime(rate=3e-3, links=2000, pull=0.1, noise=1e-3, freedom=20)
 
 
 class Findings(NamedTuple):
@@ -30,9 +41,9 @@ class Findings(NamedTuple):
 
     Attributes:
         links: How many links between successive frames were certain.
-        trained: Whether those were enough to train on.
+        trained: Whether the prior was tuned.
         max_age: The longest absence, in frames, that suits an open population; None for any.
-        min_confidence: The least confidence that starts a track; None for any.
+        min_confidence: The least confidence that starts a track at once; None for any.
         useless: The columns that were left out because they do not tell objects apart.
         still: Whether every object keeps its place, which leaves no motion to learn.
         clutter: The share of the rows that seem false or duplicates.
@@ -48,39 +59,19 @@ class Findings(NamedTuple):
 
 
 class Fitted(NamedTuple):
-    """A trained model.
+    """A step that suits a table.
 
     Attributes:
         columns: The roles, with the reasons for which columns are ignored.
         findings: What fitting found.
-        model: The model.
+        step: The step.
         units: Hexadecimal digits that tell its features' units from another fit's.
-        trainer: Its training graphs, which took seconds to trace.
     """
 
     columns: Columns
     findings: Findings
-    model: TrackingModel
+    step: Step
     units: str
-    trainer: rounds.Trainer | None = None
-
-
-class _Calibration(NamedTuple):
-    """What is measured before any training.
-
-    Attributes:
-        scales: Of the real rows.
-        noise: The model of clutter, if there is any.
-        strength: [rows]: `Seen.strength`. A row is real if this is not negative.
-        cues: What each cue is worth.
-        distinct: Whether the features other than position and size tell objects apart.
-    """
-
-    scales: Scales
-    noise: clutter.Fit | None
-    strength: np.ndarray
-    cues: dict[str, Evidence]
-    distinct: bool
 
 
 def fit(
@@ -91,112 +82,164 @@ def fit(
     min_confidence: float | None,
     steps: int,
     seed: int,
-    spare: Fitted | None = None,
+    labels: Labels | None = None,
 ) -> Fitted:
-    """Trains a model, for an open population. A `spare` one of the right form is trained anew."""
-    columns, sample = detections.columns, excerpt(detections, max_age)
-    found = _calibrate(sample, columns, min_confidence)
-    scales, rng = found.scales, np.random.default_rng(seed)
-    model, trainer = _model_for(columns, found, spare)
-    # Times count in frames of the usual length.
-    tick = 1.0 if detections.counts_frames else sample.interval
-    threshold = [-np.inf if min_confidence is None else min_confidence, _SHARP]
-    model.step.scaling.assign(stride=sample.interval, tick=tick, threshold=threshold)
-    _assign(model.step, found)
+    """A step for an open population. It learns from `labels` [rows], or else from its own."""
+    sample, prior, rng = excerpt(detections, max_age), shipped(), np.random.default_rng(seed)
+    fitted, lesson = calibrated(detections, sample, prior, min_confidence)
+    suited = fitted.findings.max_age if max_age is None else max_age
+    step = fitted.step.limited(suited, max_distance=max_distance)
+    if not steps or fitted.findings.still or fitted.findings.links < FEWEST_LINKS:
+        return fitted._replace(step=step)
 
-    ageless = found.distinct or scales.still or any(cue.decisive for cue in found.cues.values())
-    suited = None if ageless else round(USUAL_MAX_AGE * sample.interval / tick)
-    # Training replays broken tracks, which a closed population would have no room for.
-    model.step.constrain(suited if max_age is None else max_age, max_distance=max_distance)
-    horizon = min(model.step.constraints.longest, USUAL_MAX_AGE, sample.span / sample.interval / 2)
-    model.step.scaling.assign(horizon=max(horizon, 2.0))
+    examples, rows = steps * _EXAMPLES_A_STEP, lesson.recording.rows
+    if labels is None:
+        step = tuned(step, lesson, prior, None, examples, rng)
+    for _ in range(_PASSES if labels is None else 1):
+        found = stream.link(step, lesson.recording) if labels is None else labels.take(rows)
+        found = _presumed(step, lesson, found, detections.known_ids[rows])
+        step = tuned(step, lesson, prior, found, examples, rng)
+        if step.clutter is None:
+            head = widened(step.weights["forecast/head"], step.layout)
+            step = step.changed({"forecast/head": head})
+    if labels is None:  # A stream cannot wait for this.
+        step = _with_tuned_aligner(step, lesson, found, steps, rng)
+    return fitted._replace(step=step, findings=fitted.findings._replace(trained=True))
 
-    rounds.initialise(model.step, distinct=found.distinct, still=scales.still, rng=rng)
-    links = len(scales.tracklets) - len(np.unique(scales.tracklets))
-    if trained := steps > 0 and not scales.still and links >= _FEWEST_LINKS:
-        trainer = trainer or rounds.Trainer(model)
-        trainer.fit(
-            sample.recording,
-            scales.tracklets,
-            strength=found.strength,
-            distinct=found.distinct,
-            steps=steps,
-            rng=rng,
-        )
-    least, share = (
-        found.noise.least_score if found.noise else None,
-        float(np.mean(found.strength < 0)),
-    )
+
+def calibrated(
+    detections: Detections, sample: Excerpt, prior: Prior, min_confidence: float | None
+) -> tuple[Fitted, Lesson]:
+    """The `prior` in the table's units, with its clutter and its cues; and the rest to learn."""
+    columns, recording = detections.columns, sample.recording
+    roles = dataclasses.replace(columns, ignored={})
+    timing = {
+        "stride": sample.interval,
+        "tick": 1.0 if detections.counts_frames else sample.interval,
+    }
+
+    def measured(real: np.ndarray, noise: dict[str, np.ndarray]) -> tuple[Step, Scales]:
+        ranks, animate = recording.where(real).ranks, bool(columns.axes)  # Limbs are no furniture.
+        scales = measure_scales(sample.raw[real], ranks, sample.groups, animate=animate)
+        units = {"centre": scales.centre, "projection": scales.projection, **timing}
+        weights = _under("scaling", units | {"spread": single(scales.spread)})
+        weights |= _under("clutter", noise) | prior.weights(scales.layout, scales.still)
+        weights |= _under("lifetimes", lifetimes.census(ranks))
+        return Step(
+            Form(columns=roles, layout=scales.layout, still=scales.still), weights, prior.network
+        ), scales
+
+    real = np.ones(len(sample.raw), bool)
+    step, scales = measured(real, {})
+    seen = step.read(recording.inputs)
+    links = nearest_links(seen.values, recording.ranks, scales.layout.position)
+    if noise := clutter.fit(recording, seen, links, step.scaling, min_confidence):
+        step = step.changed(_under("clutter", noise))
+    verdict = stream.judge(step, recording)
+    if (
+        noise
+        and (likely := verdict.realness[:, 0] >= clutter.LIKELY_REAL).any()
+        and not likely.all()
+    ):
+        step, scales = measured(real := likely, noise)
+        verdict = verdict if step.layout.boxes else stream.judge(step, recording)
+
+    objects = recording.where(real)
+    cues = catalogue.measure(Sample(columns, objects, scales.tracklets, scales.still))
+    for name, evidence in cues.items():
+        step = step.changed(_under(name, evidence.weights))
+    seen, layout = step.read(recording.inputs), step.layout
+    appearance = seen.values[real, layout.position + layout.size :]
+    step = step.changed(distinct=is_distinct(appearance, objects.ranks, scales.tracklets))
+    ageless = scales.still or step.form.distinct or any(cue.decisive for cue in cues.values())
+    certain = np.flatnonzero(real)[links_of(objects.ranks, scales.tracklets)]
     findings = Findings(
-        links, trained, suited, least, _useless(columns, found), scales.still, share
+        links=len(certain),
+        trained=False,
+        max_age=None
+        if ageless
+        else round(motion.USUAL_MAX_AGE * timing["stride"] / timing["tick"]),
+        min_confidence=_least_score(step, seen, min_confidence),
+        useless=_useless(columns, step),
+        still=scales.still,
+        clutter=float(np.mean(verdict.realness < clutter.LIKELY_REAL)),
     )
     units = hashlib.sha256(scales.centre.tobytes() + scales.projection.tobytes()).hexdigest()
-    return Fitted(columns, findings, model, units, trainer)
+    return Fitted(columns, findings, step, units), Lesson(recording, seen, verdict, certain)
 
 
-def _calibrate(sample: Excerpt, columns: Columns, min_confidence: float | None) -> _Calibration:
-    recording, raw = sample.recording, sample.raw
-    animate = bool(columns.axes)  # What has keypoints has limbs.
-    scales = measure_scales(raw, recording.ranks, sample.groups, animate=animate)
-    noise = _fit_clutter(sample, scales, columns, min_confidence)
-    strength = np.ones(len(raw)) if noise is None else np.maximum(noise.strength, -1)
-    if (strength < 0).all():
-        strength[:] = 0
-    elif not (real := strength >= 0).all():
-        recording, raw = recording.where(real), raw[real]
-        scales = measure_scales(raw, recording.ranks, sample.groups, animate=animate)
-    appearance = scales.of(raw)[:, scales.layout.position + scales.layout.size :]
-    cues = catalogue.measure(columns, Sample(recording, scales.tracklets, scales.still))
-    distinct = is_distinct(appearance, recording.ranks, scales.tracklets)
-    return _Calibration(scales, noise, strength, cues, distinct)
-
-
-def _fit_clutter(
-    sample: Excerpt, scales: Scales, columns: Columns, min_confidence: float | None
-) -> clutter.Fit | None:
-    recording, values = sample.recording, scales.of(sample.raw)
-    scores = recording.inputs[:, -1:] if columns.confidence else np.full((len(values), 1), np.nan)
-    seen = Seen(
-        values,
-        None,
-        None,
-        np.ones(len(values), bool),
-        np.where(np.isfinite(scores), scores, UNSCORED),
+def tuned(
+    step: Step,
+    lesson: Lesson,
+    prior: Prior,
+    labels: Labels | None,
+    examples: int,
+    rng: np.random.Generator,
+) -> Step:
+    """The step with the forecast and the lifetimes of these tracks, or of the certain links."""
+    _, seen, verdict, links = lesson
+    times, weights = lesson.times(step), {}
+    if labels is not None:
+        links, tracked = links_of(times, labels.ids), labels.ids >= 0
+        links = links[labels.confidence[links[:, 1]] >= 0.5]
+        longest = min(step.form.longest, motion.USUAL_MAX_AGE + 1.5)
+        known = step.weights["lifetimes/facts"], times[tracked], labels.take(tracked)
+        weights["lifetimes/facts"] = lifetimes.with_tracks(*known, longest)
+    if not len(links):
+        return step.changed(weights)
+    drawn, shaky = forecasts.draw(
+        step.forecast, times, seen, verdict.strength, links, examples, rng
     )
-    links = nearest_links(values, recording.ranks, scales.layout.position)
-    return clutter.fit(recording, seen, links, scales.layout, scales.box_units, min_confidence)
+    start = prior.weights(step.layout, still=False)["forecast/head"]
+    weights["forecast/head"] = forecasts.fitted_head(drawn, start, step.layout.groups)
+    return step.changed(weights, shaky=shaky)
 
 
-def _model_for(
-    columns: Columns, found: _Calibration, spare: Fitted | None
-) -> tuple[TrackingModel, rounds.Trainer | None]:
-    form: dict[str, Any] = {
-        "columns": dataclasses.replace(columns, ignored={}).get_config(),
-        "layout": list(dataclasses.astuple(found.scales.layout)),
-        "cues": {name: cue.width for name, cue in found.cues.items()},
-        "cluttered": found.noise is not None,
-        "constraints": {},
-    }
-    if spare is not None and spare.model.get_config() | {"constraints": {}} == form:
-        return spare.model, spare.trainer
-    return TrackingModel(**form), None
+def _with_tuned_aligner(
+    step: Step, lesson: Lesson, labels: Labels, steps: int, rng: np.random.Generator
+) -> Step:
+    """The step once its aligner has learned to find the `labels`' objects after hiding them.
+
+    That is left out where it does harm: among clutter, as real boxes deform before they vanish and
+    hidden ones do not; for bare points, of which the forecast has learned all; and with an
+    embedding that learned from these very tracks. If every link is sure, it would only cost time.
+    """
+    is_bare = step.layout.width == step.layout.position
+    is_settled = (labels.confidence[labels.ids >= 0] > _SETTLED).all()
+    if step.clutter or is_bare or step.form.columns.attached or is_settled:
+        return step
+    if (steps := min(steps, len(lesson.certain) // 4)) < FEWEST_LINKS:
+        return step
+    examples = Replays(step, lesson, labels, rng).draw(3 * steps, _LINKS_A_STEP * steps)
+    weights, _ = aligner.trained(named(step.weights, "aligner"), examples, _TUNING, steps // 2, rng)
+    return step.changed(_under("aligner", weights))
 
 
-def _assign(step: Step, found: _Calibration) -> None:
-    scales = found.scales
-    step.scaling.assign(centre=scales.centre, projection=scales.projection, spread=scales.spread)
-    if scales.layout.boxes:
-        step.scaling.assign(box_units=scales.box_units)
-    for name, cue in found.cues.items():
-        step.cues.members[name].assign(**cue.weights)
-    if step.clutter and found.noise:
-        step.clutter.assign(**found.noise.weights)
+def _presumed(step: Step, lesson: Lesson, labels: Labels, known: np.ndarray) -> Labels:
+    """These `labels` or any likelier ones, as far as the `known` ids [rows] allow."""
+    ranks, tracked = lesson.recording.ranks, labels.ids >= 0
+    places = lesson.seen.values[tracked, : step.layout.position]
+    if plain := nearest.likelier(ranks[tracked], places, labels.take(tracked)):
+        labels.ids[tracked], labels.confidence[tracked] = plain
+    return reconciled(labels.only(tracked), known, ranks)
 
 
-def _useless(columns: Columns, found: _Calibration) -> list[str]:
+def _under(part: str, weights: Mapping) -> dict[str, np.ndarray]:
+    return {f"{part}/{name}": np.asarray(value) for name, value in weights.items()}
+
+
+def _least_score(step: Step, seen: Seen, given: float | None) -> float | None:
+    """What a detection that overlaps no other needs to start a track, if some rows have less."""
+    if given is not None or step.clutter is None or step.form.columns.confidence is None:
+        return given
+    enough = step.clutter.realness(seen.score, 0 * seen.values[:, :1]) >= clutter.LIKELY_REAL
+    return None if enough.all() else float(seen.score[enough].min(initial=seen.score.max()))
+
+
+def _useless(columns: Columns, step: Step) -> list[str]:
     """The columns of size, appearance and cues that nothing is made from."""
-    names, projection = (*columns.size, *other_names(columns)), found.scales.projection
+    names, projection = (*columns.size, *other_names(columns)), step.scaling.projection
     rows = zip(names, projection[len(projection) - len(names) :], strict=True)
     useless = [name for name, row in rows if not row.any() and name not in columns.position]
-    unused = (kind for name, kind in catalogue.CUES.items() if name not in found.cues)
+    unused = (kind for name, kind in catalogue.CUES.items() if name not in step.cues.members)
     return useless + [name for kind in unused for name in kind.reads(columns)]

@@ -5,6 +5,7 @@ from scipy.spatial import KDTree
 
 from tf_alignnet.learning.tracklets import CERTAIN_RATIO
 from tf_alignnet.tracking.cues import camera
+from tf_alignnet.tracking.maths.neighbours import nearest_in_frame
 
 # No link is certain that is more than this many times as long as this quantile of the others.
 _OUTLIER, _QUANTILE = 10, 0.8
@@ -36,7 +37,9 @@ def nearest_links(points: np.ndarray, ranks: np.ndarray, dimensions: int) -> np.
     points, moved = _compared(points.astype(np.float64), ranks, dimensions)
     everything = np.arange(len(ranks))
     links, lengths = _mutual(points, moved, ranks, everything, everything, 1)
-    links = links[lengths <= (longest := _longest(lengths))]
+    # Where half the rows are clutter, only the shortest links show what a real step is.
+    usual = np.quantile(lengths[lengths > 0], 1 - _QUANTILE) if lengths.any() else np.inf
+    links = links[lengths <= (longest := min(_longest(lengths), 4 * _OUTLIER * usual))]
     sources, targets = (np.delete(everything, ends) for ends in links.T)
     more, lengths = _mutual(points, moved, ranks, sources, targets, 1)
     return np.vstack([links, more[lengths <= longest]])
@@ -52,7 +55,13 @@ def _compared(
     moved = points.copy()
     if ranks[-1] > 0:
         moved[:, :dimensions] += camera.recording_shifts(points, ranks, dimensions)[ranks]
-    return points, moved
+    # A few objects may agree on a shift that is none, so it must bring most rows nearer.
+    rows = np.flatnonzero((moved != points).any(axis=1))
+    both = np.vstack([points[rows], moved[rows]])
+    distances = nearest_in_frame(ranks, points, np.tile(ranks[rows] + 1, 2), both, 1)[1]
+    unmoved, shifted = distances.reshape(2, -1)
+    votes = np.bincount(ranks[rows], np.where(shifted < unmoved, 1, -1), ranks[-1] + 1)
+    return points, np.where(votes[ranks, None] > 0, moved, points)
 
 
 def _mutual(

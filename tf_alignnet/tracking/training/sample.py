@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from alignnet_io.detections import Columns, Detections
-from tf_alignnet.tracking.cues.lifetimes import USUAL_MAX_AGE
+from tf_alignnet.tracking.cues.motion import USUAL_MAX_AGE
 from tf_alignnet.tracking.features.geometry import geometry
 from tf_alignnet.tracking.features.layout import Layout
-from tf_alignnet.tracking.features.recordings import Recording, recordings_of
+from tf_alignnet.tracking.features.recordings import MOST_ROWS, Recording, recordings_of
 
-_MOST_FRAMES, _MOST_ROWS, _MOST_OBJECTS = 2000, 25_000, 500
+MOST_FRAMES, _MOST_OBJECTS = 2000, 500
 # A shared fit looks at as many frames as a fit on the longest recording would, or at this many.
 _FEWEST_FRAMES = 500
 # Those come from at least this many recordings, unless that leaves each under so many frames.
@@ -42,7 +42,7 @@ def excerpt(detections: Detections, max_age: int | None) -> Excerpt:
     stretches = parts if len(parts) == 1 else _stretches(parts)
     whole = stretches[0] if len(parts) == 1 else _joined(stretches, max_age)
     counts = np.minimum(np.diff(whole.starts), _MOST_OBJECTS)
-    recording = _busiest(whole, int(np.clip(_MOST_ROWS / counts.mean(), 1, _MOST_FRAMES)), counts)
+    recording = _busiest(whole, int(np.clip(MOST_ROWS / counts.mean(), 1, MOST_FRAMES)), counts)
     raw, groups = _raw_features(recording, columns)
     kept = np.isfinite(raw[:, : groups.position]).all(axis=1) & np.isfinite(raw).any(axis=1)
     if not kept.any():
@@ -63,7 +63,7 @@ def _stretches(parts: list[Recording]) -> list[Recording]:
     parts = [part for part in parts if len(part.frames) > 1] or parts[:1]
     lengths = [len(part.frames) for part in parts]
     crowd = min(sum(len(part.inputs) for part in parts) / sum(lengths), _MOST_OBJECTS)
-    wanted = min(max(*lengths, _FEWEST_FRAMES), _MOST_FRAMES, _MOST_ROWS / crowd)
+    wanted = min(max(*lengths, _FEWEST_FRAMES), MOST_FRAMES, MOST_ROWS / crowd)
     length = int(max(wanted / min(len(parts), _FEWEST_RECORDINGS), min(_SHORTEST_STRETCH, wanted)))
     count = int(np.clip(round(wanted / np.minimum(lengths, length).mean()), 1, len(parts)))
     chosen = (parts[i * len(parts) // count] for i in range(count))
@@ -77,7 +77,8 @@ def _joined(parts: list[Recording], max_age: int | None) -> Recording:
     for part in parts:
         frames.append((part.frames - part.frames[0] + start)[part.ranks])
         start = frames[-1][-1] + pause
-    return Recording.of(np.vstack([part.inputs for part in parts]), np.concatenate(frames))
+    inputs, rows = np.vstack([p.inputs for p in parts]), np.concatenate([p.rows for p in parts])
+    return Recording.of(inputs, np.concatenate(frames), rows)
 
 
 def _busiest(recording: Recording, length: int, counts: np.ndarray) -> Recording:

@@ -7,7 +7,8 @@ import numpy as np
 
 from tf_alignnet.learning.tracklets import from_links
 from tf_alignnet.tracking.cues import camera
-from tf_alignnet.tracking.features.layout import LARGEST, Layout
+from tf_alignnet.tracking.features.layout import Layout
+from tf_alignnet.tracking.maths.densities import FEWEST_LINKS
 from tf_alignnet.tracking.training.links import certain_links
 from tf_alignnet.tracking.training.stillness import are_glimpses, still_links
 
@@ -18,14 +19,13 @@ _MOST_FEATURES, _PCA_ROWS = 48, 2000
 # Links and units are each found from the other, this many times.
 _ROUNDS = 3
 # A feature is of no use if it changes this much along a link, compared with between two objects.
-# That is judged once there are this many links.
-_USELESS, _FEWEST_LINKS = 0.75, 20
+_USELESS = 0.75
 # A normal distribution's standard deviation, over its mean absolute deviation.
 _SIGMA = 1.25
 # Magnitudes are capped at this quantile before they are averaged.
 _CAP = 0.95
 # A spread is taken to be this many units in the first search for links, and if there are no links.
-_FIRST_SPREAD, _UNLINKED_SPREAD = 30, 10
+_FIRST_SPREAD = 30
 # The least spread in units, and the least unit in spreads: of a position, and of other features.
 _LEAST_SPREAD, _LEAST_UNIT = (20, 2), (1e-5, 5e-3)
 # Links chosen by appearance understate its change. So those found without it are measured, if
@@ -58,20 +58,6 @@ class Scales(NamedTuple):
     tracklets: np.ndarray
     still: bool
 
-    def of(self, raw: np.ndarray) -> np.ndarray:
-        """The features [rows, features] of `raw` [rows, raw], with zero for an unknown one."""
-        values = np.nan_to_num(raw - self.centre, posinf=0, neginf=0) @ self.projection
-        return values.clip(-LARGEST, LARGEST).astype(np.float32)
-
-    @property
-    def box_units(self) -> np.ndarray | None:
-        """`Scaling.box_units`."""
-        if not self.layout.boxes:
-            return None
-        n, factors = self.layout.position, self.projection.diagonal()
-        offsets = self.centre[n : 2 * n] + np.log(factors[:n] / 2)
-        return np.stack([1 / factors[n : 2 * n], offsets]).astype(np.float32)
-
 
 class _Features(NamedTuple):
     """A sample's candidate features, before they have units.
@@ -83,6 +69,7 @@ class _Features(NamedTuple):
         varies: bool [features].
         placed: bool [features]: the position.
         shown: bool [features]: the position and the size.
+        guess: [features]: for a box, a twentieth of its size, which few links must overrule.
     """
 
     values: np.ndarray
@@ -91,6 +78,7 @@ class _Features(NamedTuple):
     varies: np.ndarray
     placed: np.ndarray
     shown: np.ndarray
+    guess: np.ndarray
 
     def links(self, unit: np.ndarray, used: np.ndarray) -> np.ndarray:
         """The `certain_links` by the `used` features."""
@@ -100,7 +88,8 @@ class _Features(NamedTuple):
     def units(self, links: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each feature's typical change along `links`, and whether that is small enough to help."""
         if not len(links):
-            return self.spread / _UNLINKED_SPREAD, self.placed | self.varies
+            unit = np.where(self.guess > 0, self.guess, self.spread / _FIRST_SPREAD)
+            return unit, self.placed | self.varies | (self.guess > 0)
         moves, frames = self.values[links[:, 1]] - self.values[links[:, 0]], self.ranks[links[:, 0]]
         change, own = _typical(moves), moves.copy()
         crowded = np.bincount(frames)[frames, None] >= _FEWEST_FOR_COMMON_MOTION
@@ -111,8 +100,9 @@ class _Features(NamedTuple):
         grain = _middle(np.where(still, np.nan, np.abs(moves))) * rounded
         unit = np.max([_typical(own), _LEAST_OWN_CHANGE * change, grain], axis=0)
         unit = np.maximum(unit, self.spread * np.where(self.placed & (unit > 0), *_LEAST_UNIT))
+        unit = np.maximum(unit, self.guess / np.sqrt(len(links)))
         is_steady = change < _USELESS * np.sqrt(2) * self.spread / _SIGMA
-        return unit, self.placed | (self.varies & is_steady)
+        return unit, self.placed | (self.guess > 0) | (self.varies & is_steady)
 
 
 def measure_scales(
@@ -134,7 +124,11 @@ def measure_scales(
     index, spread = np.arange(values.shape[1]), _typical(values) * _SIGMA
     varies = spread > 1e-9 * np.abs(centre @ basis)
     placed, shown = index < layout.position, index < layout.position + layout.size
-    features = _Features(values, ranks, np.where(varies, spread, 1.0), varies, placed, shown)
+    guess = np.zeros(len(index))
+    if layout.boxes:
+        guess[shown] = np.r_[np.exp(centre[layout.position :][: layout.size]), placed[placed]] / 20
+    spread = np.where(varies, spread, np.where(guess > 0, guess, 1.0))
+    features = _Features(values, ranks, spread, varies, placed, shown, guess)
     mixed = np.count_nonzero(basis, axis=0) > 1
 
     links, unit, useful = _links_and_units(features, mixed)
@@ -160,16 +154,21 @@ def measure_scales(
 
 def _links_and_units(features: _Features, mixed: np.ndarray) -> tuple[np.ndarray, ...]:
     """The certain links, each feature's unit, and whether it is useful: each from the others."""
-    _, _, spread, varies, placed, shown = features
+    _, _, spread, varies, placed, shown, guess = features
     # Principal axes share one unit at first, or the faintest would count as much as the chief.
     unit = np.where(mixed, spread[mixed].max(initial=0), spread) / _FIRST_SPREAD
     # Start from the position alone and from the appearance alone, and keep the better.
     starts = [features.links(unit, used) for used in (shown, varies & ~shown) if used.any()]
     links = measured = max(starts, key=len, default=np.zeros((0, 2), int))
-    useful = varies | placed
+    # A long drift makes one axis's spread no guide to its steps. A box's size still is one.
+    if guess.any() and len(by_size := features.links(np.where(shown, guess, 1), shown)) > 2 * len(
+        links
+    ):
+        links = measured = by_size
+    useful = varies | placed | (guess > 0)
     for _ in range(_ROUNDS):
         unit, steady = features.units(measured)
-        useful = steady if len(measured) >= _FEWEST_LINKS else useful
+        useful = steady if len(measured) >= FEWEST_LINKS else useful
         useful = useful if useful.any() else varies | (np.arange(len(varies)) == 0)
         links = measured = features.links(unit, useful)
         if placed.any() and useful[~shown].any():

@@ -53,7 +53,6 @@ def test_classes_do_not_mix_and_a_label_that_flickers_keeps_its_id(untrained, la
     tracks = untrained.fit(table).track(table)
     assert tracks.groupby("track_id")["class"].nunique().max() == 1
     table.loc[(table["true_id"] == 2) & table["frame"].isin([4, 15]), "class"] = labels[0]
-    assert len(scenes.ids_of(untrained.track(table), 2)) == 1
     assert len(scenes.ids_of(untrained.fit(table).track(table), 2)) == 1
 
 
@@ -80,7 +79,7 @@ def test_a_narrow_embedding_keeps_its_weighting_unless_equal_weights_do_better(n
     table = table.join(pd.DataFrame(np.hstack([telling, noise])).add_prefix("look"))
     tracker = tracking.Tracker(embedding="look", steps=0).fit(table)
     assert scenes.scores(tracker.track(table)).idf1 == 1
-    divisors = tracker.model.step.cues.members["embedding"].moments[1]
+    divisors = tracker._step.weights["embedding/moments"][1]
     assert (np.ptp(divisors) == 0) == (noisy_columns < 1)
 
 
@@ -94,19 +93,21 @@ def test_a_new_cue_needs_only_its_class_and_its_name(untrained, monkeypatch):
     class Tag(Cue):
         """Two rows whose tags differ are never one object."""
 
+        width = 1
+
         @staticmethod
         def reads(columns):
             return tuple(name for name in columns.features if name == "tag")
 
         @staticmethod
         def measure(values, sample):
-            return Evidence(1, {})
+            return Evidence({"cost": np.float32(1e4)})
 
         def encode(self, values):
             return backend(values).cast(values, np.float32)
 
-        def weigh(self, gains, remembered, found):
-            return gains - 1e4 * backend(gains).abs(remembered - found)[:, 0]
+        def log_ratio(self, remembered, found):
+            return -self.weights["cost"] * backend(found).abs(remembered - found)[:, 0]
 
     table = scenes.table(scenes.walkers(30, 3))
     table["tag"] = 0.5 * ((table["true_id"] == 0) & (table["frame"] >= 20))

@@ -14,7 +14,7 @@ from tf_alignnet.tracking.cues import camera
 def test_a_shift_of_many_objects_is_found_and_that_of_one_is_not(objects, expected):
     before = np.random.default_rng(0).uniform(0, 200, (1, objects, 2)).astype(np.float32)
     after, everyone = before[:, ::-1] + np.float32([25, -10]), np.ones((1, objects), np.float32)
-    shift = camera.common_shift(tf.constant(before), everyone, after, everyone > 0, dimensions=2)
+    shift = camera.common_shift(tf.constant(before), everyone, after, everyone > 0, 2)
     np.testing.assert_allclose(shift[0, 0], expected, atol=0.5)
 
 
@@ -24,17 +24,12 @@ def test_median_steps_with_and_without_each_by_hand():
     assert (with_it.ravel().tolist(), without.ravel().tolist()) == ([2, 2, 4, 2], [5.5, 1.5, 0, 5])
 
 
-def test_a_shaking_camera_is_found_and_a_still_one_is_left_alone():
-    table = tracking.example_table(objects=20, frames=100)
-    times, places, ids = (
-        table["frame"].to_numpy(),
-        table[["x", "y"]].to_numpy(),
-        table["true_id"].to_numpy(),
-    )
-    shake = np.random.default_rng(0).normal(0, 10, (100, 2))
-    found = camera.path(times, places + shake[times], ids)
-    assert np.abs(np.diff(found - shake, axis=0)).mean() < 1
-    assert np.abs(np.diff(camera.path(times, places, ids), axis=0)).mean() < 0.1
+def test_a_shaking_camera_is_noticed_and_followed_and_a_still_one_is_left_alone():
+    places = scenes.walkers(60, 9, spacing=0) + np.random.default_rng(1).uniform(0, 150, (9, 2))
+    shaken = scenes.table(places + np.random.default_rng(0).normal(0, 12, (60, 1, 2)))
+    tracker = tracking.Tracker().fit(shaken)
+    assert tracker._step.form.shaky and scenes.scores(tracker.track(shaken)).idf1 > 0.95
+    assert not tracker.fit(scenes.table(places))._step.form.shaky
 
 
 def test_a_given_pan_and_zoom_is_taken_out_and_the_rows_keep_their_own_coordinates(untrained):

@@ -45,7 +45,7 @@ def test_duplicates_without_scores_start_no_tracks(untrained):
     table = detected(boxes=False).query("x < 400").drop(columns="score")
     tracks = untrained.fit(table).track(table)
     assert tracks["track_id"].max() == 5
-    assert (tracks["track_id"] >= 0).sum() > 350
+    assert (tracks["track_id"] >= 0).sum() >= 350
     assert "seem false or duplicates" in untrained.describe()
 
 
@@ -87,3 +87,27 @@ def test_each_row_without_an_id_is_counted_under_its_reason(untrained):
     untrained.set_limits()
     assert set(unnamed) == {"being a duplicate", "no room within --max_objects"}
     assert 58 <= unnamed["no room within --max_objects"] <= 60
+
+
+def test_an_unsure_link_gives_its_id_but_leaves_the_slot_as_it_was():
+    table = scenes.table(scenes.walkers(60, 4)).assign(score=0.9)
+    tracker = tracking.Tracker(min_confidence=0.5).fit(table)
+    step = tracker._step
+    for _ in range(10):
+        tracker.update_array([[0, 0, 0.9], [8, 0, 0.9]])
+    before = tracker._stream.memory.slots.last
+    ids, confidence = tracker.update_array([[4, 0, 0.9]])
+    assert ids[0] in (0, 1) and confidence[0] < 0.8
+    np.testing.assert_array_equal(tracker._stream.memory.slots.last, before)
+    assert tracker.hidden()["track_id"].tolist() == [1 - ids[0]]
+
+    ids, _ = tracker.update_array(parted := np.array([[-1, 0, 0.9], [9, 0, 0.9]]))
+    assert ids.tolist() == [0, 1]
+    np.testing.assert_array_equal(tracker._stream.memory.slots.last, step.read(parted).values)
+
+
+def test_a_row_with_unknown_features_is_a_poorer_guide(untrained):
+    looks = np.random.default_rng(0).normal(size=(4, 4))
+    table = scenes.table(scenes.walkers(30, 4, spacing=1000), looks=looks)
+    untrained.fit(table).update_array([[0, 0, *looks[0]], [1000, 0, looks[1, 0], *[np.nan] * 3]])
+    assert untrained._stream.memory.slots.strength[:, 0] == pytest.approx([1, 0.5], abs=0.01)

@@ -12,7 +12,7 @@ def test_knowing_one_object_on_both_sides_of_a_swap_mends_both_at_the_least_sure
     frames, truth = np.divmod(np.arange(40), 2)
     labels = Labels(np.where(frames < 12, truth, 1 - truth), np.where(frames == 12, 0.7, 0.99))
     known = np.where(np.isin(frames, [2, 18]) & (truth == 0), 0, -1)
-    assert reconciled(frames, labels, known).ids.tolist() == truth.tolist()
+    assert reconciled(labels, known, frames).ids.tolist() == truth.tolist()
 
 
 @settings(max_examples=30, deadline=None)
@@ -21,7 +21,7 @@ def test_known_rows_share_an_id_just_if_they_are_one_object_whatever_the_tracker
     rng, (frames, truth) = np.random.default_rng(seed), np.divmod(np.arange(60), 4)
     ids = rng.permuted(np.tile(np.arange(-1, 3), (15, 1)), axis=1).ravel()
     known = np.where(rng.random(60) < 0.3, truth, -1)
-    found = reconciled(frames, Labels(ids, rng.random(60)), known).ids
+    found = reconciled(Labels(ids, rng.random(60)), known, frames).ids
     pairs = np.unique(np.c_[known, found][known >= 0], axis=0)
     assert len(pairs) == len(set(pairs[:, 0])) == len(set(pairs[:, 1]))
     assert ((found >= 0) == ((ids >= 0) | (known >= 0))).all()

@@ -10,9 +10,9 @@ from tf_alignnet.tracking.cues.clutter import without_false_tracks
 from tf_alignnet.tracking.features.labels import Labels, links_of, renumbered
 from tf_alignnet.tracking.hindsight.refinement.joining import Terms, rejoin
 from tf_alignnet.tracking.hindsight.refinement.network import TrackletAligner, cut
+from tf_alignnet.tracking.hindsight.refinement.tracklets import USUAL_MEAN, Tracklets
 from tf_alignnet.tracking.hindsight.refinement.weak_rows import with_weak_rows
 from tf_alignnet.tracking.hindsight.rows import Rows
-from tf_alignnet.tracking.hindsight.tracklets import USUAL_MEAN, Tracklets
 
 
 def scene(objects=6, frames=200, seed=0):
@@ -95,8 +95,9 @@ def test_weak_rows_join_a_track_at_its_ends_and_in_a_gap_only_if_both_passes_agr
         return Labels(ids, np.ones(len(ids)))
 
     passes = labels("..33333333"), labels(".5555.555.")
-    found = with_weak_rows(np.arange(10), labels("..00...00."), *passes)
-    np.testing.assert_array_equal(found.ids, labels(".0000.0000").ids)
+    for is_real, expected in ((False, ".0000.0000"), (True, ".000000000")):
+        found = with_weak_rows(np.arange(10), labels("..00...00."), *passes, np.full(10, is_real))
+        np.testing.assert_array_equal(found.ids, labels(expected).ids)
 
 
 def test_a_brief_track_and_a_faint_one_are_false():

@@ -1,6 +1,4 @@
 import numpy as np
-import pytest
-from scipy import stats
 from scipy.special import logit
 
 from tf_alignnet.tracking.maths import boxes, densities
@@ -11,11 +9,6 @@ def test_the_overlap_of_two_boxes_by_hand():
     others = np.array([[1.0, 1, 3, 4], [5, 5, 6, 6], [0, 0, 2, 2]])
     np.testing.assert_allclose(boxes.overlap(square, others)[:, 0], [1 / 9, 0, 1])
     np.testing.assert_allclose(boxes.overlap(1e-6 * square, 1e-6 * others)[:, 0], [1 / 9, 0, 1])
-
-
-def test_the_falloff_is_that_of_students_t():
-    fall = stats.t.logpdf(0, 3) - stats.t.logpdf(2, 3)
-    assert (1 + 3) / 2 * densities.log_falloff(np.array(2.0**2), 3) == pytest.approx(fall)
 
 
 def test_logistic_regression_finds_each_groups_odds_within_its_bounds():

@@ -3,13 +3,14 @@
 import itertools
 
 import numpy as np
+import pandas as pd
 from scipy.special import expit
 
 from tf_alignnet.tracking.features.labels import Labels, gaps_of, links_of
 from tf_alignnet.tracking.hindsight.divisions.cells import Cells, Events
 from tf_alignnet.tracking.hindsight.divisions.likelihoods import Likelihoods
 from tf_alignnet.tracking.hindsight.rows import Rows, Rule
-from tf_alignnet.tracking.maths.matching import best_events, event_log_odds
+from tf_alignnet.tracking.maths.matching import best_events, event_log_odds, first_come
 from tf_alignnet.tracking.maths.neighbours import nearest_in_frame
 
 _ROUNDS = 5
@@ -22,24 +23,53 @@ _HOPELESS = 10.0
 _MORE_THAN_MERGERS = 3
 
 
-def find_divisions(rows: Rows, labels: Labels, allows: Rule) -> tuple[Labels, np.ndarray]:
-    """New labels, and each row's parent track or -1, starting from `labels` for all rows.
+def find_divisions(rows: Rows, labels: Labels, allows: Rule) -> tuple[Labels, np.ndarray] | None:
+    """New labels, and each row's parent track or -1; or None if nothing divides.
 
-    Links between successive frames are chosen anew, and those over gaps may be kept. If nothing
-    divides, the labels stay.
+    It starts from `labels` for all rows. Links between successive frames are chosen anew, and those
+    over gaps may be kept.
     """
     links = links_of(rows.times, labels.ids)
-    events, confidence = _explain(rows, links, allows)
-    divisions = len(events.divisions)
-    returns = np.sum(gaps_of(rows.times, events.moves) > 1)
+    found, confidence = _explain(rows, links, allows)
+    events = _without_partings(found, links, rows)
+    divisions, returns = len(events.divisions), np.sum(gaps_of(rows.times, events.moves) > 1)
     if 0 < divisions < events.births(rows.times).sum() + returns:
         reversed_rows = rows._replace(times=rows.times.max() - rows.times)
-        mergers, _ = _explain(reversed_rows, links[:, ::-1], allows)
-        divisions *= divisions >= _MORE_THAN_MERGERS * len(mergers.divisions)
+        mergers = len(_explain(reversed_rows, links[:, ::-1], allows)[0].divisions)
+        divisions *= divisions >= _MORE_THAN_MERGERS * (mergers - len(found.divisions) + divisions)
     if not divisions:
-        return labels, np.full(len(rows.times), -1)
+        return None
     ids, parents = events.lineage(rows.times)
     return Labels(ids, confidence), parents
+
+
+def _without_partings(events: Events, links: np.ndarray, rows: Rows) -> Events:
+    """The events with moves in place of each division that only undoes a merger.
+
+    There, the tracker's `links` [links, 2] take a daughter for a cell that was lost. It was then
+    as near the mother as a daughter is, and the mother's next row lay between the two.
+    """
+    times, divisions, tracks = rows.times, events.divisions, events.lineage(rows.times)[0]
+    earlier = np.full(len(times), -1)
+    earlier[links[:, 1]] = links[:, 0]
+    mothers, back, stayed = np.vstack([divisions, divisions[:, [0, 2, 1]]]).T
+    lost, places = earlier[back], pd.MultiIndex.from_arrays([tracks, times])
+    merged = places.get_indexer(pd.MultiIndex.from_arrays([tracks[mothers], times[lost] + 1]))
+    partner = earlier[merged]
+
+    def apart(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        return np.linalg.norm(rows.position[first] - rows.position[second], axis=1)
+
+    parted = (np.min([lost, merged, partner], axis=0) >= 0) & (times[partner] == times[lost])
+    parted &= (apart(lost, partner) < 2 * apart(back, stayed)) & (partner != lost)
+    parted &= apart(merged, lost) < 3 * apart(merged, partner)
+    parted &= apart(merged, lost) < apart(partner, lost)
+    ends = [partner, lost, mothers], [merged, back, stayed]
+    moves = np.c_[tuple(np.array(side)[:, parted].ravel() for side in ends)]
+    sources, targets = moves.T
+    is_taken = np.isin(divisions[:, 0], sources) | np.isin(divisions[:, 1:], targets).any(axis=1)
+    moves = np.vstack([moves, events.moves])
+    return Events(moves[first_come(moves + len(times) * np.arange(2))], divisions[~is_taken])
 
 
 def _explain(rows: Rows, links: np.ndarray, allows: Rule) -> tuple[Events, np.ndarray]:

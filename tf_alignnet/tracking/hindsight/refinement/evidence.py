@@ -4,8 +4,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from tf_alignnet.tracking.hindsight.refinement.tracklets import USUAL_MEAN, USUAL_VELOCITY, Ends
 from tf_alignnet.tracking.hindsight.rows import Rows
-from tf_alignnet.tracking.hindsight.tracklets import USUAL_MEAN, USUAL_VELOCITY, Ends
 from tf_alignnet.tracking.maths import boxes
 from tf_alignnet.tracking.maths.densities import TINY, StudentT, robust_regression
 

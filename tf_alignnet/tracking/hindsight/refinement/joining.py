@@ -3,16 +3,17 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from tf_alignnet.tracking.cues import camera
+from tf_alignnet.tracking.cues.appearance import ANYWHERE
 from tf_alignnet.tracking.cues.catalogue import Cues
 from tf_alignnet.tracking.features.labels import Labels, gaps_of, ids_of, links_of
 from tf_alignnet.tracking.hindsight.refinement.absences import Absences
 from tf_alignnet.tracking.hindsight.refinement.evidence import BANDS, FEWEST_EXAMPLES
 from tf_alignnet.tracking.hindsight.refinement.network import TrackletAligner, cut
+from tf_alignnet.tracking.hindsight.refinement.tracklets import Ends, Tracklets
 from tf_alignnet.tracking.hindsight.rows import Rows, Rule
-from tf_alignnet.tracking.hindsight.tracklets import Ends, Tracklets
 from tf_alignnet.tracking.maths.matching import best_events, event_log_odds
 from tf_alignnet.tracking.maths.neighbours import nearest_in_frame
 
@@ -23,8 +24,9 @@ _STANDS, _TEACHES = 0.99, 0.9
 _LEVELS, _CLEAR = (3, 30), 4.0
 # A tail is offered so many nearest heads in each span of frames.
 _CANDIDATES = 6
-# The nats in favour of a link that one of the online passes made.
-_VOTE = 1.0
+# A link that an online pass made gains this share of one nat and its log-odds there, which count
+# up to this confidence.
+_VOTE, _SUREST = 0.5, 0.999
 # In a closed population nothing comes or goes, so a link is made unless it is this much worse.
 _LAST_RESORT = 50.0
 # Features are reduced to so many, from about so many rows. A feature's noise is taken as at least
@@ -39,7 +41,7 @@ class Terms(NamedTuple):
 
     Attributes:
         allows: Which links may be made.
-        cues: The `snapshot` of the online tracker's.
+        cues: The step's.
         descriptors: [rows, width]: what those make of each row.
         longest: The longest gap that is cut or joined.
         closed: Whether the population is.
@@ -69,7 +71,7 @@ def rejoin(
         forwards: From the online tracker.
         backwards: From the same, given the frames in reverse.
         terms: What else is known.
-        steps: Of the online tracker's training, which set the tracklet aligner's.
+        steps: The tracker's, which set the length of the tracklet aligner's training.
         rng: Seeds the training.
     """
     times, crowding = rows.times, rows.crowding() * terms.cluttered
@@ -86,10 +88,8 @@ def rejoin(
     aligner = TrackletAligner(
         rows, trusted, cuts, np.append(lengths, 3 * lengths), steps=steps, rng=rng
     )
-    judge, confidence = (
-        _Judge(aligner, times, (forwards, backwards), terms),
-        forwards.confidence.copy(),
-    )
+    judge = _Judge(aligner, times, (forwards, backwards), terms)
+    confidence = forwards.confidence.copy()
 
     for level in (*(level for level in _LEVELS if level < terms.longest), terms.longest, None):
         tracklets = Tracklets(rows, ids_of(times, links), crowding)
@@ -133,9 +133,13 @@ class _Judge:
         self._aligner, self._terms = aligner, terms
         self._absences = Absences(times, passes[0].ids, terms.longest)
         self._nexts = np.full((len(passes), len(times)), -1)
-        for nexts, labels in zip(self._nexts, passes, strict=True):
-            sources, targets = links_of(times, labels.ids).T
-            nexts[sources] = targets
+        self._votes = np.zeros(self._nexts.shape)
+        for way, labels in enumerate(passes):
+            links = links_of(times, labels.ids)
+            # A link's confidence is on the row that its pass met second.
+            sure = labels.confidence[links[:, 1 - way]].clip(0.5, _SUREST)
+            self._nexts[way, links[:, 0]] = links[:, 1]
+            self._votes[way, links[:, 0]] = _VOTE * (1 + logit(sure))
 
     def offers(self, tracklets: Tracklets) -> tuple[np.ndarray, np.ndarray]:
         """Links [links, 2] from one tracklet's last row to another's first, and their gains."""
@@ -144,7 +148,7 @@ class _Judge:
         pairs = pairs[terms.allows(tails.rows[pairs[:, 0]], heads.rows[pairs[:, 1]])]
         sources, targets = tails.rows[pairs[:, 0]], heads.rows[pairs[:, 1]]
         gains = self._absences.log_odds(sources, targets)
-        gains += _VOTE * (self._nexts[:, sources] == targets).sum(axis=0)
+        gains += (self._votes[:, sources] * (self._nexts[:, sources] == targets)).sum(axis=0)
         before, after = (
             tracklets.means(terms.descriptors, x) for x in (tracklets.lasts, tracklets.firsts)
         )
@@ -152,7 +156,10 @@ class _Judge:
             part = slice(start, start + _PAIRS_A_PART)
             tail, head = pairs[part].T
             gains[part] += self._aligner.scores(tails.take(tail), heads.take(head))
-            gains[part] = terms.cues.weigh(gains[part], before[tail], after[head])
+            looks = terms.cues.log_ratio(before[tail], after[head])[:, 0]
+            gains[part] = (
+                np.maximum(gains[part], -ANYWHERE) + looks if terms.cues.width else gains[part]
+            )
         return np.column_stack([sources, targets]), gains
 
 

@@ -8,10 +8,10 @@ from tf_alignnet.graph import AFTER, BEFORE, CANDIDATES, PRIOR
 from tf_alignnet.keras2 import keras, tfgnn
 from tf_alignnet.model import AlignNet
 from tf_alignnet.tracking.hindsight.refinement.evidence import CUE_WEIGHTS, Prior
+from tf_alignnet.tracking.hindsight.refinement.optimiser import Optimiser, randomise
+from tf_alignnet.tracking.hindsight.refinement.tracklets import Ends, Tracklets
 from tf_alignnet.tracking.hindsight.rows import Rows
-from tf_alignnet.tracking.hindsight.tracklets import Ends, Tracklets
 from tf_alignnet.tracking.maths.neighbours import nearest_in_frame
-from tf_alignnet.tracking.training.optimiser import Optimiser, randomise
 
 # Tracks are cut in so many places, and each true head competes with so many nearest others.
 _CUTS, _RIVALS = 12_000, 4
@@ -19,7 +19,7 @@ _CUTS, _RIVALS = 12_000, 4
 # in the open. That takes so many tries for each.
 _CROWD_PREFERENCE, _TRIES = 20.0, 24
 _BATCH, _RATE, _WEIGHT_DECAY = 512, 0.01, 1e-4
-# Pairs are cheap to train on, so it takes so many steps for each of the online tracker's.
+# Pairs are cheap to train on, so it takes so many steps for each of the tracker's.
 _STEPS_A_STEP = 4
 # The cues' weights learn this much slower than the rest, as each acts on several nats.
 _CUE_RATE = 0.5
@@ -44,7 +44,7 @@ class TrackletAligner:
         tracks: Those that are trusted.
         cuts: What `cut` made of them.
         lengths: The lengths that the tracklets on both sides of a cut are drawn from.
-        steps: Of the online tracker's training. With 0, or where no object has a neighbour,
+        steps: The tracker's. With 0, or where no object has a neighbour,
             the `Prior` alone decides.
         rng: Draws the examples and the weights.
     """

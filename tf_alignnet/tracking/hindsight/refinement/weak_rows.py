@@ -6,11 +6,12 @@ from tf_alignnet.tracking.features.labels import Labels
 
 
 def with_weak_rows(
-    times: np.ndarray, labels: Labels, forwards: Labels, backwards: Labels
+    times: np.ndarray, labels: Labels, forwards: Labels, backwards: Labels, is_real: np.ndarray
 ) -> Labels:
     """Gives a row without an id that of the track which the online passes continued with it.
 
     Within a track's gap both passes must agree. Only one can speak for a row beyond either end.
+    A row that `is_real` takes either pass's id where they differ.
     """
     ids, named = labels.ids, labels.ids >= 0
     ahead, behind = _latest(times, forwards.ids, ids), _latest(-times, backwards.ids, ids)
@@ -19,6 +20,8 @@ def with_weak_rows(
     np.maximum.at(lasts, ids[named], times[named])
     after = (ahead >= 0) & (behind < 0) & (times > lasts[ahead])
     before = (behind >= 0) & (ahead < 0) & (times < firsts[behind])
+    after |= is_real & (ahead >= 0)
+    before |= is_real
     offered = np.select([named, (ahead == behind) | after, before], [ids, ahead, behind], -1)
     # A track keeps one row a frame, and its own before any other.
     order = np.argsort(~named, kind="stable")

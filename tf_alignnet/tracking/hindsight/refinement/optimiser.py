@@ -1,4 +1,4 @@
-"""How the tracker's small networks start, and the schedule on which they learn."""
+"""How the tracklets' network starts, and the schedule on which it learns."""
 
 from collections.abc import Callable, Sequence
 
