@@ -1,8 +1,9 @@
 """The same three vision models with no state machine: a ranking of each question's likely answers.
 
-The candidates are the options of an "or", and the answers of the training questions that open with
-the same words. A linear model, trained on the questions that the calibration was, weighs how usual
-each is against what the vision models say of it. A count is that of DETR's boxes, or of OWL-ViT's.
+The candidates are the options of an "or"; the values of the property or the category that is asked
+for; or the surest names and the answers of training questions that open alike. A linear model,
+trained on the calibration's questions, weighs how usual each is against what the vision models say
+of it. A count is that of DETR's boxes, or of OWL-ViT's.
 """
 
 import collections
@@ -22,6 +23,10 @@ _OPENING_WORDS, _CANDIDATES, _PENALTY = 3, 40, 1.0
 _DETR_SURE, _OWL_SURE = 0.9, -1.5  # A probability and a logit, from which a box is counted.
 _YES_OR_NO = "(is|are|do|does|did|was|were|can|could|has|have|would) "
 _ABSENT = "(is|are) there|(do|can) you see"
+_PROPERTIES = {
+    **{r"\bcolou?r\b": "color", "material|made (of|from)$": "material", "doing$": "activity"},
+    **{name: name for name in ("shape", "pattern", "weather")},
+}
 
 
 class _View:
@@ -48,16 +53,19 @@ class Baseline:
 
     def __init__(self, photos: Sequence[Photo]) -> None:
         alphabet = alphabets.built_in()
-        self._names, words = (
-            len(alphabet.names.words),
-            alphabet.names.words + alphabet.attributes.words,
-        )
+        self._names = len(alphabet.names.words)
+        words = alphabet.names.words + alphabet.attributes.words
         self._labels = {word: place for place, word in reversed(list(enumerate(words)))}
         for concept in alphabets.thesaurus().concepts:
             if concept.kind != "relation" and concept.words[0] in self._labels:
                 self._labels = (
                     dict.fromkeys(concept.words, self._labels[concept.words[0]]) | self._labels
                 )
+        self._kinds: dict[int, dict[str, None]] = collections.defaultdict(dict)
+        for word in words:
+            for kind in ("name", "attribute"):
+                for broader in alphabets.thesaurus().implied(kind, word):
+                    self._kinds[broader][word] = None
         self._seen: dict[tuple, collections.Counter] = collections.defaultdict(collections.Counter)
         for question in (question for photo in photos for question in photo.questions):
             for opening in _openings(question.text):
@@ -128,13 +136,27 @@ class Baseline:
         else:
             seen = np.argsort(-view.owl[:, : self._names].max(axis=0))[: _CANDIDATES // 2]
             candidates += [alphabets.built_in().names.words[label] for label in seen]
+            fitting = sorted(self._fitting(text), key=lambda x: -view.image[0, self._labels[x]])
+            candidates = [x for x in fitting or candidates if x not in dict(said)] or candidates
         candidates = list(dict.fromkeys(candidates))[: 2 * _CANDIDATES]
         names = [label for _, label in said if label < self._names]
-        box = int(view.owl[:, names[0]].argmax()) if names else 0
+        box = int(view.owl[:, names[-1 if " s " in text else 0]].argmax()) if names else 0
         rows = [
             self._features(view, text, answer, usual[answer], said, box) for answer in candidates
         ]
         return candidates, np.array(rows)
+
+    def _fitting(self, text: str) -> list[str]:
+        """The values of the property that a question asks for, or the kinds of its category."""
+        thesaurus, alphabet = alphabets.thesaurus(), alphabets.built_in()
+        for pattern, name in _PROPERTIES.items():
+            if re.search(pattern, text):
+                words = alphabet.attributes.words
+                return [x for x in dict.fromkeys(words) if name in thesaurus.types("attribute", x)]
+        asked = re.match(r"who|(?:what|which)(?: \w+ of| is the)? (\w+)", text)
+        word = (asked[1] or "person") if asked else ""
+        senses = thesaurus.senses.get(("name", word), thesaurus.senses.get(("name", word[:-1]), ()))
+        return list(self._kinds.get(senses[0], ())) if senses else []
 
     def _features(
         self,
@@ -171,17 +193,8 @@ class Baseline:
             offset = view.middles[box, int(answer in ("top", "bottom"))] - 0.5
             parts[2, :2] = 1, 10 * offset * (1 if answer in ("right", "bottom") else -1)
         elif label >= 0:
-            categories = (
-                alphabets.thesaurus().senses.get(("name", x), [-1])[0] for x in text.split()[:6]
-            )
-            is_kind = not alphabets.thesaurus().implied("name", answer).isdisjoint(categories)
-            parts[3 + (label < self._names)] = [
-                1,
-                *view.of_photo(label),
-                *at_box(label),
-                is_kind,
-                answer in text,
-            ]
+            is_said = answer in text
+            parts[3 + (label < self._names), :7] = 1, *view.of_photo(label), *at_box(label), is_said
         return np.r_[np.log(usual + 0.01), is_option, parts.ravel()]
 
     def _count(self, view: _View, question: str) -> str:

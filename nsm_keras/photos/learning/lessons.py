@@ -70,30 +70,12 @@ class Tutor:
 
     def __init__(self, model: TreeStateMachine, photos: Sequence[Photo]) -> None:
         self._model, self._alphabet = model, alphabets.built_in()
-        self._read = tf.function(
-            self._reading, [tf.TensorSpec([None], tf.string)] * 2, autograph=False
-        )
+        specs = [tf.TensorSpec([None], tf.string)] * 2
+        self._read = tf.function(self._reading, specs, autograph=False)
         self.lessons = list(map(self._lesson, photos))
-        alphabet, own = (
-            self._alphabet,
-            [*zip(grounding.OWN_PHRASES, grounding.OWN_KINDS, strict=True)],
-        )
-        spare = [word.decode() for lesson in self.lessons for word in lesson.spare.numpy()]
-        places = np.array(alphabet.names.words)[alphabet.members("place") > 0]
-        words = {
-            NAME: [*alphabet.names.words, alphabets.SCENE],
-            ATTRIBUTE: [*sorted(alphabet.covered_attributes), *spare, *map(str, places)],
-            RELATION: [*alphabets.RELATIONS, alphabets.PLAYING],
-        }
-        said = [
-            (phrase.decode(), int(kind))
-            for trees in (lesson.trees for lesson in self.lessons)
-            for phrase, kind in zip(
-                trees.phrase.numpy(), grounding.kinds_of(trees).numpy(), strict=True
-            )
-        ]
-        given = [(word, kind) for kind in words for word in ["", *words[kind]]]
-        phrases, labels = (list(dict.fromkeys(own + pairs)) for pairs in (said, given))
+        own = list(zip(grounding.OWN_PHRASES, grounding.OWN_KINDS, strict=True))
+        texts = _phrases(self.lessons), _labels(self.lessons)
+        phrases, labels = (list(dict.fromkeys([*own, *pairs])) for pairs in texts)
         self._matches = _matched(model, phrases, labels)
         self._rows, self._columns = (
             text.table({f"{kind}{word}": i for i, (word, kind) in enumerate(pairs)})
@@ -122,9 +104,8 @@ class Tutor:
         right = [tf.reduce_sum(tf.where(x, chances, 0.0), axis=1) for x in (is_spelled, is_meant)]
         named = tf.reduce_max(reasoning.execution.described, axis=1)[lesson.trees.definite]
         fit = tf.reduce_sum(tf.math.log(tf.stack(right) + _HOPELESS)) / 2
-        return loss - lesson.weight * (
-            fit + _MENTIONED * tf.reduce_sum(tf.math.log(named + _HOPELESS))
-        )
+        fit += _MENTIONED * tf.reduce_sum(tf.math.log(named + _HOPELESS))
+        return loss - lesson.weight * fit
 
     def _lesson(self, photo: Photo) -> Lesson:
         texts, answers = zip(*((q.text, q.answer) for q in photo.questions), strict=True)
@@ -169,6 +150,25 @@ def signature(lessons: Sequence[Lesson]) -> Lesson:
         return tf.TensorSpec([s[0] if len(set(s)) == 1 else None for s in sizes], tensors[0].dtype)
 
     return tf.nest.map_structure(spec, *lessons)
+
+
+def _phrases(lessons: Sequence[Lesson]) -> _Texts:
+    """Those of every step."""
+    columns = ((x.trees.phrase.numpy(), grounding.kinds_of(x.trees).numpy()) for x in lessons)
+    return [(a.decode(), int(b)) for column in columns for a, b in zip(*column, strict=True)]
+
+
+def _labels(lessons: Sequence[Lesson]) -> _Texts:
+    """All that the lessons' graphs may have."""
+    alphabet = alphabets.built_in()
+    spare = [word.decode() for lesson in lessons for word in lesson.spare.numpy()]
+    places = np.array(alphabet.names.words)[alphabet.members("place") > 0]
+    words = {
+        NAME: [*alphabet.names.words, alphabets.SCENE],
+        ATTRIBUTE: [*sorted(alphabet.covered_attributes), *spare, *map(str, places)],
+        RELATION: [*alphabets.RELATIONS, alphabets.PLAYING],
+    }
+    return [(word, kind) for kind in words for word in ["", *words[kind]]]
 
 
 def _matched(model: TreeStateMachine, phrases: _Texts, labels: _Texts) -> Matches:

@@ -30,19 +30,14 @@ def matches(trees: Trees, graphs: Graphs, is_kind_of: tf.Tensor) -> tf.Tensor:
     is_unseen = 1 - tf.reduce_max(graphs.box_matches, axis=[1, 2], keepdims=True)
     cosines = lenient.cosines[:, :, None] * [1, 0]
     logits = weighed(lenient.by.hints, 1.0, is_kind_of, cosines * is_unseen, is_unseen - 1)
-    pairs = lenient.phrases[:, None], lenient.labels
-    logits += tf.stack(
-        [lenient.of(way, *pairs) + lenient.of(way, lenient.labels) for way in ("hint", "converse")],
-        2,
-    )
+    pairs, ways = (lenient.phrases[:, None], lenient.labels), ("hint", "converse")
+    logits += tf.stack([lenient.of(x, *pairs) + lenient.of(x, lenient.labels) for x in ways], 2)
     is_hint = trees.does("sources", "targets")[:, None] & (graphs.kinds == RELATION)
-    hinted = graphs.matches + tf.where(is_hint[..., None], tf.sigmoid(logits), 0.0) * (
-        1 - graphs.matches
-    )
+    hints = tf.where(is_hint[..., None], tf.sigmoid(logits), 0.0)
+    hinted = graphs.matches + hints * (1 - graphs.matches)
 
-    is_about_it = (trees.parent < 0) & tf.gather(
-        trees.reads("query", "verify", "choose"), trees.tree
-    )
+    asks = tf.gather(trees.reads("query", "verify", "choose"), trees.tree)
+    is_about_it = asks & (trees.parent < 0)
     is_about_it |= tf.strings.regex_full_match(trees.of_parent(trees.phrase), "play.*")
     is_of_objects = trees.does("name") & (trees.definite | ~is_about_it)
     is_masked = is_of_objects[:, None] & (tf.gather(_occasions(graphs), scenes) > 0)

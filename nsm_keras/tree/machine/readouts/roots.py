@@ -12,7 +12,8 @@ from nsm_keras.tree.machine.leniency import log_odds
 from nsm_keras.tree.machine.sets import TINY, best, scaled, sharpen
 
 _COUNT_VARIANCE = 0.04  # Of a count of certain objects.
-_MISSED_VARIANCE = 0.1  # What a detector adds, as it may have missed one.
+# What a detector adds, as it may have missed one: where it found none, and for each that it found.
+_NONE_VARIANCE, _EACH_VARIANCE = 0.2, 0.01
 # In a detector's graph: how far the best of the named objects is taken to fit the other words; from
 # what chance the best of all is taken to be there; and the factor of each one's log-odds.
 _TAKEN_TO_FIT, _TAKEN_TO_EXIST, _COUNT_SLOPE = 0.92, 0.3, 1.5
@@ -89,7 +90,8 @@ class Roots:
     @functools.cached_property
     def variance(self) -> tf.Tensor:
         """[trees] of the difference of the sizes of A and B, were their objects independent."""
-        missed = _MISSED_VARIANCE * tf.gather(self.graphs.leniency.shares, self.scenes)
+        missed = _NONE_VARIANCE * tf.nn.relu(1 - self.size) + _EACH_VARIANCE * self.size
+        missed *= tf.gather(self.graphs.leniency.shares, self.scenes)
         doubts = sum(tf.reduce_sum(x * (1 - x), axis=1) for x in self._counted)
         return _COUNT_VARIANCE + missed + doubts
 
