@@ -186,6 +186,11 @@ class Narrator(Speaker):
             return super().clauses(noun, min(depth, 1) * self.chance(0.4))
         slot, that = Slot(noun.node), self._that(noun)
         form = self.weighted(verb=45, state=36, reduced=14, denied=5)
+        if form == "verb" and not noun.plural and self.flourish(0.2):
+            order = Slot(noun.node).node("rank", self.weighted(earliest=5, latest=4, longest=1))
+            kind = self.pick(("moving", "still")) if order.argument == "longest" else ""
+            told = self.event(slot, self.finite(False), timed=0, kind=kind).words
+            return self.say(f"{that} {{p}} {w.ORDERS[order.argument][1]}", p=told, x=order)
         if form == "verb":
             return self.say(that) + self.happening(slot, noun.plural)
         if form == "denied":

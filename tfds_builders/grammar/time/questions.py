@@ -193,10 +193,19 @@ def same_one(s: Narrator) -> Asked:
     return Asked(words, "verify")
 
 
+def _worn(s: Narrator) -> Noun:
+    """Such as "the jacket of the person who leaves"."""
+    noun = s.head(FIRST, s.pick(("clothing", "bag")), plural=False, definite=True)
+    link = Slot(noun.node).node("sources")
+    owner = s.the(Slot(link), 1, "person", plural=False).words
+    return noun._replace(words=s.say("the {a} of@x {b}", a=noun.words, x=link, b=owner))
+
+
 def describe(s: Narrator) -> Asked:
     """What color is the object that enters? What shape is the stationary one at the end?"""
     name = s.property() if s.blocks or s.flourish(0.4) else "color"
-    words = labels.about_property(s, name, s.the(FIRST, s.shallow(0.6), plural=False))
+    a = s.the(FIRST, s.shallow(0.6), plural=False) if s.blocks or not s.flourish(0.2) else _worn(s)
+    words = labels.about_property(s, name, a)
     return _with_a_time(s, Asked(words, "query", name), 1.0)
 
 
