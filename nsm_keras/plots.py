@@ -132,7 +132,11 @@ def _draw_history(part: SubFigure, scene: Scene, history: History) -> None:
         axes.plot([times[in_view.argmax()], times[-1]], [row, row], color="0.85", linewidth=2)
         for span in spans_of(in_view):
             axes.plot(times[list(span)], [row, row], "o-", color="tab:orange", linewidth=4, ms=3)
-        words = [*(attribute.name for attribute in item.typed_attributes), likeliest(item.name)]
+        words = [attribute.name for attribute in item.typed_attributes]
+        words = [
+            *words[: 2 * (len(words) <= 2)],
+            likeliest(item.name),
+        ]  # A detector's are too many.
         names.append(f"{_shortened(' '.join(words), 28)} #{identity}")
     rows = range(0, len(names), max(1, math.ceil(len(names) / _ALL_LABELLED)))
     axes.set_yticks(rows, [names[row] for row in rows], fontsize=8, **_AS_TEXT)
@@ -168,7 +172,7 @@ def _with_all_in_the_picture(history: History, objects: np.ndarray, moment: int)
     boxes = history.boxes[objects]
     is_whole = ((boxes > 0.01) & (boxes < 0.99)).all(axis=(0, 2))
     distances = np.abs(np.flatnonzero(is_whole) - moment)
-    is_near = len(distances) and distances.min() <= _MOST_MOMENTS_AWAY
+    is_near = len(distances) and distances.min() <= min(_MOST_MOMENTS_AWAY, len(is_whole) / 12)
     return int(np.flatnonzero(is_whole)[distances.argmin()]) if is_near else moment
 
 

@@ -26,6 +26,7 @@ VIEWS, MOST_PHOTOS = 3, 12  # Of each track; and the frames that the vision mode
 _SAME_OBJECT = 0.4  # The least IoU of a track's box and a photo's.
 _WORTHWHILE = 0.25  # A view counts if it is this good, beside its track's best.
 _HAVING = ("wearing", "holding", "carrying", "has", "with", "in")
+_FAINTEST = 0.2  # The least chance that a part is there, and is its owner's.
 _CORE = 0.6  # The middle part of a box, along each side, that gives the colour.
 
 
@@ -162,7 +163,8 @@ def _parts(
     for source, how, target in photo.relations:
         item = photo.objects[target]
         had = {word: p for word, p in probabilities(how).items() if word in _HAVING}
-        if source == owner and had and interests.is_part(likeliest(item.name)):
+        is_plain = max(had.values(), default=0) * max(probabilities(item.name).values()) > _FAINTEST
+        if source == owner and is_plain and interests.is_part(likeliest(item.name)):
             yield had, item
 
 
@@ -199,7 +201,7 @@ def _with_parts(scene: Scene, parts: Sequence[tuple[int, Mapping[str, float], Ob
         return scene
     objects, relations = list(scene.objects), list(scene.relations)
     for (owner, name), (how, item) in best.items():
-        relations.append(Relation(owner, how, len(objects)))
+        relations += [Relation(owner, how, len(objects)), Relation(len(objects), "of", owner)]
         objects.append(item._replace(id=f"{scene.ids[owner]} {name}", box=objects[owner].box))
     rows, past = [*range(len(scene.objects)), *(owner for owner, _ in best)], scene.history
     boxes, velocities, moving = (x[rows] for x in (past.boxes, past.velocities, past.moving))

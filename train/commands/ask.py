@@ -4,8 +4,8 @@ There may be several questions, each in quotes of its own.
 """
 
 import functools
+import itertools
 import sys
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -76,19 +76,24 @@ def run(flags: absl_flags.FlagValues, arguments: list[str]) -> None:
 
         return read_model(flags.model, flags.machine)
 
-    scene, backdrop = _read_scene(flags, questions, model)
+    if flags.observations is None and flags.video is None:
+        scene, backdrop = _read_scene(flags)
+        scenes = [scene] * len(questions)
+    else:
+        scenes, backdrop = recordings.scenes_for(flags, questions, model)
 
-    import nsm_keras as nsm
-
-    answers: list[nsm.Answer] = []
-    for answer in model().ask_each(scene, questions, flags.choices or ()):
-        if len(questions) > 1:
-            print("\n" * bool(answers) + printable(answer.question))
-        print(answer, flush=True)
-        answers.append(answer)
+    answers = []
+    for _, run_of_one in itertools.groupby(zip(scenes, questions, strict=True), lambda x: id(x[0])):
+        (scene, *_), asked = zip(*run_of_one, strict=True)
+        for answer in model().ask_each(scene, asked, flags.choices or ()):
+            if len(questions) > 1:
+                print("\n" * bool(answers) + printable(answer.question))
+            print(answer, flush=True)
+            answers.append(answer)
     if picture is not None:
         from nsm_keras import plots
 
+        scene = max(scenes, key=lambda each: len(each.objects))  # It has the others' ids too.
         plots.save_walk(scene, answers, picture, overwrite=flags.overwrite, **backdrop)
         print(f"Picture: {printable(str(picture))}", file=sys.stderr)
 
@@ -135,16 +140,12 @@ def _reserve_picture(flags: absl_flags.FlagValues) -> Path:
     return picture
 
 
-def _read_scene(
-    flags: absl_flags.FlagValues, questions: list[str], model: Callable[[], "StateMachine"]
-) -> tuple["Scene", dict[str, Any]]:
+def _read_scene(flags: absl_flags.FlagValues) -> tuple["Scene", dict[str, Any]]:
     """The scene, and what it was made of, as `plots.draw_walk` takes that."""
     if flags.scene is not None:
         from alignnet_io.scenes import read_scene
 
         return read_scene(flags.scene, flags.scene_id), {}
-    if flags.image is None:
-        return recordings.scene(flags, questions, model)
     from alignnet_io.media import photos
 
     pixels = photos.read_photo(flags.image)

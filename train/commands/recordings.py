@@ -11,7 +11,7 @@ from alignnet_io.files.text import printable
 
 if TYPE_CHECKING:
     from alignnet_io.scenes import Scene
-    from nsm_keras import Interests, Sightings, StateMachine
+    from nsm_keras import Sightings, StateMachine, TreeStateMachine
 
     from ..track.inputs import Inputs
 
@@ -38,14 +38,17 @@ def scenes(flags: absl_flags.FlagValues) -> dict[str, "Scene"]:
         return {name: seen.scene() for name, seen in _sightings(flags, given).items()}
 
 
-def scene(
+def scenes_for(
     flags: absl_flags.FlagValues, questions: Sequence[str], model: Callable[[], "StateMachine"]
-) -> tuple["Scene", dict[str, Any]]:
-    """The scene of --observations, of --video or of both; and its video, for a picture."""
+) -> tuple[list["Scene"], dict[str, Any]]:
+    """Each question's scene of --observations, of --video or of both; and the video, to draw on.
+
+    Only the questions that need them get the guesses of the photo models.
+    """
     if flags.video is None:
         given = _table(flags, None)
         with _located(flags.observations):
-            return _chosen(_sightings(flags, given), flags.scene_id).scene(), {}
+            return [_chosen(_sightings(flags, given), flags.scene_id).scene()] * len(questions), {}
     from alignnet_io.media.frames import Video
     from alignnet_vision.video.detection import NothingFoundError
 
@@ -60,18 +63,25 @@ def scene(
 
     import nsm_keras as nsm
 
-    interests = _interests(model(), questions)
+    reader = _reader(model())
+    interests = nsm.Interests.of(reader, questions)
     finding = {"find": flags.find or interests.find, "every": flags.every, "weights": flags.weights}
     try:
         given = table or inputs.read(
             [video.path], reading={}, finding=finding, video=None, fps=flags.fps, check=id
         )
     except NothingFoundError:
-        return _empty(len(video)), {"video": video}
+        return [_empty(len(video))] * len(questions), {"video": video}
     with _located(flags.observations or flags.video):
         tracks = observations.track(given, _roles(flags))
-        found = nsm.scene_from_tracks(tracks, video, interests=interests, weights=flags.weights)
-    return found, {"video": video}
+        looks = [nsm.Interests.of(reader, [question]).need_a_look for question in questions]
+        by_look = {
+            look: nsm.scene_from_tracks(
+                tracks, video, interests=interests if look else None, weights=flags.weights
+            )
+            for look in set(looks)
+        }
+    return [by_look[look] for look in looks], {"video": video}
 
 
 def _empty(frames: int) -> "Scene":
@@ -85,12 +95,12 @@ def _empty(frames: int) -> "Scene":
     return Scene(history=History(ends, none, none[..., :2], none[..., 0]))
 
 
-def _interests(model: "StateMachine", questions: Sequence[str]) -> "Interests":
+def _reader(model: "StateMachine") -> "TreeStateMachine":
     import nsm_keras as nsm
 
     reader = model if isinstance(model, nsm.TreeStateMachine) else nsm.pretrained()
     assert isinstance(reader, nsm.TreeStateMachine)
-    return nsm.Interests.of(reader, questions)
+    return reader
 
 
 def _roles(flags: absl_flags.FlagValues) -> dict[str, Any]:
