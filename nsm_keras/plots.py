@@ -136,7 +136,7 @@ def _draw_history(part: SubFigure, scene: Scene, history: History) -> None:
         words = [
             *words[: 2 * (len(words) <= 2)],
             likeliest(item.name),
-        ]  # A detector's are too many.
+        ]  # A detector gives many.
         names.append(f"{_shortened(' '.join(words), 28)} #{identity}")
     rows = range(0, len(names), max(1, math.ceil(len(names) / _ALL_LABELLED)))
     axes.set_yticks(rows, [names[row] for row in rows], fontsize=8, **_AS_TEXT)
