@@ -42,6 +42,7 @@ _FEW = (
     *[("at_least", "2", "(several|multiple)@x", True)] * 2,
     ("at_least", "2", "a second@x", False),
     ("as_many", "1", "(just|only|) a single@x", False),
+    ("as_many", parses.NUMERAL, "(only|only|just) one@x", False),
 )
 _TWO_COUNTS = {
     "more": (
@@ -80,6 +81,8 @@ def compare_with_number(s: Speaker) -> Asked:
         upper = _number(s, value + s.rng.randint(1, max(5, value)))
         number = s.say("between {a} and {b}", "(from|) {a} to {b}", a=number, b=upper)
         before_noun = as_predicate = "{n}"
+    elif readout == "as_many" and value < 3 and s.chance(0.4):
+        before_noun = "(only|only|just) {n}"
     amount, plural = s.say(before_noun, n=number), value != 1
     form = s.weighted(
         there=56, told=18, number_of=12, had=0 if s.blocks else 12, after=3 * (not is_range)
