@@ -32,7 +32,6 @@ STREET = Scene(
 CARS = Scene([Object("car", ["red"]), Object("car", ["blue"]), Object("car")])
 
 AT_THE_PARTY = {
-    "Is the man holding four cups?": "no",
     "Is there a pair of hats?": "yes",
     "Are there more than ten people?": "no",
     "Are there more than 7 people?": "yes",
@@ -139,6 +138,7 @@ ANSWERED = [
 ]
 # The model cannot read these, or the graph does not settle them.
 HARD_AT_THE_PARTY = [
+    "Is the man holding four cups?",
     "Are there > 30 cups?",
     "Are there more than 2.5 women?",
     "Are there twice as many men as women?",
