@@ -158,7 +158,15 @@ def label_columns(detections: Detections) -> list[str | None]:
         )
     first = names[0] if names else None
     others = {columns.category, *described} - {first, *columns.recording_names(table)}
-    return [first, *(n for n in words if n in others)]
+    return [first, *(n for n in words if n in others and _describes_objects(detections, n))]
+
+
+def _describes_objects(detections: Detections, name: str) -> bool:
+    """False for a column of free text, and for one such as the name of each frame's file."""
+    codes, distinct = pd.factorize(cells.column(detections.table, name))
+    values, pairs = len(distinct), len(np.unique(np.c_[detections.moments, codes], axis=0))
+    is_of_frames = values > 2 and values == detections.moments.max() + 1 == pairs < len(detections)
+    return values <= categories.MOST and not is_of_frames
 
 
 def _without_glimpses(tracks: Tracks) -> np.ndarray:

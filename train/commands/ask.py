@@ -18,7 +18,7 @@ from . import common, machines, recordings
 
 if TYPE_CHECKING:
     from alignnet_io.scenes import Scene
-    from nsm_keras import StateMachine
+    from nsm_keras import Answer, StateMachine
 
 ARGUMENTS = '"QUESTION"'
 _SOURCES = ("image", "scene", "observations", "video")
@@ -82,7 +82,7 @@ def run(flags: absl_flags.FlagValues, arguments: list[str]) -> None:
     else:
         scenes, backdrop = recordings.scenes_for(flags, questions, model)
 
-    answers = []
+    answers: list[Answer] = []
     for _, run_of_one in itertools.groupby(zip(scenes, questions, strict=True), lambda x: id(x[0])):
         (scene, *_), asked = zip(*run_of_one, strict=True)
         for answer in model().ask_each(scene, asked, flags.choices or ()):

@@ -17,8 +17,6 @@ from .inputs import Inputs
 if TYPE_CHECKING:
     from tf_alignnet.tracking import Tracker
 
-_LABELS = "all labels"
-
 
 def track(given: Inputs, roles: Mapping[str, Any]) -> Tracks:
     """As `alignnet track --refine` does. A table that it wrote keeps its ids."""
@@ -35,22 +33,24 @@ def track(given: Inputs, roles: Mapping[str, Any]) -> Tracks:
 
 
 def tracked(detections: Detections, tracker: "Tracker") -> Tracks:
-    """Fits a tracker, for which all of a row's labels together are its class, and applies it."""
+    """Fits a tracker, which takes several columns of labels as an embedding, and applies it."""
     from nsm_keras.time.sightings import label_columns
 
     names = list(filter(None, label_columns(detections)))  # It refuses before the slow work.
-    labelled = detections if len(names) < 2 else _with_joint_class(detections, names)
+    labelled = detections if len(names) < 2 else _with_labels_embedded(detections, names)
     found = Tracks.of(tracker.fit(labelled).track(labelled, by=labelled.columns.by, refine=True))
     for reason, rows in found.unnamed().items():
         print(f"Left out {rows:,} of {len(found):,} rows, for {reason}.", file=sys.stderr)
     return Tracks(detections, found.ids, found.confidence)
 
 
-def _with_joint_class(detections: Detections, names: list[str]) -> Detections:
+def _with_labels_embedded(detections: Detections, names: list[str]) -> Detections:
     if detections.columns.embedding:
         return detections
     marks = [
-        pd.get_dummies(cells.column(detections.table, name).str.strip().str.lower())
+        pd.get_dummies(
+            cells.column(detections.table, name).astype("string").str.strip().str.lower()
+        )
         for name in names
     ]
     return detections.with_embedding(np.hstack(marks, dtype=float))

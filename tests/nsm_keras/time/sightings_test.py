@@ -57,6 +57,12 @@ def test_a_detectors_boxes_are_kept_the_right_way_up():
     assert of_the_bird == [{"left of": 1}, {"behind": 1}, {"above": 1}]
 
 
+def test_the_name_of_a_frames_file_describes_no_object():
+    table = pd.concat([tracked(), tracked().assign(frame=[2, 2, 3, 3])], ignore_index=True)
+    table.insert(0, "picture", [f"img_{frame}.png" for frame in table["frame"]])
+    assert [item.attributes for item in nsm.scene_from_tracks(table).objects] == [{}, {}]
+
+
 def test_an_images_fractions_stay_and_a_rooms_points_are_turned_upright():
     points = [(0.1, 0.2), (0.3, 0.2), (0.3, 0.4)]
     image, room = (
