@@ -47,10 +47,6 @@ def tracked(detections: Detections, tracker: "Tracker") -> Tracks:
 def _with_labels_embedded(detections: Detections, names: list[str]) -> Detections:
     if detections.columns.embedding:
         return detections
-    marks = [
-        pd.get_dummies(
-            cells.column(detections.table, name).astype("string").str.strip().str.lower()
-        )
-        for name in names
-    ]
-    return detections.with_embedding(np.hstack(marks, dtype=float))
+    words = (cells.column(detections.table, name).astype("string").str.strip() for name in names)
+    marks = [pd.get_dummies(column.str.lower(), dtype=float) for column in words]
+    return detections.with_embedding(np.hstack(marks))
