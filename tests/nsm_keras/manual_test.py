@@ -28,7 +28,7 @@ def test_the_python_examples_train_ask_and_serve(tmp_path, monkeypatch):
 
 
 def test_the_shipped_model_says_what_its_page_says(capsys):
-    code = "".join(blocks("python", MANUAL.with_name("english.md")))
+    code = "".join(blocks("python", MANUAL.with_name("machines.md")))
     exec(code, {})
     assert capsys.readouterr().out.splitlines() == re.findall(r"\.text\)  # (.*)", code) != []
 

@@ -11,7 +11,7 @@ import tfds_builders
 from tests import vqa_files
 from tfds_builders.offline import OfflineBuilder
 
-from . import clevr_graphs_test as clevr
+from .from_files import clevr_graphs_test as clevr
 
 FOLDER = Path(tfds_builders.__file__).parent
 BUILDERS = [

@@ -19,7 +19,7 @@ def test_the_python_example_prints_what_it_says(capsys):
 
 
 def test_the_guide_trains_a_slot_encoder_and_the_aligner_through_the_memory(monkeypatch, tmp_path):
-    page = (processes.ROOT / "docs/keras.md").read_text()
+    page = (processes.ROOT / "docs/aligner.md").read_text().partition("## In your own Keras")[2]
     [code] = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
     quick = functools.partial(an.AlignNet.from_sequences, steps=20)
     monkeypatch.setattr(an.AlignNet, "from_sequences", quick)

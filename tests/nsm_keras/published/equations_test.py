@@ -4,7 +4,8 @@ import pytest
 import nsm_keras as nsm
 from nsm_keras.data.text import normalize_all
 
-from . import oracle, world
+from .. import world
+from . import oracle
 
 
 @pytest.mark.parametrize("soft", [False, True], ids=["hard", "soft"])
