@@ -3,7 +3,7 @@
 import array
 import dataclasses
 import itertools
-import logging
+import warnings
 from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar
 
@@ -88,7 +88,7 @@ class OfflineBuilder(tfds.core.GeneratorBasedBuilder, skip_registration=True):  
             self.info.metadata.setdefault("left_out", {})[what] = texts
             more = f" and {len(texts) - _NAMED:,} more" if texts[_NAMED:] else ""
             message = f"{self.name}: left out {what}: {', '.join(texts[:_NAMED])}{more}."
-            logging.getLogger(__name__).warning(text.printable(message))
+            warnings.warn(text.printable(message), stacklevel=1)
 
     def _create_builder_config(self, builder_config: Any, version: Any) -> Any:
         """Takes a config that the subclass derived from its arguments without TFDS's warning."""

@@ -239,7 +239,7 @@ def test_bad_ontologies(tmp_path, monkeypatch):
         list(generator.generate(ontology.read_world(tmp_path)[0], "content", "test", 1))
 
 
-def test_the_builder_stores_each_source_apart(tmp_path, caplog):
+def test_the_builder_stores_each_source_apart(tmp_path, recwarn):
     def load(**kwargs):
         builder = tfds.builder("gqa_style/content", data_dir=tmp_path, train_size=40, **kwargs)
         builder.download_and_prepare()
@@ -254,6 +254,7 @@ def test_the_builder_stores_each_source_apart(tmp_path, caplog):
     assert list(stored) != list(expected)  # Shuffled.
     other = load(source_dir=write_ontology(tmp_path / "words"))
     assert all(re.search(b"otter|rice", example["question"]) for example in other.values())
-    assert "left out names that are also attributes: teal." in caplog.text
+    warned = " ".join(str(each.message) for each in recwarn)
+    assert "left out names that are also attributes: teal." in warned
     with pytest.raises(ValueError, match="not one of standard, content, structure"):
         tfds_builders.GqaStyle(config="contents", data_dir=tmp_path)

@@ -1,9 +1,9 @@
 """Base classes of the TFDS builders that store questions about scene graphs."""
 
 import itertools
-import logging
 import os
 import tempfile
+import warnings
 from collections.abc import Iterator
 from typing import Any, ClassVar
 
@@ -103,7 +103,8 @@ class SourceFilesBuilder(FilesBuilder, SceneQaBuilder, skip_registration=True): 
             raise ValueError(f"None of the {skipped} questions in {names} has a graph in {scenes}.")
         self.info.metadata["questions_without_graph"][split] = skipped
         if skipped:
-            logging.getLogger(__name__).warning(
-                "%s, %s: left out %d of %d questions, which have no scene graph.",
-                *(self.name, split, skipped, skipped + pairs.num_paired),
+            warnings.warn(
+                f"{self.name}, {split}: left out {skipped:,} of {skipped + pairs.num_paired:,} "
+                "questions, which have no scene graph.",
+                stacklevel=1,
             )

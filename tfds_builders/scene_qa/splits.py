@@ -1,7 +1,7 @@
 """Decodes a stored split to the scenes and questions that its builder was given."""
 
-import logging
 import os
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -78,9 +78,8 @@ def _answered(builder: tfds.core.DatasetBuilder, name: str, with_programs: bool 
     pairs = read_split(builder, name, with_programs=with_programs)
     answered = [pair for pair in pairs if pair[1].answer is not None]
     if skipped := builder.info.splits[name].num_examples - len(answered):
-        logging.getLogger(__name__).warning(
-            "%s, %s: left out %d questions, which have no answer.", builder.name, name, skipped
-        )
+        message = f"{builder.name}, {name}: left out {skipped:,} questions, which have no answer."
+        warnings.warn(message, stacklevel=1)
     return answered
 
 

@@ -185,13 +185,14 @@ def pairs_in(folder):
     )
 
 
-def test_the_stored_dataset_holds_what_the_readers_give(tmp_path, caplog):
+def test_the_stored_dataset_holds_what_the_readers_give(tmp_path, recwarn):
     questions = {"01": FULL, "02": question(imageId="6"), "03": question(imageId="absent")}
     (tmp_path / "val_balanced_questions.json").write_text(json.dumps(questions))
     builder = builder_for(tmp_path, json.dumps(questions))
     builder.download_and_prepare(download_config=tfds.download.DownloadConfig(num_shards=2))
-    assert "left out 1 of 3 questions" in caplog.text
-    assert "left out files that belong to no split: val_balanced_questions.json." in caplog.text
+    warned = " ".join(str(each.message) for each in recwarn)
+    assert "left out 1 of 3 questions" in warned
+    assert "left out files that belong to no split: val_balanced_questions.json." in warned
     assert pickle.loads(pickle.dumps(builder)).data_dir == builder.data_dir
 
     reopened = tfds.builder_from_directory(builder.data_dir)

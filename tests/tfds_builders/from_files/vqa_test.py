@@ -5,7 +5,7 @@ from tests import vqa_files
 from tfds_builders import Vqa
 
 
-def test_it_joins_photos_questions_and_answers_of_both_benchmarks(tmp_path, caplog):
+def test_it_joins_photos_questions_and_answers_of_both_benchmarks(tmp_path, recwarn):
     builder = Vqa(source_dir=vqa_files.write(tmp_path / "vqa"), data_dir=tmp_path / "data")
     builder.download_and_prepare()
     [example], [other] = (tfds.as_numpy(builder.as_dataset(s)) for s in ("validation", "cp_test"))
@@ -14,7 +14,8 @@ def test_it_joins_photos_questions_and_answers_of_both_benchmarks(tmp_path, capl
     assert example["questions"]["answers"].to_list()[0] == [b"yes"] * 8 + [b"no"] * 2
     assert other["questions"]["text"].tolist() == [b"How many cats are there?"]
     assert builder.info.metadata["questions_without_photo"] == {"validation": 1, "cp_test": 0}
-    assert "left out 1 questions of validation, on photos that are missing: " in caplog.text
+    warned = " ".join(str(each.message) for each in recwarn)
+    assert "left out 1 questions of validation, on photos that are missing: " in warned
 
     [photo] = (tmp_path / "vqa").glob("*/*.jpg")
     photo.write_bytes(photo.read_bytes() + b"edited")
