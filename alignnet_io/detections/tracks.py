@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 from collections.abc import Container, Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -46,8 +47,13 @@ class Tracks:
     names: np.ndarray | None = None
 
     @staticmethod
-    def of(tracks: "Tracks | pd.DataFrame", columns: Columns | None = None) -> "Tracks":
-        """The inverse of `table`, with the roles found anew unless `columns` gives them."""
+    def of(
+        tracks: "Tracks | pd.DataFrame", columns: Columns | None = None, **roles: Any
+    ) -> "Tracks":
+        """The inverse of `table`. Without `columns`, it is read by `Detections.find`.
+
+        Ids that are words, such as "fish 1", are numbered, and are kept as the `names`.
+        """
         if isinstance(tracks, Tracks):
             return tracks
         names = cells.names(tracks)
@@ -60,15 +66,17 @@ class Tracks:
         def ids(name: str) -> np.ndarray:
             return np.nan_to_num(cells.numbers(tracks, name), nan=-1).astype(np.int64)
 
+        def texts(name: str) -> np.ndarray:
+            return np.where(cells.blank(tracks[name]), np.array(None), tracks[name])
+
+        are_words = not (cells.is_numeric(tracks, ID) or cells.is_empty(tracks, ID))
         return Tracks(
-            Detections.find(table) if columns is None else Detections.of(table, columns),
-            ids(ID),
+            Detections.find(table, **roles) if columns is None else Detections.of(table, columns),
+            pd.factorize(texts(ID))[0] if are_words else ids(ID),
             cells.numbers(tracks, CONFIDENCE) if CONFIDENCE in added else np.ones(len(table)),
             ids(PARENT) if PARENT in added else None,
             tracks[FILLED].to_numpy(bool, na_value=False) if FILLED in added else None,
-            names=np.where(tracks[NAME].isna(), np.array(None), tracks[NAME])
-            if NAME in added
-            else None,
+            names=texts(NAME) if NAME in added else texts(ID) if are_words else None,
         )
 
     def __len__(self) -> int:

@@ -29,7 +29,8 @@ class History:
 
     Attributes:
         frames: [moments] the number of each one's frame, rising.
-        boxes: [objects, moments, 4] as `Object.box`, or NaN while an object is out of view.
+        boxes: [objects, moments, 4] as `Object.box`, or NaN while an object is out of view. If
+            all the others are zeros, the scene says only what is in view, and not where.
         velocities: [objects, moments, (right, down)] in any one unit of length, a second if there
             are `seconds` and otherwise a frame.
         moving: [objects, moments] the probability that an object moves.

@@ -67,10 +67,11 @@ class TableFile:
         """The rows. The roles that the format declares go with them, in their `attrs`."""
         return self.contents.table
 
-    def describe(self) -> str:
+    def describe(self, *, is_tracked_anew: bool = True) -> str:
         """A line for each thing about the reading that the user may not expect."""
         renamed = ("renamed", f"the table's own {ID!r}, with the prefix 'input_'")
-        return _lines([*self.contents.notes, *[renamed] * (ID in self.table.columns)])
+        is_renamed = is_tracked_anew and ID in self.table.columns
+        return _lines([*self.contents.notes, *[renamed] * is_renamed])
 
     def require_writable_as(
         self,

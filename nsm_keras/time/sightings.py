@@ -11,14 +11,15 @@ import numpy as np
 import pandas as pd
 
 from alignnet_io.detections import Detections, Tracks
-from alignnet_io.detections.columns import categories, cells
+from alignnet_io.detections.columns import cells
+from alignnet_io.detections.review import EARTH_RADIUS
 from alignnet_io.scenes import Box, Object, Relation, Scene
+from nsm_keras.time.labels import label_columns
 from nsm_keras.time.motion import Clock, Paths, history_of
 from nsm_keras.tree.machine.histories import UNNAMED
 
 # Along x and along y: what an object is to one with a greater coordinate, and to one with a less.
 RELATIONS = (("left of", "right of"), ("in front of", "behind"))
-NAME_COLUMNS = ("class", "name", "shape", "category", "type", "label")
 MAX_OBJECTS, MAX_RELATED = 5000, 500  # The second is the limit where every two objects are related.
 
 _IN_AN_IMAGE = ("above", "below")  # The same along an image's y, besides depth.
@@ -35,13 +36,14 @@ class Sightings(NamedTuple):
     Attributes:
         frames: [rows] whole numbers.
         ids: [rows] the lasting ids, or -1.
-        positions: [rows, 2] of the centres.
+        positions: [rows, 2] of the centres, or NaN.
         labels: The column of names, then the other columns of words.
         sizes: [rows, 2] the widths and heights, if the rows are boxes.
         y_down: Whether y grows downwards, as in an image.
         camera: [rows, 2, 3] as in `Detections`, if its motion is known.
         clock: By default, the recording runs from the first row to the last, with no seconds.
         picture: Its width and height, if they are known.
+        names: [rows] what a person has called the row's track, or None. It is the object's id.
     """
 
     frames: np.ndarray
@@ -53,6 +55,7 @@ class Sightings(NamedTuple):
     camera: np.ndarray | None = None
     clock: Clock | None = None
     picture: tuple[float, float] | None = None
+    names: np.ndarray | None = None
 
     @staticmethod
     def of(tracks: Tracks | pd.DataFrame) -> "Sightings":
@@ -83,6 +86,7 @@ class Sightings(NamedTuple):
             sizes,
             seen.columns.y_down,
             seen.camera,
+            names=tracks.names,
         )
         names = [cells.column(table, name) for name in seen.columns.recording_names(table)]
         return {
@@ -108,16 +112,19 @@ class Sightings(NamedTuple):
         graph = self.graph(relate=len(distinct) <= _WORTH_RELATING)
         if not len(self.frames):
             return graph
-        rows = np.flatnonzero((self.ids >= 0) & np.isfinite(self.positions).all(axis=1))
-        places = self.positions[rows]
+        is_placed = np.isfinite(self.positions).all(axis=1)
+        rows = np.flatnonzero((self.ids >= 0) & (is_placed | ~is_placed.any()))
+        places, boxes = np.nan_to_num(self.positions[rows]), np.nan_to_num(_boxes(self)[rows])
         sizes = np.full_like(places, np.nan, float) if self.sizes is None else self.sizes[rows]
         if self.camera is not None:
             turns, shifts = self.camera[rows, :, :2], self.camera[rows, :, 2]
             places = np.einsum("rij,rj->ri", turns, places) + shifts
             sizes = sizes * np.sqrt(np.abs(np.linalg.det(turns)))[:, None]
         owners, downwards = np.searchsorted(distinct, self.ids[rows]), [1, 1 if self.y_down else -1]
-        paths = Paths(self.frames[rows], owners, places * downwards, sizes, _boxes(self)[rows])
+        paths = Paths(self.frames[rows], owners, places * downwards, sizes, boxes)
         history = history_of(paths, len(distinct), self.clock or Clock(np.unique(self.frames)))
+        if not is_placed.any():
+            history = dataclasses.replace(history, meetings=())
         return dataclasses.replace(graph, history=history)
 
     def boxes(self) -> np.ndarray:
@@ -133,40 +140,12 @@ class Sightings(NamedTuple):
             labels=[column[rows] for column in self.labels],
             sizes=None if self.sizes is None else self.sizes[rows],
             camera=None if self.camera is None else self.camera[rows],
+            names=None if self.names is None else self.names[rows],
         )
 
     def untracked(self) -> "Sightings":
         """The same, with every sighting taken for an object of its own."""
-        return self._replace(ids=np.arange(len(self.ids)))
-
-
-def label_columns(detections: Detections) -> list[str | None]:
-    """The column that names the objects, or None; then those that describe them."""
-    table, columns = detections.table, detections.columns
-    described = (n for n, why in columns.ignored.items() if why == "not numbers")
-    words = [
-        n
-        for n in cells.names(table)
-        if not (cells.is_numeric(table, n) or cells.is_empty(table, n))
-    ]
-    names = [n for wanted in NAME_COLUMNS for n in words if cells.key(n) == wanted]
-    names += [n for n in words if n == columns.category or categories.is_name(n)]
-    if not names and columns.category is not None:
-        raise ValueError(
-            f"The classes in {columns.category!r} are numbers. Add a column 'name' that has "
-            "their words."
-        )
-    first = names[0] if names else None
-    others = {columns.category, *described} - {first, *columns.recording_names(table)}
-    return [first, *(n for n in words if n in others and _describes_objects(detections, n))]
-
-
-def _describes_objects(detections: Detections, name: str) -> bool:
-    """False for a column of free text, and for one such as the name of each frame's file."""
-    codes, distinct = pd.factorize(cells.column(detections.table, name))
-    values, pairs = len(distinct), len(np.unique(np.c_[detections.moments, codes], axis=0))
-    is_of_frames = values > 2 and values == detections.moments.max() + 1 == pairs < len(detections)
-    return values <= categories.MOST and not is_of_frames
+        return self._replace(ids=np.arange(len(self.ids)), names=None)
 
 
 def _without_glimpses(tracks: Tracks) -> np.ndarray:
@@ -182,9 +161,18 @@ def _without_glimpses(tracks: Tracks) -> np.ndarray:
 
 
 def _in_a_plane(detections: Detections) -> np.ndarray:
-    """[rows, 2] the first two coordinates of each centre, and zeros for those that it lacks."""
+    """[rows, 2] the first two coordinates of each centre: zero for a second, NaN for none."""
     centres = detections.centres[:, :2]
-    return np.pad(centres, [(0, 0), (0, 2 - centres.shape[1])])
+    if detections.columns.anchor == "sphere" and detections.located.any():
+        return _in_metres(centres, centres[detections.located][0])
+    lacking = 0 if detections.columns.position else np.nan
+    return np.pad(centres, [(0, 0), (0, 2 - centres.shape[1])], constant_values=lacking)
+
+
+def _in_metres(degrees: np.ndarray, origin: np.ndarray) -> np.ndarray:
+    """[rows, (east, north)] on a flat map around an `origin`, from longitudes and latitudes."""
+    angles = np.radians((degrees - origin + 180) % 360 - 180)
+    return EARTH_RADIUS * angles * [np.cos(np.radians(origin[1])), 1]
 
 
 def _clock(detections: Detections, rows: np.ndarray) -> Clock:
@@ -263,11 +251,9 @@ def _scene(
     last, boxes = np.array([_last_located(own, centres) for own in rows]), _boxes(seen)
     columns = [[_word(label) for label in column] for column in seen.labels]
     objects = [
-        Object(
-            name if name.keys() - {_ONLY_MOVES} else UNNAMED, held, str(owner), _as_box(boxes[row])
-        )
-        for owner, row, (name, held) in zip(
-            distinct, last, _labels(columns, rows, reliability), strict=True
+        Object(name if name.keys() - {_ONLY_MOVES} else UNNAMED, held, called, _as_box(boxes[row]))
+        for called, row, (name, held) in zip(
+            _ids(seen, last), last, _labels(columns, rows, reliability), strict=True
         )
     ]
     if not relations:
@@ -278,6 +264,14 @@ def _scene(
         coordinates[:, 1] = -(centres[last, 1] + _halves(seen)[last, 1])
         relations = [*relations, _IN_AN_IMAGE]
     return Scene(objects, _edges(coordinates, relations, blur))
+
+
+def _ids(seen: Sightings, rows: np.ndarray) -> list[str]:
+    """Of one row for each object: the name or else the number; all numbers, if two would agree."""
+    numbers = list(map(str, seen.ids[rows]))
+    names = numbers if seen.names is None else seen.names[rows]
+    ids = [number if x is None else str(x) for number, x in zip(numbers, names, strict=True)]
+    return ids if len(set(ids)) == len(ids) else numbers
 
 
 def _word(label: object) -> str:

@@ -79,7 +79,8 @@ def described(
     scene = seen.scene()
     if seen.sizes is None or not scene.objects:
         return scene
-    boxes, places = seen.boxes(), {int(identity): i for i, identity in enumerate(scene.ids)}
+    boxes = seen.boxes()
+    places = {owner: i for i, owner in enumerate(np.unique(seen.ids[seen.ids >= 0]))}
     looks: dict[int, list[Object]] = collections.defaultdict(list)
     views = dict(good_views(seen, boxes))
     for frame, pixels in video.read(sorted(views)):

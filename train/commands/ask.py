@@ -29,7 +29,8 @@ _ONLY_WITH = {
     "weights": ("image", "video"),
     "scene_id": ("scene", "observations"),
     **dict.fromkeys(("find", "every"), ("video",)),
-    **dict.fromkeys(recordings.ROLES, ("observations", "video")),
+    **dict.fromkeys(recordings.TABLE_FLAGS, ("observations",)),
+    **dict.fromkeys(("by", "fps", "y_down"), ("observations", "video")),
 }
 
 

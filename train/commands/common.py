@@ -139,6 +139,11 @@ def define_noise_flag(flags: absl_flags.FlagValues, default: float) -> None:
     )
 
 
+def given(flags: absl_flags.FlagValues, *names: str) -> dict[str, Any]:
+    """The values of those of these flags that have one."""
+    return {name: flags[name].value for name in names if flags[name].value is not None}
+
+
 def model_files(model: str | None) -> list[Path]:
     """What no output may replace of the folder that --model names: a run's own files, or all."""
     from .. import run_files

@@ -52,7 +52,7 @@ def run(flags: absl_flags.FlagValues) -> None:
     for name in ("names", "weights"):
         if flags[name].value is not None and flags.images is None:
             raise ValueError(f"--{name} is for photos. Give --images, or drop it.")
-    for name in recordings.ROLES:
+    for name in recordings.TABLE_FLAGS:
         if flags[name].value is not None and flags.observations is None:
             raise ValueError(f"--{name} is for a table. Give --observations, or drop it.")
     annotations = flags.annotations or vqa.find_annotations(flags.questions)

@@ -1,6 +1,7 @@
 """The flags by which `ask` and `evaluate nsm` take a table or a video, and the scenes of these."""
 
 import contextlib
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -9,26 +10,26 @@ from absl import flags as absl_flags
 from alignnet_io.files import paths
 from alignnet_io.files.text import printable
 
+from . import columns, common
+
 if TYPE_CHECKING:
+    from alignnet_io.detections import Tracks
     from alignnet_io.scenes import Scene
     from nsm_keras import Sightings, StateMachine, TreeStateMachine
 
     from ..track.inputs import Inputs
 
-ROLES = ("by", "fps", "y_down")
+TABLE_FLAGS = (*columns.ROLES, "first_frame", *common.READING_FLAGS, "classes")
 _IDS_SHOWN = 5
 
 
 def define_flags(flags: absl_flags.FlagValues) -> None:
-    """Adds --observations, and `ROLES` as for `alignnet track`."""
+    """Adds --observations, and the `TABLE_FLAGS`."""
     text = "A table of detections, as `alignnet track` reads or writes it."
     absl_flags.DEFINE_string("observations", None, text, flag_values=flags)
-    text = "The columns that tell the table's recordings apart."
-    absl_flags.DEFINE_list("by", None, text, flag_values=flags)
-    text = "The frames in a second, so that times are in seconds."
-    absl_flags.DEFINE_float("fps", None, text, flag_values=flags)
-    text = "y grows downwards, as in an image; --noy_down if not. Default: by the columns."
-    absl_flags.DEFINE_bool("y_down", None, text, flag_values=flags)
+    text = "The names of a table's classes where they are numbers, as 0:person,2:car."
+    absl_flags.DEFINE_list("classes", None, text, flag_values=flags)
+    columns.define_flags(flags)
 
 
 def scenes(flags: absl_flags.FlagValues) -> dict[str, "Scene"]:
@@ -52,11 +53,10 @@ def scenes_for(
     from alignnet_io.media.frames import Video
     from alignnet_vision.video.detection import NothingFoundError
 
-    from ..track import inputs, observations
+    from ..track import inputs
 
-    video = Video(
-        paths.local(flags.video), fps=flags.fps
-    )  # A bad file fails before any model loads.
+    # A bad file fails before any model loads.
+    video = Video(paths.local(flags.video), fps=flags.fps)
     if flags.observations is not None and (flags.find or flags.every):
         raise ValueError("--observations has the detections already. Drop --find and --every.")
     table = None if flags.observations is None else _table(flags, flags.video)
@@ -73,7 +73,7 @@ def scenes_for(
     except NothingFoundError:
         return [_empty(len(video))] * len(questions), {"video": video}
     with _located(flags.observations or flags.video):
-        tracks = observations.track(given, _roles(flags))
+        tracks = _tracks(flags, given)
         looks = [nsm.Interests.of(reader, [question]).need_a_look for question in questions]
         by_look = {
             look: nsm.scene_from_tracks(
@@ -103,26 +103,42 @@ def _reader(model: "StateMachine") -> "TreeStateMachine":
     return reader
 
 
-def _roles(flags: absl_flags.FlagValues) -> dict[str, Any]:
-    return {name: flags[name].value for name in ROLES if flags[name].value is not None}
+def _tracks(flags: absl_flags.FlagValues, given: "Inputs") -> "Tracks":
+    from ..track import observations
+
+    roles = common.given(flags, *columns.ROLES)
+    return observations.track(given, roles, _classes(flags.classes or ()))
+
+
+def _classes(pairs: Sequence[str]) -> dict[int, str]:
+    names = {}
+    for number, _, name in (pair.partition(":") for pair in pairs):
+        if not (number.strip().isdecimal() and name.strip()):
+            raise ValueError(f"--classes={','.join(pairs)} must be like 0:person,2:car.")
+        names[int(number)] = name
+    return names
 
 
 def _table(flags: absl_flags.FlagValues, video: str | None) -> "Inputs":
+    from alignnet_io.detections.columns import declared
+
     from ..track import inputs
 
-    sources = [paths.local(flags.observations)]
-    return inputs.read(sources, reading={}, finding={}, video=video, fps=flags.fps, check=id)
+    sources, reading = [paths.local(flags.observations)], common.given(flags, *common.READING_FLAGS)
+    given = inputs.read(sources, reading=reading, finding={}, video=video, fps=flags.fps, check=id)
+    declared.declare(given.file.table, **common.given(flags, "first_frame"))
+    print(given.file.describe(is_tracked_anew=False), end="", file=sys.stderr)
+    return given
 
 
 def _sightings(flags: absl_flags.FlagValues, given: "Inputs") -> dict[str, "Sightings"]:
     from nsm_keras import Sightings
 
     from ..room_qa.observations import remembered
-    from ..track import observations
 
     if flags.model and not flags.by and (seen := remembered(given.file.table, flags.model)):
         return {"": seen}
-    return Sightings.of_each(observations.track(given, _roles(flags)))
+    return Sightings.of_each(_tracks(flags, given))
 
 
 def _chosen(recordings: dict[str, "Sightings"], name: str | None) -> "Sightings":

@@ -16,16 +16,12 @@ from absl import flags as absl_flags
 from alignnet_io.files import compression, outputs
 from alignnet_io.files.paths import local
 
-from . import common, detect
+from . import columns, common, detect
 
 if TYPE_CHECKING:
     from ..track.program import Outputs
 
 ARGUMENTS = "VIDEO... | TABLE... | MASKS"
-_ROLES = (
-    *("frame", "position", "size", "features", "embedding", "confidence", "category", "ignore"),
-    *("box", "y_down", "min_keypoint_score"),
-)
 _TRAINING = ("min_confidence", "steps", "seed")
 _SUFFIXES = {"ctc": "", "geff": ".geff"}
 _LINEAGE_FILES = ("_lineage.txt", "_graph.json")
@@ -57,44 +53,18 @@ def define(flags: absl_flags.FlagValues) -> None:
         ("picture", "Draws the tracks and a timeline of the ids into this .png, .pdf or .svg."),
         ("doubts", "A table of the links, with the likeliest to be wrong first."),
         ("summary", "A table with a row for each track: its times, path length and speed."),
-        ("known", "A column of ids or names that are set in some rows, and are to be kept."),
         ("truth", "A column of true ids to score the result against. Tracking never sees it."),
         ("save_model", "A folder to keep the fitted tracker in."),
         ("model", "A folder from --save_model, to use instead of training."),
-        ("frame", "The column of frame numbers or times."),
-        ("confidence", "The column of a detector's scores."),
-        ("category", "The column of classes, in numbers or text."),
-        (
-            "box",
-            "Which point of a box the position is, where its names do not say: centre, top_left, "
-            "top_right, bottom_left, bottom_right, bottom_centre, or corners for two of them.",
-        ),
     ):
         absl_flags.DEFINE_string(name, None, text, flag_values=flags)
-    for name, text in (
-        ("position", "Up to three columns of coordinates, as a,b."),
-        ("size", "Columns of lengths, such as a box's width and height."),
-        ("features", "Other columns that describe an object. Default: all numeric ones but ids."),
-        ("embedding", "The columns of one vector of any width, or their prefix, as emb for emb_0."),
-        (
-            "image_size",
-            "W,H in pixels, to write coordinates that are shares of an image as pixels.",
-        ),
-        ("ignore", "Columns to leave out."),
-        ("by", "Columns that tell recordings apart, such as well. Each is tracked on its own."),
-    ):
-        absl_flags.DEFINE_list(name, None, text, flag_values=flags)
+    text = "W,H in pixels, to write coordinates that are shares of an image as pixels."
+    absl_flags.DEFINE_list("image_size", None, text, flag_values=flags)
     for name, least, text in (
         ("max_objects", 1, "The size of a closed population: there are never more ids than this."),
         ("min_length", 1, "A track with fewer rows gets the id -1."),
         ("steps", 0, "Gradient steps in the last round of training; 0 for none. Default: 300."),
         ("seed", 0, "Seeds the training. Default: 0."),
-        (
-            "first_frame",
-            0,
-            "The number that the table gives a video's first frame, for --video and for "
-            "MOTChallenge, DeepLabCut and SLEAP outputs. Default: the input format's, or 0.",
-        ),
     ):
         absl_flags.DEFINE_integer(name, None, text, lower_bound=least, flag_values=flags)
     absl_flags.DEFINE(
@@ -107,10 +77,6 @@ def define(flags: absl_flags.FlagValues) -> None:
     )
     text = "The furthest that an object moves between two sightings, in the position's units."
     absl_flags.DEFINE_float("max_distance", None, text, flag_values=flags)
-    text = "Frames a second, which gives times in seconds. Default: the sequence's own, if any."
-    absl_flags.DEFINE_float("fps", None, text, flag_values=flags)
-    text = "A keypoint with a lower score is missing. Default: set from the table's scores."
-    absl_flags.DEFINE_float("min_keypoint_score", None, text, flag_values=flags)
     absl_flags.DEFINE_float(
         "min_confidence",
         None,
@@ -128,12 +94,10 @@ def define(flags: absl_flags.FlagValues) -> None:
         ),
     ):
         absl_flags.DEFINE_bool(name, False, text, flag_values=flags)
-    text = "y grows downwards, as in an image; --noy_down if not. Default: by the columns."
-    absl_flags.DEFINE_bool("y_down", None, text, flag_values=flags)
     detect.define_video_flags(flags)
     text = "A folder that holds the models of --find. Default: $ALIGNNET_WEIGHTS, or a download."
     absl_flags.DEFINE_string("weights", None, text, flag_values=flags)
-    common.define_reading_flags(flags)
+    columns.define_flags(flags)
     common.define_overwrite_flag(flags)
 
 
@@ -146,7 +110,9 @@ def run(flags: absl_flags.FlagValues, arguments: list[str]) -> None:
     sources = [local(argument) for argument in arguments]
     if missing := [source for source in sources if not source.exists()]:
         raise FileNotFoundError(f"{missing[0]} does not exist.")
-    if flags.model is not None and (extra := list(_given(flags, *_ROLES, *_TRAINING))):
+    if flags.model is not None and (
+        extra := list(common.given(flags, *columns.OF_A_FIT, *_TRAINING))
+    ):
         raise ValueError(f"--{extra[0]} is for training, and --model is trained already.")
     if flags.format is None and (flags.output or "").lower().rstrip("/").endswith(".geff"):
         flags["format"].parse("geff")
@@ -157,13 +123,13 @@ def run(flags: absl_flags.FlagValues, arguments: list[str]) -> None:
     program.run(
         sources,
         out,
-        reading=_given(flags, *common.READING_FLAGS),
-        finding=_given(flags, "find", "every", "weights"),
+        reading=common.given(flags, *common.READING_FLAGS),
+        finding=common.given(flags, "find", "every", "weights"),
         video=flags.video,
-        roles=_given(flags, *_ROLES, "by", "known", "fps"),
-        training=_given(flags, *_TRAINING),
-        limits=_given(flags, "max_age", "max_objects", "max_distance", "min_length"),
-        hindsight=_given(flags, "refine", "fill_gaps") | {"divisions": _divides(flags)},
+        roles=common.given(flags, *columns.ROLES),
+        training=common.given(flags, *_TRAINING),
+        limits=common.given(flags, "max_age", "max_objects", "max_distance", "min_length"),
+        hindsight=common.given(flags, "refine", "fill_gaps") | {"divisions": _divides(flags)},
         model=flags.model,
         truth=flags.truth,
     )
@@ -172,10 +138,6 @@ def run(flags: absl_flags.FlagValues, arguments: list[str]) -> None:
 def _divides(flags: absl_flags.FlagValues) -> bool:
     is_implied = flags.format == "ctc" and flags.max_objects is None
     return flags.divisions if flags["divisions"].present else is_implied
-
-
-def _given(flags: absl_flags.FlagValues, *names: str) -> dict[str, Any]:
-    return {name: flags[name].value for name in names if flags[name].value is not None}
 
 
 def _reserved_outputs(flags: absl_flags.FlagValues, sources: list[Path]) -> "Outputs":
@@ -219,7 +181,7 @@ def _reserved_outputs(flags: absl_flags.FlagValues, sources: list[Path]) -> "Out
         render = reserved(flags.render, "--render")
     reviews = {
         name: reserved(path, f"--{name}")
-        for name, path in _given(flags, "doubts", "summary").items()
+        for name, path in common.given(flags, "doubts", "summary").items()
     }
     if flags.save_model is not None:
         folder = local(flags.save_model)
@@ -230,7 +192,7 @@ def _reserved_outputs(flags: absl_flags.FlagValues, sources: list[Path]) -> "Out
             raise ValueError(f"--save_model={flags.save_model} needs a folder of its own.")
         store.TRACKER.reserve(folder, overwrite=flags.overwrite, flag="--save_model")
 
-    writing = _given(flags, "format", "first_frame", "image_size")
+    writing = common.given(flags, "format", "first_frame", "image_size")
     return Outputs(tracks, writing, lineage, reviews, picture, render, folder, flags.overwrite)
 
 

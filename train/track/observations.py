@@ -1,5 +1,6 @@
 """Gives the rows of a table or of a video lasting ids, so that they can be asked about."""
 
+import dataclasses
 import sys
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
@@ -9,8 +10,9 @@ import pandas as pd
 
 import alignnet_vision as vision
 from alignnet_io.detections import Detections, Tracks
-from alignnet_io.detections.columns import cells
+from alignnet_io.detections.columns import categories, cells, declared, positions
 from alignnet_io.detections.tracks import ID
+from alignnet_io.files.text import printable
 
 from .inputs import Inputs
 
@@ -18,15 +20,25 @@ if TYPE_CHECKING:
     from tf_alignnet.tracking import Tracker
 
 
-def track(given: Inputs, roles: Mapping[str, Any]) -> Tracks:
-    """As `alignnet track --refine` does. A table that it wrote keeps its ids."""
-    table, is_tracked = given.file.table, ID in cells.names(given.file.table)
-    own = Tracks.of(table) if is_tracked else None
-    detections = Detections.find(table if own is None else own.detections.table, **roles)
+def track(given: Inputs, roles: Mapping[str, Any], classes: Mapping[int, str]) -> Tracks:
+    """As `alignnet track --refine` does. A table that has `track_id` keeps its ids.
+
+    `roles` are as for `Detections.find`, and `classes` names the classes that are numbers.
+    """
+    table = given.file.table
+    own = Tracks.of(table, **roles) if ID in cells.names(table) else None
+    detections = Detections.find(table, **roles) if own is None else own.detections
+    is_guessed = "position" not in roles and _is_position_guessed(detections)
+    if is_guessed and len(lone := detections.columns.position) == 1:  # Such as an area.
+        detections, is_guessed = Detections.find(detections.table, **roles, features=lone), False
+    if classes:
+        detections = _with_names(detections, classes)
+    if not given.is_detected:
+        print(printable(_described(detections, is_guessed)), file=sys.stderr)
     if videos := given.videos_for(detections):
         detections = vision.with_video(detections, videos, appearance=own is None)
     if own is not None:
-        return Tracks(detections, own.ids, own.confidence)
+        return dataclasses.replace(own, detections=detections)
     import tf_alignnet as an
 
     return tracked(detections, an.Tracker())
@@ -34,14 +46,51 @@ def track(given: Inputs, roles: Mapping[str, Any]) -> Tracks:
 
 def tracked(detections: Detections, tracker: "Tracker") -> Tracks:
     """Fits a tracker, which takes several columns of labels as an embedding, and applies it."""
-    from nsm_keras.time.sightings import label_columns
+    from nsm_keras.time.labels import label_columns
 
     names = list(filter(None, label_columns(detections)))  # It refuses before the slow work.
     labelled = detections if len(names) < 2 else _with_labels_embedded(detections, names)
     found = Tracks.of(tracker.fit(labelled).track(labelled, by=labelled.columns.by, refine=True))
     for reason, rows in found.unnamed().items():
         print(f"Left out {rows:,} of {len(found):,} rows, for {reason}.", file=sys.stderr)
-    return Tracks(detections, found.ids, found.confidence)
+    return Tracks(detections, found.ids, found.confidence, names=found.names)
+
+
+def _is_position_guessed(detections: Detections) -> bool:
+    """Whether a table's few numbers stand in for a position, which neither name nor format says."""
+    columns = detections.columns
+    is_said = declared.of(detections.table).position or any(
+        map(positions.is_usual, columns.position)
+    )
+    return bool(columns.position) and columns.anchor == "point" and not is_said
+
+
+def _with_names(detections: Detections, classes: Mapping[int, str]) -> Detections:
+    """The same with a word for each class, such as "class 7" for one that has no name."""
+    table, columns = detections.table, detections.columns
+    if columns.category is None or columns.categories:
+        raise ValueError("--classes needs a column of numbers. Name it with --category.")
+    words = pd.Series(cells.numbers(table, columns.category), table.index).map(
+        lambda number: classes.get(number, f"class {number:g}"), na_action="ignore"
+    )
+    named = table.assign(**{columns.category: words})
+    names = categories.names(named, columns.category)
+    return Detections.of(named, dataclasses.replace(columns, categories=names))
+
+
+def _described(detections: Detections, is_guessed: bool) -> str:
+    """The columns that the answers rest on."""
+    from nsm_keras.time.labels import label_columns
+
+    columns, (name, *others) = detections.columns, label_columns(detections)
+    guess = " (a guess: if they are measurements, name them with --features)" * is_guessed
+    roles = {
+        "frame": repr(columns.frame),
+        "position": cells.listed(columns.position) + guess or "none, so motion is unknown",
+        "names": repr(name) if name else "none, so any noun fits every object",
+        "attributes": cells.listed(list(filter(None, others))),
+    }
+    return f"Columns: {'; '.join(f'{role} {text}' for role, text in roles.items() if text)}."
 
 
 def _with_labels_embedded(detections: Detections, names: list[str]) -> Detections:

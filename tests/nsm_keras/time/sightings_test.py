@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 import nsm_keras as nsm
 from alignnet_io.detections import Detections, Tracks
+from alignnet_io.scenes import likeliest
 
 
 def test_labels_are_pooled_by_id_and_relations_follow_the_last_known_places():
@@ -55,6 +56,43 @@ def test_a_detectors_boxes_are_kept_the_right_way_up():
     np.testing.assert_allclose([item.box for item in scene.objects], expected)
     of_the_bird = [edge.name for edge in scene.relations if edge.source == 0]
     assert of_the_bird == [{"left of": 1}, {"behind": 1}, {"above": 1}]
+
+
+@pytest.mark.parametrize(
+    ("columns", "roles", "names"),
+    [
+        ({"coat": ["blue", "orange"], "animal": ["Bird", "Dog"]}, {}, ["bird", "dog"]),
+        ({"name": ["Tweety", "Rex"], "species": ["bird", "dog"]}, {}, ["bird", "dog"]),
+        ({"class": ["wt", "ko"], "place": ["tree", "table"]}, {}, ["wt", "ko"]),
+        ({"class": ["wt", "ko"]}, {"ignore": ["class"]}, ["object", "object"]),
+        ({"class": ["wt", "ko"], "kind": ["a", "b"]}, {"category": "kind"}, ["a", "b"]),
+        ({"place": ["kitchen", "kitchen"], "line": ["wt", "ko"]}, {}, ["object", "object"]),
+    ],
+)
+def test_the_names_are_in_the_column_that_is_chosen_or_holds_nouns(columns, roles, names):
+    table = tracked(**{name: words * 2 for name, words in columns.items()}).drop(columns="label")
+    scene = nsm.scene_from_tracks(Tracks.of(table, **roles))
+    assert [likeliest(item.name) for item in scene.objects] == names
+
+
+@pytest.mark.parametrize(
+    ("columns", "ids"),
+    [
+        ({"track_id": ["Tweety", "Rex"]}, ["Tweety", "Rex"]),
+        ({"track_name": [None, "Rex"]}, ["5", "Rex"]),
+        ({"track_name": [None, "5"]}, ["5", "8"]),
+    ],
+)
+def test_a_track_goes_by_the_name_that_it_was_given(columns, ids):
+    table = tracked().assign(**{name: words * 2 for name, words in columns.items()})
+    assert nsm.scene_from_tracks(table).ids == ids
+
+
+def test_degrees_become_metres_also_across_the_date_line():
+    longitudes = (179.998 + 0.001 * np.arange(6) + 180) % 360 - 180
+    table = pd.DataFrame({"frame": range(6), "lon": longitudes, "lat": 60.0, "track_id": 0})
+    velocities = nsm.scene_from_tracks(table).history.velocities[0]
+    np.testing.assert_allclose(velocities, [(111.2 / 2, 0)] * 6, atol=0.1)
 
 
 def test_the_name_of_a_frames_file_describes_no_object():

@@ -60,10 +60,36 @@ def test_one_of_several_recordings_must_be_named_and_a_videos_y_grows_downwards(
     assert capsys.readouterr().out.startswith("down and to the left (confidence")
 
 
+def test_a_table_is_read_with_the_flags_of_track_and_its_classes_get_words(capsys):
+    rows = [
+        f"{t};{kind};{v * t};{7 * kind},5;{kind}" for t in range(9) for kind, v in ((0, 0), (2, 9))
+    ]
+    Path("t.txt").write_text("\n".join(rows))
+    flags = "--header=step,kind,u,v,track_id --frame=step --position=v,u --category=kind --y_down"
+    command = ["ask", "--observations=t.txt", *flags.split(), "Which way does the car go?"]
+    assert cli.main(command) == 1
+    assert "--classes=0:person,2:car" in capsys.readouterr().err
+    assert cli.main([*command, "--classes=2:car"]) == 0
+    out, err = capsys.readouterr()
+    assert out.startswith("down (confidence")
+    assert err == "Columns: frame 'step'; position 'v', 'u'; names 'kind'.\n"
+
+
+def test_a_lone_measurement_is_no_position(capsys):
+    pd.DataFrame({"frame": range(9), "area": 7.5, "track_id": 0}).to_csv("t.csv", index=False)
+    assert cli.main(["ask", "--observations=t.csv", "How many cells move?"]) == 0
+    out, err = capsys.readouterr()
+    assert out.startswith("unknown")
+    assert "position none, so motion is unknown" in err
+
+
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
         ("--observations=t.csv --find=cat", "--find goes with --video"),
+        ("--video=t.csv --position=x,y", "--position goes with --observations"),
+        ("--observations=t.csv --classes=cat", "must be like 0:person,2:car"),
+        ("--observations=t.csv --classes=0:cat", "needs a column of numbers"),
         ("--video=t.csv", "t.csv"),
         ("--video=none.mp4", "--video=none.mp4 does not exist"),
         ("--observations=t.csv --machine=published --choices=a,b", "takes no --choices"),
