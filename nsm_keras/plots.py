@@ -21,7 +21,7 @@ from alignnet_io.files.text import printable
 from alignnet_io.media.photos import Photo, read_photo
 from alignnet_io.scenes import History, Scene, likeliest
 from alignnet_io.scenes.history import spans_of
-from nsm_keras.trace import Answer, Step
+from nsm_keras.trace import Answer, Step, described, listed
 
 if TYPE_CHECKING:
     from alignnet_io.media.frames import Video
@@ -112,7 +112,7 @@ def _draw_answer(
     part: SubFigure, answer: Answer, grid: tuple[int, int], draw: Callable[[Axes, Step], None]
 ) -> None:
     question = textwrap.fill(printable(answer.question), 32 * grid[1], max_lines=3)
-    said = f"{printable(answer.text)} (confidence {answer.confidence:.2f})"
+    said = f"{printable(listed(answer.which) or answer.text)} (confidence {answer.confidence:.2f})"
     part.suptitle(f"{question}\n{said}", fontweight="bold", **_AS_TEXT)
     for number, step in enumerate(answer.trace, 1):
         axes = part.add_subplot(*grid, number)
@@ -132,12 +132,7 @@ def _draw_history(part: SubFigure, scene: Scene, history: History) -> None:
         axes.plot([times[in_view.argmax()], times[-1]], [row, row], color="0.85", linewidth=2)
         for span in spans_of(in_view):
             axes.plot(times[list(span)], [row, row], "o-", color="tab:orange", linewidth=4, ms=3)
-        words = [attribute.name for attribute in item.typed_attributes]
-        words = [
-            *words[: 2 * (len(words) <= 2)],
-            likeliest(item.name),
-        ]  # A detector gives many.
-        names.append(f"{_shortened(' '.join(words), 28)} #{identity}")
+        names.append(f"{_shortened(described(item), 28)} #{identity}")
     rows = range(0, len(names), max(1, math.ceil(len(names) / _ALL_LABELLED)))
     axes.set_yticks(rows, [names[row] for row in rows], fontsize=8, **_AS_TEXT)
     unit = "frame" if history.seconds is None else "seconds"

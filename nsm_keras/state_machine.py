@@ -25,7 +25,7 @@ from nsm_keras.data.requests import (
     make_request,
 )
 from nsm_keras.keras2 import Model, keras
-from nsm_keras.trace import Answer, Move, read_trace
+from nsm_keras.trace import UNKNOWN, Answer, Move, meant_by, read_trace
 
 _WORTH_TRACING = 7  # Questions about one scene. Fewer are answered sooner op by op.
 _CELLS_AT_ONCE = 100_000  # The objects times the moments of a batch of scenes with time.
@@ -255,14 +255,16 @@ class StateMachine(Model):
         text, guess, unknown = (
             response[name][0].numpy().decode() for name in ("answer", "guess", "unknown_words")
         )
+        trace = read_trace(self.moves(explanation, scene), scene)
         return Answer(
             question=question,
             text=text,
             confidence=float(response["confidence"][0]),
-            trace=read_trace(self.moves(explanation, scene), scene),
+            trace=trace,
             unknown_words=tuple(dict.fromkeys(unknown.split())),
             unknown_labels=tuple(self._unknown_labels(scene)),
             guess=guess,
+            which=meant_by(trace, scene) if text == guess != UNKNOWN else (),
         )
 
     def _as_graph(self, method: Callable, spec: Any) -> Callable:

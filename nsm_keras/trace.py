@@ -1,5 +1,6 @@
 """An answer with the steps that led to it, in the scene's own words and ids."""
 
+import collections
 import dataclasses
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
@@ -7,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from alignnet_io.files.text import printable
-from alignnet_io.scenes import Relation, Scene, likeliest
+from alignnet_io.scenes import Object, Relation, Scene, likeliest
 from alignnet_io.scenes.history import spans_of
 
 UNKNOWN = "unknown"  # The answer to a question that a machine cannot work out.
@@ -91,6 +92,8 @@ class Answer:
         unknown_words: The question's words that the model could not place, and so ignored.
         unknown_labels: The same for the scene's names, attributes and relations.
         guess: The likeliest answer proper, whatever `text` says. It is what `evaluate` scores.
+        which: The objects that are meant, such as "red car #3", if a question asks "who" or
+            "which" of a scene with time, and other objects have their name.
     """
 
     question: str
@@ -100,6 +103,7 @@ class Answer:
     unknown_words: tuple[str, ...] = ()
     unknown_labels: tuple[str, ...] = ()
     guess: str = ""
+    which: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "guess", self.guess or self.text)
@@ -113,20 +117,43 @@ class Answer:
                 f"{text} ({time})" if time else text
                 for text, time in zip(found, times, strict=True)
             ]
-            if len(found) > _SHOWN:
-                found[_SHOWN:] = [f"{len(found) - _SHOWN} more"]
             words = " ".join(step.words) or "-"
-            rows.append((str(number), step.describe(), words, ", ".join(found) or "none"))
+            rows.append((str(number), step.describe(), words, listed(found) or "none"))
         rows = [tuple(map(printable, row)) for row in rows]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         lines = [f"{self.text} (confidence {self.confidence:.2f})"]
         if self.text == UNKNOWN != self.guess:
             lines.append(f"Best guess: {self.guess}")
+        if self.which:
+            lines.append(f"Which: {listed(self.which)}")
         lines += ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
         for what, unknown in (("words", self.unknown_words), ("labels", self.unknown_labels)):
             if unknown:
                 lines.append(f"Unknown {what}, ignored: {', '.join(unknown)}")
         return "\n".join(map(printable, lines))
+
+
+def listed(objects: Sequence[str]) -> str:
+    """The first few, and how many more there are."""
+    more = [f"{len(objects) - _SHOWN} more"] * (len(objects) > _SHOWN)
+    return ", ".join([*objects[:_SHOWN], *more])
+
+
+def described(item: Object) -> str:
+    """Its name, after its attributes unless there are many, as a detector gives."""
+    words = [attribute.name for attribute in item.typed_attributes]
+    return " ".join([*words * (len(words) <= 2), likeliest(item.name)])
+
+
+def meant_by(trace: Sequence[Step], scene: Scene) -> tuple[str, ...]:
+    """See `Answer.which`."""
+    if scene.history is None or not trace or trace[-1].property != "query name":
+        return ()
+    found = [x for x in trace[-1].objects if 2 * x.weight > trace[-1].objects[0].weight]
+    names = collections.Counter(likeliest(item.name) for item in scene.objects)
+    if all(names[x.name] == 1 for x in found):
+        return ()
+    return tuple(f"{described(scene.objects[scene.ids.index(x.id)])} #{x.id}" for x in found)
 
 
 def _figure(weight: float) -> str:

@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from alignnet_io.scenes.parses import OF_A_HISTORY
+from alignnet_io.scenes.parses import HEADINGS, MEETINGS, OF_A_HISTORY, ORDERS
 from nsm_keras.data.text import stem
 from nsm_keras.trace import UNKNOWN
 from nsm_keras.tree.language import numerals
-from nsm_keras.tree.language.trees import Trees, scene_of
+from nsm_keras.tree.language.trees import CANDIDATES, Trees, scene_of
+from nsm_keras.tree.machine import boxes
 from nsm_keras.tree.machine.allowances import PERSONAL
 from nsm_keras.tree.machine.operations import OPERATIONS
 from nsm_keras.tree.machine.readouts import counting, yes_no
@@ -29,6 +30,22 @@ _OF_A_PHOTO = (
 # The readouts whose answers may rest on what is not stated. The others say only what is.
 _BY_ABSENCE = [name for name, x in READOUTS.items() if x.say in (yes_no.say, counting.say)]
 _MAY_BE_UNSTATED = [name for name, operation in OPERATIONS.items() if operation.unstated]
+# The arguments that only positions decide, unless a label is at least so sure to say the same.
+_OF_POSITIONS = (
+    *("moving", "still", "starting", "stopping", "quickly", "slowly", *HEADINGS, *MEETINGS),
+    *("faster", "slower", "fastest", "slowest"),
+    *(order for order in ORDERS if order not in ("largest", "smallest")),
+)
+_STATED = 0.95
+# What a history does not tell, and the reader takes for something like it that a history does.
+# The first are single words. The others are the ends of runs of three words.
+_NO_UNITS = r"(millisecond|minute|min|hour|day)s?|(north|south|east|west)\w*|[0-9]+[a-z]+"
+_NO_SPANS = (
+    r"(first|second|last|latter|final) (half|third|quarter)",
+    r"(for|least|most|than|every|last|final) \w+ (seconds|frames)",
+    r"(travel|mov|go|went|walk|r[au]n|sw[ia]m|dr[io]v|fl[eiy])\w* (the )?f[au]rthe(r|st)",
+)
+_ANYONE = ("who", "everyone", "everybody")
 
 
 class Wording(NamedTuple):
@@ -72,7 +89,31 @@ def unplaced_words(
     is_ignored = is_skipped & ~_may_be_skipped(reasoning, wording, tree)
     unplaced = (wording.words != "") & (is_ignored | is_lost)
     is_foreign = unplaced & ~wording.is_known & (is_skipped | at_words(has_no_label))
-    return unplaced, tf.reduce_any(is_foreign, axis=1)
+    is_misread = _is_misread(reasoning, wording.words, tree)
+    return unplaced | is_misread, tf.reduce_any(is_foreign | is_misread, axis=1)
+
+
+def _is_misread(reasoning: Reasoning, words: tf.Tensor, tree: tf.Tensor) -> tf.Tensor:
+    """[batch, words] those of `_NO_UNITS` and `_NO_SPANS`, and an id, as in "does cell 2 move"."""
+    trees, histories = reasoning.trees, reasoning.graphs.histories
+    if histories is None:
+        return tf.zeros_like(words, tf.bool)
+
+    def at_words(of_steps: tf.Tensor) -> tf.Tensor:
+        return tf.gather(trees.by_word(tf.cast(of_steps, tf.int32)), tree) > 0
+
+    def before(values: tf.Tensor) -> tf.Tensor:
+        return tf.concat([tf.zeros_like(values[:, :1]), values[:, :-1]], axis=1)
+
+    is_no_label = trees.does("attribute") & (_named(reasoning) < _STATED)
+    is_unit = at_words(trees.does("time") | trees.has(*OF_A_HISTORY) | is_no_label)
+    is_unit &= tf.strings.regex_full_match(words, _NO_UNITS)
+    runs = before(before(words)) + " " + before(words) + " " + words
+    is_span = tf.strings.regex_full_match(runs, rf"(.* )?({'|'.join(_NO_SPANS)})")
+    is_one = at_words(trees.does("name", "thing")) & (stem(words) == words) & (words != "people")
+    is_id = before(is_one) & tf.strings.regex_full_match(words, numerals.DIGITS)
+    is_id &= ~at_words(trees.of_parent(trees.does("time")) & (trees.parent >= 0))
+    return (is_unit | is_span | is_id) & histories.has_time()[:, None]
 
 
 def _may_be_skipped(reasoning: Reasoning, wording: Wording, tree: tf.Tensor) -> tf.Tensor:
@@ -131,8 +172,14 @@ def _sentences_of_denial(reasoning: Reasoning) -> tf.Tensor:
     denial = "there " + verb + " no " + described + trees.phrase
     is_personal = tf.reduce_any(trees.phrase[:, None] == PERSONAL, axis=1)
     denial = tf.where(is_personal, "there is no such person", denial)
-    is_unsaid = tf.reduce_any(trees.phrase[:, None] == _OF_A_PHOTO, axis=1)
-    return tf.where(is_unsaid, UNKNOWN, tf.where(trees.definite, denial, "there is none"))
+    denial = tf.where(trees.definite, denial, "there is none")
+    if (histories := reasoning.graphs.histories) is not None:  # "Who leaves?", among fish.
+        is_nobody = tf.reduce_any(trees.phrase[:, None] == _ANYONE, axis=1)
+        is_nobody &= (_named(reasoning) < _ABSENT) & tf.gather(
+            histories.has_time(), scene_of(trees.tree)
+        )
+        denial = tf.where(is_nobody, "there is no person", denial)
+    return tf.where(tf.reduce_any(trees.phrase[:, None] == _OF_A_PHOTO, axis=1), UNKNOWN, denial)
 
 
 def gaps(
@@ -181,3 +228,25 @@ def _assumes_all(reasoning: Reasoning) -> tf.Tensor:
     is_asked = members(trees.of_parent(reasoning.execution.described)) > 0
     is_total = tf.reduce_all(is_assumed | ~is_asked, axis=1) | (trees.parent < 0)
     return is_total & tf.reduce_any(is_assumed, axis=1)
+
+
+def lacks_positions(reasoning: Reasoning, tree: tf.Tensor) -> tf.Tensor:
+    """[batch] whether a question asks of motion or of places, and a history has no positions.
+
+    Such a scene fits the right tree badly, so the one that the reader finds likeliest counts too.
+    """
+    trees, graphs = reasoning.trees, reasoning.graphs
+    if (histories := graphs.histories) is None:
+        return tf.zeros_like(tree, tf.bool)
+    relations = tf.concat([graphs.box_matches, histories.depth_matches], axis=1)
+    places = graphs.box_attribute_matches[:, : boxes.ATTRIBUTES.index("large")]
+    is_place = trees.does("sources", "targets") & (tf.reduce_max(relations, [1, 2]) > 0.5)
+    is_place |= trees.does("attribute") & (tf.reduce_max(places, axis=1) > 0.5)
+    is_asked = trees.has(*_OF_POSITIONS) | trees.does("between") | (is_place & trees.has(""))
+    is_stated = trees.does("attribute") & (_named(reasoning) > _STATED)
+    asks = trees.any(is_asked & ~is_stated)
+    asks |= trees.reads("direction", "speed", "place")
+    scenes = tf.range(tf.size(tree))
+    is_blind = tf.reduce_any(histories.event("visible", scenes) > 0, axis=[1, 2])
+    is_blind &= tf.reduce_all(histories.paths == 0, axis=[1, 2, 3])
+    return is_blind & (tf.gather(asks, tree) | tf.gather(asks, scenes * CANDIDATES))

@@ -29,6 +29,8 @@ READOUTS = ("when", "frame", "duration", "occasions", "direction", "speed", "pla
 NOUNS = ("name", "thing", "either")
 _NEVER_STATED = (*TIME_ORDERS, *HEADINGS, *RIVALRIES, "starting", "stopping")  # By a still scene.
 _STATED = 0.95  # A label this likely, such as "standing", counts before what the motion shows.
+# A change takes no time, so "how long" asks of the state that it leads to.
+_LASTS_AS = {"stopping": "still", "leaving": "hidden", "appearing": "visible"}
 
 
 class Heard(NamedTuple):
@@ -48,16 +50,25 @@ class Heard(NamedTuple):
 
 
 def is_supported(trees: Trees, graphs: Graphs) -> tf.Tensor:
-    """[trees] false if a tree asks for a time, or for seconds, that its scene does not have."""
+    """[trees] false if a tree asks for a time, or for seconds, that its scene does not have.
+
+    It is also false for the length of a change that is not one of `_LASTS_AS`.
+    """
     needs_time = trees.does("time") | trees.has(*_NEVER_STATED)
     needs_time = trees.any(needs_time & ~trees.has("ever", "always")) | trees.reads(*READOUTS)
     if graphs.histories is None:
         return ~needs_time
     scenes = scene_of(tf.range(tf.size(trees.readout)))
     is_met = ~needs_time | tf.gather(graphs.histories.has_time(), scenes)
+    is_met &= ~trees.any(_is_measured(trees) & trees.has("entering", "returning", "starting"))
     return is_met & (
         ~trees.any(trees.has("seconds")) | tf.gather(graphs.histories.has_seconds(), scenes)
     )
+
+
+def _is_measured(trees: Trees) -> tf.Tensor:
+    """[steps] whether "how long" is asked of a step."""
+    return trees.is_root("test") & tf.gather(trees.reads("duration"), trees.tree)
 
 
 @dataclasses.dataclass
@@ -165,6 +176,8 @@ class Timing:
         """Its place in `EVENTS`, or 0. In "leaves before the cube", the cube's is "leaving"."""
         trees = self.trees
         own = tf.argmax(one_hot(trees.argument, EVENTS), axis=1, output_type=tf.int32)
+        for change, state in _LASTS_AS.items():
+            own = tf.where(_is_measured(trees) & trees.has(change), EVENTS.index(state), own)
         own = tf.where(self.is_event, own, 0)
         echoes = trees.of_parent(trees.does("time")) & trees.does(*NOUNS)
         echoes &= ~self.has_child(self.is_event)

@@ -125,6 +125,7 @@ def settle(reasoning: Reasoning, wording: doubts.Wording) -> Verdict:
     # Of a photo, the best guess is given, with its doubt.
     is_unsupported &= (lenient.shares < 1) | (tf.gather(reasoning.candidates.support, tree) <= 0)
     is_unknown = is_unread | has_foreign_word | is_unstated | is_unsupported | (denial == UNKNOWN)
+    is_unknown |= doubts.lacks_positions(reasoning, tree)
     return Verdict(
         guess=voted.guess,
         text=tf.where(is_unknown, UNKNOWN, tf.where(denial != "", denial, voted.guess)),

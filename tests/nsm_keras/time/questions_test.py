@@ -4,6 +4,7 @@ import json
 import pytest
 
 import nsm_keras as nsm
+from alignnet_io.detections import Tracks
 from tests.nsm_keras.time import yard
 
 YARD = yard.scene()
@@ -58,6 +59,9 @@ CASES = {
     "In which frame does the black cat return?": "60",
     "When does the white cat leave?": "never",
     "How long is the bird in view?": "3.1 seconds",
+    "How long does the dog stop?": "5.1 seconds",
+    "How long was the black cat away?": "2.9 seconds",
+    "How many cats are there in the first 2 seconds?": "2",
     "For how many frames is the black cat hidden?": "29 frames",
     "In which direction does the bird move?": "up and to the right",
     "Which way is the white cat moving?": "stationary",
@@ -110,6 +114,13 @@ def test_a_speed_is_in_the_tables_units_a_second(model):
         (STILL, "When does the dog enter?"),
         (STILL, "How many cats are moving?"),
         (yard.scene(fps=None), "How many cats are there at 4 seconds?"),
+        (YARD, "How many cats are there after 2 minutes?"),
+        (YARD, "Does the dog go south?"),
+        (YARD, "How many cats are there at 4s?"),
+        (YARD, "How many cats are there in the second half?"),
+        (YARD, "How many objects stay for at least 5 seconds?"),
+        (YARD, "Which animal travels the furthest?"),
+        (YARD, "Does object 2 move?"),
         (YARD, "What will the dog do next?"),
     ],
 )
@@ -171,3 +182,36 @@ def test_a_history_survives_json(model):
 def test_the_nouns_say_what_to_find(model, question, find, need_a_look):
     interests = nsm.Interests.of(model, [question])
     assert (interests.find, interests.need_a_look) == (find, need_a_look)
+
+
+def test_a_table_without_positions_tells_who_is_in_view_and_no_motion(model):
+    rows = yard.table().drop(columns=["x", "y", "w", "h", "id"]).assign(weight=1.0)
+    rows = rows.assign(track_id=yard.table()["id"])
+    scene = nsm.scene_from_tracks(Tracks.of(rows, features=["weight"]))
+    answers = {
+        "How many objects leave?": "3",
+        "What color is the cat that comes back?": "black",
+        "In which frame does the dog enter?": "20",
+        "How many objects are moving?": "unknown",
+        "Is the white cat stationary?": "unknown",
+        "What color is the animal that stops?": "unknown",
+        "Which object is the fastest?": "unknown",
+        "Do the dog and the ball meet?": "unknown",
+        "In which direction does the bird move?": "unknown",
+        "Is the dog to the left of the ball?": "unknown",
+        "How many cats are on the right at the start?": "unknown",
+    }
+    assert {x.question: x.text for x in model.ask_each(scene, list(answers))} == answers
+
+
+def test_a_name_that_several_objects_have_comes_with_the_one_that_is_meant(model):
+    answer = model.ask(YARD, "Which animal leaves first?")
+    assert (answer.text, answer.guess, answer.which) == ("cat", "cat", ("black cat #0",))
+    assert str(answer).splitlines()[1] == "Which: black cat #0"
+    assert model.ask(YARD, "Which cat never moves?").which == ("white cat #1",)
+    for question in ("Which animal enters first?", "What color is the cat that leaves?"):
+        assert model.ask(YARD, question).which == ()
+
+
+def test_who_means_a_person_and_the_answer_says_so(model):
+    assert model.ask(YARD, "Who leaves first?").text == "there is no person"
