@@ -40,7 +40,7 @@ def run(
     known, walks = read_walks(builder, "train", _TRAINING_QUESTIONS), read_walks(builder, "test")
     cut = min(_TUNING_WALKS, len(known) // 2)
     tuning, (recordings, true_ids) = _labelled(known[:cut]), _labelled(walks)
-    tables, config = [walk.table for walk in walks], builder.builder_config.name
+    tables, config = [walk.table for walk in walks], builder.variant
     print("Tuning the distance merge on training walks.", file=sys.stderr)
     merge = tuned_merge(config, *tuning)
     merged = list(map(merge.ids, recordings))

@@ -18,10 +18,10 @@ from train.track import observations
 
 def train(folder, dataset):
     flags = [f"--output_dir={folder}/run", f"--data_dir={folder}/data", "--steps=2"]
-    flags += [f"--dataset={dataset}", "--reasoning_steps=1", "--nobaseline"]
+    flags += [f"--dataset={dataset}", "--reasoning_steps=1", "--nobaseline", "--train_size=120"]
     with pytest.MonkeyPatch.context() as patch, mock.patch("nsm_keras.export"):  # Tested apart.
         for config in RoomQa.BUILDER_CONFIGS:
-            patch.setattr(config, "sizes", (120, 2, 14))
+            patch.setattr(config, "sizes", (240, 4, 28))
         assert cli.main(["train", "nsm", *flags]) == 0
     return folder / "run"
 
