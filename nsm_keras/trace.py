@@ -13,6 +13,14 @@ from alignnet_io.scenes.history import spans_of
 
 UNKNOWN = "unknown"  # The answer to a question that a machine cannot work out.
 _SHOWN, _SHOWN_SPANS = 5, 3  # The most objects that the text lists for a step, and times for each.
+_PEOPLE = (
+    *("person", "people", "man", "woman", "lady", "guy", "boy", "girl", "child", "baby", "adult"),
+    *("pedestrian", "cyclist", "rider", "player", "worker", "customer"),
+)
+_COLOURS = (
+    *("white", "black", "gray", "grey", "brown", "red"),
+    *("orange", "yellow", "green", "blue", "purple", "pink"),
+)
 
 
 class Move(NamedTuple):
@@ -140,9 +148,15 @@ def listed(objects: Sequence[str]) -> str:
 
 
 def described(item: Object) -> str:
-    """Its name, after its attributes unless there are many, as a detector gives."""
-    words = [attribute.name for attribute in item.typed_attributes]
-    return " ".join([*words * (len(words) <= 2), likeliest(item.name)])
+    """Its name with its attributes, unless there are many, as a detector gives.
+
+    A person's colour is that of the clothes: "black cat", but "person in black".
+    """
+    name, words = likeliest(item.name), [attribute.name for attribute in item.typed_attributes]
+    words *= len(words) <= 2
+    worn = [word for word in words if word in _COLOURS and name in _PEOPLE]
+    phrase = " ".join([*(word for word in words if word not in worn), name])
+    return f"{phrase} in {' and '.join(worn)}" if worn else phrase
 
 
 def meant_by(trace: Sequence[Step], scene: Scene) -> tuple[str, ...]:

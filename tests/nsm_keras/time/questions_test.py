@@ -215,3 +215,9 @@ def test_a_name_that_several_objects_have_comes_with_the_one_that_is_meant(model
 
 def test_who_means_a_person_and_the_answer_says_so(model):
     assert model.ask(YARD, "Who leaves first?").text == "there is no person"
+
+
+def test_a_persons_colour_is_that_of_the_clothes(model):
+    people = yard.table().replace({"class": {"cat": "person"}})
+    answer = model.ask(nsm.scene_from_tracks(yard.tracked(people)), "Who leaves first?")
+    assert answer.which == ("person in black #0",)
