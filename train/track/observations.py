@@ -21,12 +21,12 @@ if TYPE_CHECKING:
 
 
 def track(given: Inputs, roles: Mapping[str, Any], classes: Mapping[int, str]) -> Tracks:
-    """As `alignnet track --refine` does. A table that has `track_id` keeps its ids.
+    """As `alignnet track --refine` does. A table that has `track_id` keeps its ids, unless ignored.
 
     `roles` are as for `Detections.find`, and `classes` names the classes that are numbers.
     """
     table = given.file.table
-    own = Tracks.of(table, **roles) if ID in cells.names(table) else None
+    own, ids = _own_tracks(table, roles)
     detections = Detections.find(table, **roles) if own is None else own.detections
     is_guessed = "position" not in roles and _is_position_guessed(detections)
     if is_guessed and len(lone := detections.columns.position) == 1:  # Such as an area.
@@ -34,7 +34,9 @@ def track(given: Inputs, roles: Mapping[str, Any], classes: Mapping[int, str]) -
     if classes:
         detections = _with_names(detections, classes)
     if not given.is_detected:
-        print(printable(_described(detections, is_guessed)), file=sys.stderr)
+        print(printable(_described(detections, ids, is_guessed)), file=sys.stderr)
+    if own is not None:
+        print(_caveats(own), end="", file=sys.stderr)
     if videos := given.videos_for(detections):
         detections = vision.with_video(detections, videos, appearance=own is None)
     if own is not None:
@@ -54,6 +56,41 @@ def tracked(detections: Detections, tracker: "Tracker") -> Tracks:
     for reason, rows in found.unnamed().items():
         print(f"Left out {rows:,} of {len(found):,} rows, for {reason}.", file=sys.stderr)
     return Tracks(detections, found.ids, found.confidence, names=found.names)
+
+
+def _own_tracks(table: pd.DataFrame, roles: Mapping[str, Any]) -> tuple[Tracks | None, str | None]:
+    """Those of a table's column of track ids, and its name, which may be such as "Track ID".
+
+    Such a column is not taken if an id is twice in a frame, as TrackMate's is after a division.
+    """
+    names = cells.names(table)
+    taken = (*roles.get("ignore", ()), *roles.get("by", ()), roles.get("known"))
+    if ID in names:
+        return (None, None) if ID in taken else (Tracks.of(table, **roles), ID)
+    name = next((n for n in names if cells.key(n) == ID and n not in taken), None)
+    if name is None:
+        return None, None
+    own = Tracks.of(table.rename(columns={name: ID}), **roles)
+    return (None, None) if _repeats(own) else (own, name)
+
+
+def _repeats(tracks: Tracks) -> int:
+    """The rows whose id an earlier row of their frame has."""
+    pairs = np.c_[tracks.detections.moments, tracks.ids][tracks.ids >= 0]
+    return len(pairs) - len(np.unique(pairs, axis=0))
+
+
+def _caveats(own: Tracks) -> str:
+    """A line for each thing in a table's ids that makes an answer mean less than it says."""
+    lines = ""
+    if repeats := _repeats(own):
+        lines += (
+            f"{repeats:,} rows repeat an id within their frame, and count as one object with it. "
+            f"Part several recordings with --by, or pass --ignore={ID} to track anew.\n"
+        )
+    if own.parents is not None and (own.parents >= 0).any():
+        lines += "Questions cannot ask of divisions: a parent leaves, and its daughters enter.\n"
+    return lines
 
 
 def _is_position_guessed(detections: Detections) -> bool:
@@ -78,7 +115,7 @@ def _with_names(detections: Detections, classes: Mapping[int, str]) -> Detection
     return Detections.of(named, dataclasses.replace(columns, categories=names))
 
 
-def _described(detections: Detections, is_guessed: bool) -> str:
+def _described(detections: Detections, ids: str | None, is_guessed: bool) -> str:
     """The columns that the answers rest on."""
     from nsm_keras.time.labels import label_columns
 
@@ -86,6 +123,7 @@ def _described(detections: Detections, is_guessed: bool) -> str:
     guess = " (a guess: if they are measurements, name them with --features)" * is_guessed
     roles = {
         "frame": repr(columns.frame),
+        "ids": repr(ids) if ids else "from the tracker",
         "position": cells.listed(columns.position) + guess or "none, so motion is unknown",
         "names": repr(name) if name else "none, so any noun fits every object",
         "attributes": cells.listed(list(filter(None, others))),

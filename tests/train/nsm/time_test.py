@@ -72,7 +72,26 @@ def test_a_table_is_read_with_the_flags_of_track_and_its_classes_get_words(capsy
     assert cli.main([*command, "--classes=2:car"]) == 0
     out, err = capsys.readouterr()
     assert out.startswith("down (confidence")
-    assert err == "Columns: frame 'step'; position 'v', 'u'; names 'kind'.\n"
+    assert err == "Columns: frame 'step'; ids 'track_id'; position 'v', 'u'; names 'kind'.\n"
+
+
+@pytest.mark.parametrize(
+    ("columns", "flags", "count", "said"),
+    [
+        ({"Track ID": [0, 1, 2, 3]}, [], "4", "ids 'Track ID'"),
+        ({"TRACK_ID": [0, 0, 0, 0]}, [], "2", "ids from the tracker"),
+        ({"track_id": [0, 1, 2, 3]}, ["--ignore=track_id"], "2", "ids from the tracker"),
+        ({"track_id": [0, 0, 0, 0]}, [], "1", "2 rows repeat an id"),
+        ({"track_id": [0, 1, 2, 3], "parent_track_id": [-1, -1, 0, 0]}, [], "4", "a parent leaves"),
+    ],
+)
+def test_it_says_whose_ids_the_answer_rests_on(capsys, columns, flags, count, said):
+    rows = {"frame": [0, 0, 1, 1], "x": [0, 90, 1, 91], "y": [5, 70, 6, 71], **columns}
+    pd.DataFrame(rows).to_csv("t.csv", index=False)
+    assert cli.main(["ask", "--observations=t.csv", *flags, "How many objects are there?"]) == 0
+    out, err = capsys.readouterr()
+    assert out.split()[0] == count
+    assert said in err
 
 
 def test_a_lone_measurement_is_no_position(capsys):
