@@ -56,7 +56,8 @@ def run(
         outputs.write_json(output, scores, overwrite=overwrite)
     print(
         f"Answered {pairs.num_paired:,} questions, and left out {pairs.num_without_graph:,} that "
-        f"have no {graph}. Scored the {scores['questions']:,} that are balanced and have an answer."
+        f"have no {graph}. Scored the {scores['questions']:,} that have an answer"
+        f"{' and are balanced' * (is_gqa and scores['questions'] < pairs.num_paired)}."
     )
     if scores["questions"]:
         print(f"\n{reports.of_an_evaluation(scores, is_gqa=is_gqa, is_vqa=is_vqa)}")

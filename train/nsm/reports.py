@@ -32,6 +32,11 @@ def of_a_run(metrics: Mapping[str, Any]) -> str:
 def of_an_evaluation(scores: Mapping[str, Any], *, is_gqa: bool, is_vqa: bool) -> str:
     """Every table that the questions allow, and their benchmark's own metrics."""
     parts = [by_type(scores)]
+    typed = sum(row["questions"] for row in scores["by_structural_type"].values())
+    if 0 < typed < scores["questions"]:
+        parts.append(
+            f"Questions without a type, which count in 'all': {scores['questions'] - typed:,}."
+        )
     parts += [breakdown(scores, x) for x in ("semantic_type", "steps") if scores[f"by_{x}"]]
     if is_gqa:
         parts.append(official(scores))

@@ -94,6 +94,18 @@ def test_it_says_whose_ids_the_answer_rests_on(capsys, columns, flags, count, sa
     assert said in err
 
 
+def test_the_questions_without_a_type_are_counted(capsys):
+    write_two_films("video")
+    Path("q.csv").write_text(
+        "video,question,answer,type\na,What moves?,cat,what\nb,What moves?,cat,"
+    )
+    flags = ["--observations=t.csv", "--by=video", "--questions=q.csv"]
+    assert cli.main(["evaluate", "nsm", *flags]) == 0
+    out = capsys.readouterr().out
+    assert "Scored the 2 that have an answer." in out
+    assert "Questions without a type, which count in 'all': 1." in out
+
+
 def test_a_lone_measurement_is_no_position(capsys):
     pd.DataFrame({"frame": range(9), "area": 7.5, "track_id": 0}).to_csv("t.csv", index=False)
     assert cli.main(["ask", "--observations=t.csv", "How many cells move?"]) == 0
