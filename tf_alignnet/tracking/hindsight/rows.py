@@ -8,16 +8,12 @@ import numpy as np
 from alignnet_io.detections import Detections
 from tf_alignnet.tracking.cues.motion import USUAL_MAX_AGE
 from tf_alignnet.tracking.features.geometry import geometry
-from tf_alignnet.tracking.maths import boxes
-from tf_alignnet.tracking.maths.neighbours import nearest_in_frame
 
 # From the rows before and after some links to whether each may be made.
 Rule: TypeAlias = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 # Without a position, the features that vary most stand in for one.
 _STAND_INS = 3
-# A box may be covered by so many nearest others.
-_NEIGHBOURS = 4
 
 
 class Rows(NamedTuple):
@@ -62,16 +58,6 @@ class Rows(NamedTuple):
     def take(self, rows: np.ndarray) -> Self:
         """Those rows, by index or by mask."""
         return type(self)(*(field[rows] for field in self))
-
-    def crowding(self) -> np.ndarray:
-        """[rows]: the greatest share of each box that another covers; zeros for points."""
-        times, position = self.times, self.position
-        if not self.are_boxes:
-            return np.zeros(len(times))
-        near = nearest_in_frame(times, position, times, position, _NEIGHBOURS + 1)[0][:, 1:]
-        sides = boxes.sides(position, np.exp(self.size))
-        shared = [boxes.intersection(sides, sides[other])[:, 0] * (other >= 0) for other in near.T]
-        return np.max(shared, axis=0) / np.exp(self.size.sum(axis=1))
 
 
 def _completed(values: np.ndarray) -> np.ndarray:

@@ -62,15 +62,15 @@ class Hindsight:
         real = np.flatnonzero(is_real & ((least >= WRITTEN) | (step.clutter is None)))
         if not len(real):
             return forwards
-        with np.errstate(invalid="ignore"):
-            descriptors = step.cues.encode(detections.values[real])
+        seen, layout = step.read(detections.values[real]), step.layout
+        features = seen.values[:, layout.position + layout.size :].astype(np.float64)
         most, cluttered = step.form.max_objects, step.clutter is not None
-        allows = self._within_shots(forwards, real)
-        terms = Terms(allows, step.cues, descriptors, self._longest, bool(most), cluttered)
+        allows, cover = self._within_shots(forwards, real), 1 - self.verdict.strength[real, 0]
+        terms = Terms(allows, step.cues, seen.descriptors, self._longest, bool(most), cover)
         found, rng = Labels.none(len(times)), np.random.default_rng(self._seed)
         passes = forwards.take(real), backwards.take(real)
         found.ids[real], found.confidence[real] = rejoin(
-            self._rows.take(real), *passes, terms, steps, rng
+            self._rows.take(real)._replace(features=features), *passes, terms, steps, rng
         )
         found = with_weak_rows(times, found, forwards, backwards, is_real)
         if cluttered:

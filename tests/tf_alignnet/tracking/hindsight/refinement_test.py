@@ -24,7 +24,7 @@ def scene(objects=6, frames=200, seed=0):
 def rejoined(rows, forwards, backwards=None, *, longest=300, closed=False):
     passes = [forwards, forwards if backwards is None else backwards]
     passes = [Labels(ids, np.ones(len(ids))) for ids in passes]
-    terms = Terms(np.not_equal, Cues(None, {}), rows.features, longest, closed, cluttered=True)
+    terms = Terms(np.not_equal, Cues(None, {}), rows.features, longest, closed, 0.0 * rows.times)
     return rejoin(rows, *passes, terms, 0, np.random.default_rng(0))
 
 
@@ -80,13 +80,12 @@ def test_whatever_the_passes_say_no_track_has_two_rows_in_a_frame(objects, frame
     assert ((confidence >= 0) & (confidence <= 1)).all()
 
 
-def test_covered_rows_hardly_count_towards_a_tracklets_size():
+def test_a_tracklets_end_is_described_by_its_last_row_and_by_longer_means():
     covered = np.repeat([0.0, 1.0], 4)
     rows = Rows(np.arange(8), np.zeros((8, 2)), 1 + covered[:, None], np.zeros((8, 0)))
     tail = Tracklets(rows, np.zeros(8, int), covered).tails()
-    assert tail.size[0, 0, 0] == pytest.approx(2)  # The last row alone.
-    assert tail.size[0, 0, USUAL_MEAN] == pytest.approx(1, abs=0.05)
-    assert tail.crowding[0, 0, USUAL_MEAN] == 0.5
+    assert tail.size[0, 0, [0, USUAL_MEAN]] == pytest.approx([2, 1.5])
+    assert tail.cover[0, 0, [0, USUAL_MEAN]] == pytest.approx([1, 0.5])
 
 
 def test_weak_rows_join_a_track_at_its_ends_and_in_a_gap_only_if_both_passes_agree():

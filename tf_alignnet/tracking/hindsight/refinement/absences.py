@@ -1,14 +1,9 @@
 """How often objects hide, for how long, and how often they come or go for good."""
 
 import numpy as np
+from scipy.optimize import brentq
 
 from tf_alignnet.tracking.features.labels import links_of
-
-# Each absence that was seen stands for those within about so many nats of its length.
-_SMOOTHING = 0.6
-# Besides those, so many are imagined, with lengths of all scales.
-_IMAGINED = 2.0
-_ROUNDS = 20
 
 
 class Absences:
@@ -53,9 +48,9 @@ class Absences:
 def _smoothed_absences(counts: np.ndarray) -> np.ndarray:
     """From how many links span 1, 2, ... frames, to how many absences of each length to expect."""
     lengths = np.arange(1, len(counts) + 1)
-    near = np.exp(-np.square(np.log(lengths[:, None] / lengths) / _SMOOTHING) / 2)[1:, 1:]
-    near /= lengths[1:, None]
-    expected = _IMAGINED / lengths / np.log(len(counts) + 1)
+    # An absence stands for those from half its length to twice it, and one more is imagined.
+    near = (np.abs(np.log2(lengths[:, None] / lengths)) <= 1)[1:, 1:] / lengths[1:, None]
+    expected = 1 / lengths / np.log(len(counts) + 1)
     expected[1:] += near @ (counts[1:] / near.sum(axis=0))
     return expected
 
@@ -68,8 +63,11 @@ def _for_good(cut_short: np.ndarray, linked: np.ndarray, absences: int) -> np.nd
         linked: int [links]: the rows at which tracks do not end.
         absences: How many of those links span a gap.
     """
-    loose, odds = np.delete(cut_short, linked), 1.0
-    for _ in range(_ROUNDS):
+    loose = np.delete(cut_short, linked)
+
+    def surplus(odds: float) -> float:
         gone = np.sum(odds / (odds + loose))
-        odds = (gone + 0.5) / (len(loose) + absences - gone + 0.5)
-    return np.log(odds + cut_short)
+        return (gone + 0.5) / (len(loose) + absences - gone + 0.5) - odds
+
+    most = 2 * (len(loose) + absences + 1)
+    return np.log(brentq(surplus, 1 / most, most) + cut_short)

@@ -7,35 +7,28 @@ import numpy as np
 from tf_alignnet.tracking.hindsight.refinement.tracklets import USUAL_MEAN, USUAL_VELOCITY, Ends
 from tf_alignnet.tracking.hindsight.rows import Rows
 from tf_alignnet.tracking.maths import boxes
-from tf_alignnet.tracking.maths.densities import TINY, StudentT, robust_regression
+from tf_alignnet.tracking.maths.densities import FEWEST_LINKS, TINY, StudentT, robust_regression
 
 # The longest gap of each band of gaps. Each band is fitted apart, if it has enough examples.
 BANDS, FEWEST_EXAMPLES = 2 ** np.arange(10), 40
-# How far each cue counts before any training: place, velocity, size and features. The last three
-# repeat some of what the first says.
-CUE_WEIGHTS = (1.0, 0.5, 0.7, 0.7)
 
 # An object can turn or change its look, so no cue but the place speaks against a link by more.
 _LEAST_LIKELIHOOD_RATIO = 0.02
-# The ridge penalty, in examples, on how errors grow with the gap, the size, the speed and so on.
-_PENALTY = 20.0
 # Keeps the logarithm of a length finite, in units in which the usual one is 1.
 _SHORT = 0.3
-# Objects wander, so the distance covered grows with this power of the gap: between 1/2 and 1.
-_WANDERING = 0.7
-# What is about one unit to the network: so many nats, and such a share of a size.
-_NATS, _SHARE = 8.0, 0.05
+# Such a share of a size is about one unit to the network.
+_SHARE = 0.05
 
 
 class Evidence(NamedTuple):
     """What speaks for each pair of a tail and a head being one object.
 
     Attributes:
-        ratios: [pairs, 4]: the log likelihood ratio of each cue, against a random head.
-        features: [pairs, width]: for the network, which corrects their weighted sum.
+        prior: [pairs]: the sum of the cues' log likelihood ratios, against a random head.
+        features: [pairs, width]: for the network, which corrects that.
     """
 
-    ratios: np.ndarray
+    prior: np.ndarray
     features: np.ndarray
 
 
@@ -53,7 +46,7 @@ class _Forecast(NamedTuple):
         """From `values` [n, columns], `inputs` [n, columns, k] and `conditions` [n, c]."""
         usual = conditions.mean(axis=0)
         conditions = conditions - usual
-        ridge = conditions.T @ conditions + _PENALTY * np.eye(len(usual))
+        ridge = conditions.T @ conditions + FEWEST_LINKS * np.eye(len(usual))
         scales = np.abs(values - values.mean(axis=0)).mean(axis=0) + np.full_like(values, TINY)
         for _ in range(2):
             weighted = (inputs / scales[..., None]).reshape(-1, inputs.shape[2])
@@ -102,11 +95,11 @@ class Prior:
         """For each tail and the head beside it."""
         gaps, conditions = heads.times - tails.times, self._conditions(tails, heads)
         ratios, errors = self._ratios(tails, heads, conditions)
-        reach = self._speed * gaps**_WANDERING * self._relative_size(heads)
+        reach = self._speed * np.sqrt(gaps) * self._relative_size(heads)
         velocities = np.dstack([0 * tails.place, tails.velocities, heads.velocities])
         misses = (heads.place - tails.place)[..., None] - velocities * gaps[:, None, None]
         features = [
-            np.tanh(ratios / _NATS),
+            np.arcsinh(ratios) / 2,
             conditions / 2,
             np.log1p(np.abs(errors)),
             np.log(_SHORT + np.linalg.norm(misses, axis=1) / reach[:, None]) / 2,
@@ -115,14 +108,15 @@ class Prior:
         ]
         if tails.size.shape[1] == tails.place.shape[1]:
             features += _box_features(tails, heads)
-        return Evidence(ratios, np.hstack(features))
+        return Evidence(ratios.sum(axis=1), np.hstack(features))
 
     def _ratios(
         self, tails: Ends, heads: Ends, conditions: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """`Evidence.ratios`, and the errors [pairs, columns] of all the cues' forecasts."""
+        """The log ratios [pairs, 4] of place, velocity, size and features, and the errors
+        [pairs, columns] of their forecasts."""
         bands = np.searchsorted(BANDS[:-1], heads.times - tails.times)
-        ratios, errors = np.zeros((len(bands), len(CUE_WEIGHTS))), []
+        ratios, errors = np.zeros((len(bands), 4)), []
         for k, (values, inputs) in self._cues(tails, heads).items():
             errors.append(np.zeros_like(values))
             for band in np.unique(bands):
@@ -145,8 +139,8 @@ class Prior:
         speed = np.linalg.norm(tails.velocities[..., USUAL_VELOCITY], axis=1) / self._speed
         logs = np.log([heads.times - tails.times, size, speed + _SHORT])
         brevity = [ends.lengths**-0.5 for ends in (tails, heads)]
-        crowding = [ends.crowding[..., 0] for ends in (tails, heads)]
-        return np.column_stack([*logs, *brevity, *crowding])
+        cover = [ends.cover[..., 0] for ends in (tails, heads)]
+        return np.column_stack([*logs, *brevity, *cover])
 
     def _cues(self, tails: Ends, heads: Ends) -> dict[int, tuple[np.ndarray, np.ndarray]]:
         """For each cue that the table has: the head's values, and what forecasts them."""
@@ -168,6 +162,6 @@ def _box_features(tails: Ends, heads: Ends) -> list[np.ndarray]:
     changes += [ends.size[..., 0] - ends.size[..., USUAL_MEAN] for ends in (tails, heads)]
     return [
         2 * boxes.overlap(boxes.sides(tails.place, first), boxes.sides(heads.place, last)),
-        *(ends.crowding[:, 0] for ends in (tails, heads)),
+        *(ends.cover[:, 0] for ends in (tails, heads)),
         np.log1p(np.abs(np.hstack(changes)) / _SHARE) / 2,
     ]

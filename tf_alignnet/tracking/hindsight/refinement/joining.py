@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import expit
 
 from tf_alignnet.tracking.cues import camera
 from tf_alignnet.tracking.cues.appearance import ANYWHERE
@@ -14,24 +14,21 @@ from tf_alignnet.tracking.hindsight.refinement.evidence import BANDS, FEWEST_EXA
 from tf_alignnet.tracking.hindsight.refinement.network import TrackletAligner, cut
 from tf_alignnet.tracking.hindsight.refinement.tracklets import Ends, Tracklets
 from tf_alignnet.tracking.hindsight.rows import Rows, Rule
-from tf_alignnet.tracking.maths.matching import best_events, event_log_odds
+from tf_alignnet.tracking.maths.matching import GREATEST_GAIN, best_events, event_log_odds
 from tf_alignnet.tracking.maths.neighbours import nearest_in_frame
+from tf_alignnet.tracking.step.candidates import CANDIDATES
 
-# A link between successive frames stands if it is so sure. One over a gap teaches if it is so sure.
-_STANDS, _TEACHES = 0.99, 0.9
-# Gaps up to each of these, and then all, are joined where a link's log-odds are over `_CLEAR`.
-# Longer tracklets then tell more about the rest, which a last assignment decides.
-_LEVELS, _CLEAR = (3, 30), 4.0
-# A tail is offered so many nearest heads in each span of frames.
-_CANDIDATES = 6
-# A link that an online pass made gains this share of one nat and its log-odds there, which count
-# up to this confidence.
-_VOTE, _SUREST = 0.5, 0.999
-# In a closed population nothing comes or goes, so a link is made unless it is this much worse.
-_LAST_RESORT = 50.0
-# Features are reduced to so many, from about so many rows. A feature's noise is taken as at least
-# this share of its spread.
-_MOST_FEATURES, _ROWS_SAMPLED, _LEAST_NOISE = 16, 4000, 0.02
+# A link that both passes made is trusted if it is so sure. Between successive frames it stands.
+_SURE = 0.9
+# Once all is joined, the tracks are cut again every so many frames and joined anew, as the longer
+# tracklets tell more. That is done so many times, each at other frames.
+_STRETCH, _REVISIONS = 32, 4
+# A link that an online pass made gains up to so many nats, by its confidence there.
+_VOTE = 3.0
+# The gains count much of the evidence twice, so a confidence takes this share of them.
+_TEMPER = 0.45
+# Features give way to so many principal axes.
+_MOST_FEATURES = 16
 # Pairs are scored this many at a time, which keeps the memory flat.
 _PAIRS_A_PART = 20_000
 
@@ -45,7 +42,7 @@ class Terms(NamedTuple):
         descriptors: [rows, width]: what those make of each row.
         longest: The longest gap that is cut or joined.
         closed: Whether the population is.
-        cluttered: Whether the rows are a detector's, whose boxes deform where they overlap.
+        cover: [rows]: how poorly each is seen, from 0 to 1.
     """
 
     allows: Rule
@@ -53,7 +50,7 @@ class Terms(NamedTuple):
     descriptors: np.ndarray
     longest: int
     closed: bool
-    cluttered: bool
+    cover: np.ndarray
 
 
 def rejoin(
@@ -67,20 +64,20 @@ def rejoin(
     """New tracks for rows that all have an id. With too few links to learn from, `forwards`.
 
     Args:
-        rows: All rows.
+        rows: All rows, with the features in units of their noise.
         forwards: From the online tracker.
         backwards: From the same, given the frames in reverse.
         terms: What else is known.
         steps: The tracker's, which set the length of the tracklet aligner's training.
         rng: Seeds the training.
     """
-    times, crowding = rows.times, rows.crowding() * terms.cluttered
+    times = rows.times
     links, teaching = _standing_and_teaching(times, forwards, backwards, terms.longest)
     if len(teaching) < FEWEST_EXAMPLES:
         return forwards
     position = rows.position - camera.path(times, rows.position, forwards.ids)[times]
-    rows = rows._replace(position=position, features=_main_axes(rows.features, teaching))
-    trusted = Tracklets(rows, ids_of(times, teaching), crowding)
+    rows = rows._replace(position=position, features=_main_axes(rows.features))
+    trusted = Tracklets(rows, ids_of(times, teaching), terms.cover)
     if len(cuts := cut(trusted, terms.longest, rng)) < FEWEST_EXAMPLES:
         return forwards
     # Tracklets grow as they are joined.
@@ -89,22 +86,26 @@ def rejoin(
         rows, trusted, cuts, np.append(lengths, 3 * lengths), steps=steps, rng=rng
     )
     judge = _Judge(aligner, times, (forwards, backwards), terms)
-    confidence = forwards.confidence.copy()
+    confidence, stands = forwards.confidence.copy(), np.isin(np.arange(len(times)), links[:, 0])
 
-    for level in (*(level for level in _LEVELS if level < terms.longest), terms.longest, None):
-        tracklets = Tracklets(rows, ids_of(times, links), crowding)
-        confidence[tracklets.order[tracklets.firsts]] = 1
+    def completed(links: np.ndarray) -> np.ndarray:
+        """With the best links between their tracklets, whose confidences it sets."""
+        tracklets = Tracklets(rows, ids_of(times, links), terms.cover)
         offered, gains = judge.offers(tracklets)
         sources, targets = offered.T
-        odds = event_log_odds(sources, [targets], gains, len(times))
-        if level is not None:
-            gains *= (odds > _CLEAR) & (gaps_of(times, offered) <= level)
-        elif terms.closed:
-            gains += _LAST_RESORT
+        chances = expit(event_log_odds(sources, [targets], _TEMPER * gains, len(times)))
+        # In a closed population nothing comes or goes, so a link is made unless it is hopeless.
+        gains += 2 * GREATEST_GAIN * terms.closed
         chosen = best_events(np.column_stack([sources, len(times) + targets]), gains)
-        links = np.vstack([links, offered[chosen]])
-        np.subtract.at(confidence, targets, expit(odds))
-        confidence[targets[chosen]] = expit(odds[chosen])
+        confidence[tracklets.order[tracklets.firsts]] = 1
+        np.subtract.at(confidence, targets, chances)
+        confidence[targets[chosen]] = chances[chosen]
+        return np.vstack([links, offered[chosen]])
+
+    links = completed(links)
+    for offset in range(0, _STRETCH, _STRETCH // _REVISIONS):
+        before, after = (times[links].T + offset) // _STRETCH
+        links = completed(links[(before == after) | stands[links[:, 0]]])
     return Labels(ids_of(times, links), confidence.clip(0, 1))
 
 
@@ -115,8 +116,8 @@ def _standing_and_teaching(
     links = links_of(times, forwards.ids)
     sure, gaps = forwards.confidence[links[:, 1]], gaps_of(times, links)
     agreed = backwards.ids[links[:, 0]] == backwards.ids[links[:, 1]]
-    stands = (agreed & (gaps == 1) & (sure > _STANDS)) | (gaps > longest)
-    teaches = agreed & (gaps <= longest) & ((gaps == 1) | (sure > _TEACHES))
+    stands = (agreed & (gaps == 1) & (sure > _SURE)) | (gaps > longest)
+    teaches = agreed & (gaps <= longest) & ((gaps == 1) | (sure > _SURE))
     return links[stands], links[teaches]
 
 
@@ -137,9 +138,9 @@ class _Judge:
         for way, labels in enumerate(passes):
             links = links_of(times, labels.ids)
             # A link's confidence is on the row that its pass met second.
-            sure = labels.confidence[links[:, 1 - way]].clip(0.5, _SUREST)
+            sure = labels.confidence[links[:, 1 - way]]
             self._nexts[way, links[:, 0]] = links[:, 1]
-            self._votes[way, links[:, 0]] = _VOTE * (1 + logit(sure))
+            self._votes[way, links[:, 0]] = _VOTE * sure**2
 
     def offers(self, tracklets: Tracklets) -> tuple[np.ndarray, np.ndarray]:
         """Links [links, 2] from one tracklet's last row to another's first, and their gains."""
@@ -173,7 +174,7 @@ def _candidates(tails: Ends, heads: Ends, nexts: np.ndarray, longest: int) -> np
         span, places = last - first + 1, tails.forecast(first)
         for gap in {first, last} if first <= longest else ():
             at = (tails.times + gap) // span
-            near, _ = nearest_in_frame(heads.times // span, heads.place, at, places, _CANDIDATES)
+            near, _ = nearest_in_frame(heads.times // span, heads.place, at, places, CANDIDATES)
             offered.append(near)
     found = np.sort(np.hstack(offered), axis=1)
     gaps = heads.times[found] - tails.times[:, None]
@@ -181,12 +182,8 @@ def _candidates(tails: Ends, heads: Ends, nexts: np.ndarray, longest: int) -> np
     return np.column_stack([np.nonzero(fits)[0], found[fits]])
 
 
-def _main_axes(features: np.ndarray, links: np.ndarray) -> np.ndarray:
-    """The directions in which objects differ most, in units of the change along `links`."""
-    before, after = features[links[:: len(links) // _ROWS_SAMPLED + 1].T]
-    noise = np.abs(after - before).mean(axis=0) + _LEAST_NOISE * features.std(axis=0)
-    features = (features - before.mean(axis=0)) / noise
+def _main_axes(features: np.ndarray) -> np.ndarray:
+    """The directions in which objects differ most."""
     if features.shape[1] <= _MOST_FEATURES:
         return features
-    sample = (before - before.mean(axis=0)) / noise
-    return features @ np.linalg.eigh(sample.T @ sample)[1][:, -_MOST_FEATURES:]
+    return features @ np.linalg.eigh(np.cov(features.T))[1][:, -_MOST_FEATURES:]

@@ -3,37 +3,29 @@
 import numpy as np
 import tensorflow as tf
 
+from alignnet_io.keras.descent import Descent, annealed_rates
 from tf_alignnet.cores.compact import CompactGraphNetwork
 from tf_alignnet.graph import AFTER, BEFORE, CANDIDATES, PRIOR
 from tf_alignnet.keras2 import keras, tfgnn
 from tf_alignnet.model import AlignNet
-from tf_alignnet.tracking.hindsight.refinement.evidence import CUE_WEIGHTS, Prior
-from tf_alignnet.tracking.hindsight.refinement.optimiser import Optimiser, randomise
+from tf_alignnet.tracking.hindsight.refinement.evidence import Prior
 from tf_alignnet.tracking.hindsight.refinement.tracklets import Ends, Tracklets
 from tf_alignnet.tracking.hindsight.rows import Rows
 from tf_alignnet.tracking.maths.neighbours import nearest_in_frame
+from tf_alignnet.tracking.step.candidates import CANDIDATES as RIVALS
 
-# Tracks are cut in so many places, and each true head competes with so many nearest others.
-_CUTS, _RIVALS = 12_000, 4
-# Real links are lost in crowds, so a cut between covered boxes is so many times as likely as one
-# in the open. That takes so many tries for each.
-_CROWD_PREFERENCE, _TRIES = 20.0, 24
-_BATCH, _RATE, _WEIGHT_DECAY = 512, 0.01, 1e-4
-# Pairs are cheap to train on, so it takes so many steps for each of the tracker's.
-_STEPS_A_STEP = 4
-# The cues' weights learn this much slower than the rest, as each acts on several nats.
-_CUE_RATE = 0.5
-_RATIOS = "ratios"
+# So many cuts are tried.
+_CUTS = 16_000
+# The pairs of a batch, and the greatest learning rate.
+_BATCH, _RATE = 2048, 0.01
 
 
 def cut(tracks: Tracklets, longest: int, rng: np.random.Generator) -> np.ndarray:
     """int [cuts, 2]: two steps of one track, with gaps of all scales up to `longest`."""
-    steps = rng.integers(len(tracks.order), size=_TRIES * _CUTS)
+    steps = rng.integers(len(tracks.order), size=_CUTS)
     later = tracks.later(steps, ((longest + 1) ** rng.random(len(steps))).astype(int))
     fits = (later >= 0) & (tracks.times[later] - tracks.times[steps] <= longest)
-    crowding = (tracks.crowding[steps] + tracks.crowding[later]) / 2
-    fits &= rng.random(len(steps)) < _CROWD_PREFERENCE ** (crowding - tracks.crowding.max())
-    return np.column_stack([steps, later])[fits][:_CUTS]
+    return np.column_stack([steps, later])[fits]
 
 
 class TrackletAligner:
@@ -66,7 +58,7 @@ class TrackletAligner:
         tails, heads = ends(cuts[:, 0], -1), ends(cuts[:, 1], 1)
         self._prior, self._model = Prior(rows, tails, heads), None
         places = tails.forecast(heads.times - tails.times)
-        near, _ = nearest_in_frame(tracks.times, tracks.places, heads.times, places, _RIVALS + 1)
+        near, _ = nearest_in_frame(tracks.times, tracks.places, heads.times, places, RIVALS + 1)
         which, rank = np.nonzero((near >= 0) & (near != cuts[:, 1:]))
         if not (steps and len(which)):
             return
@@ -77,14 +69,13 @@ class TrackletAligner:
         others = np.bincount(tracks.times)[np.append(heads.times, rivals.times)] - 1
         answers = np.column_stack([is_true, np.log(np.maximum(others, 0.5))]).astype(np.float32)
         data = [answers, *map(np.concatenate, zip(*pairs, strict=True))]
-        batches = rng.integers(len(answers), size=(_STEPS_A_STEP * steps, _BATCH))
-        self._model = _trained(data, batches, rng)
+        self._model = _trained(data, steps, rng)
 
     def scores(self, tails: Ends, heads: Ends) -> np.ndarray:
         """[pairs]: the log likelihood ratio of each head, after its tail or after none."""
         inputs = self._inputs(tails, heads)
         if self._model is None:
-            return inputs[0] @ CUE_WEIGHTS
+            return inputs[0].astype(np.float64)
         return self._model.score_edges(_graph(*inputs)).numpy().astype(np.float64)
 
     def _inputs(self, tails: Ends, heads: Ends) -> list[np.ndarray]:
@@ -92,28 +83,13 @@ class TrackletAligner:
         return [values.astype(np.float32) for values in (*self._prior(tails, heads), *nodes)]
 
 
-class _CueEncoder(keras.layers.Layer):
-    """Gives each edge the weighted sum of its cues as a first guess."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.changes = self.add_weight("changes", [len(CUE_WEIGHTS)], "float32", "zeros")
-
-    def call(self, graph: tfgnn.GraphTensor) -> tfgnn.GraphTensor:
-        edges = graph.edge_sets[CANDIDATES].get_features_dict()
-        edges[PRIOR] = tf.linalg.matvec(edges[_RATIOS], CUE_WEIGHTS + _CUE_RATE * self.changes)
-        return graph.replace_features(edge_sets={CANDIDATES: edges})
-
-
 def _graph(*inputs: np.ndarray | tf.Tensor) -> tfgnn.GraphTensor:
     """A bipartite graph in which each pair stands alone: rivals compete later, in the joining."""
-    ratios, *states = map(tf.convert_to_tensor, inputs)
+    prior, *states = map(tf.convert_to_tensor, inputs)
     edges, before, after = ({tfgnn.HIDDEN_STATE: state} for state in states)
-    sizes = tf.shape(ratios)[:1]
+    sizes = tf.shape(prior)
     ends = tfgnn.Adjacency.from_indices(*((name, tf.range(sizes[0])) for name in (BEFORE, AFTER)))
-    pairs = tfgnn.EdgeSet.from_fields(
-        features=edges | {_RATIOS: ratios}, sizes=sizes, adjacency=ends
-    )
+    pairs = tfgnn.EdgeSet.from_fields(features=edges | {PRIOR: prior}, sizes=sizes, adjacency=ends)
     nodes = {
         name: tfgnn.NodeSet.from_fields(features=features, sizes=sizes)
         for name, features in ((BEFORE, before), (AFTER, after))
@@ -121,19 +97,22 @@ def _graph(*inputs: np.ndarray | tf.Tensor) -> tfgnn.GraphTensor:
     return tfgnn.GraphTensor.from_pieces(node_sets=nodes, edge_sets={CANDIDATES: pairs})
 
 
-def _trained(data: list[np.ndarray], batches: np.ndarray, rng: np.random.Generator) -> AlignNet:
+def _trained(data: list[np.ndarray], steps: int, rng: np.random.Generator) -> AlignNet:
     core = CompactGraphNetwork(rounds=1, edge_width=16, node_width=24, context=False)
-    model = AlignNet(core=core, encoder=_CueEncoder(), placement="counted")
+    model = AlignNet(core=core, encoder=keras.layers.Identity(), placement="counted")
     model.score_edges(_graph(*(values[:1] for values in data[1:])))
-    weights = model.trainable_weights
-    randomise(weights, rng)
+    for weight in model.trainable_weights:  # Glorot's start, but from `rng`.
+        limit = np.sqrt(6 / sum(weight.shape)) if weight.shape.rank == 2 else 0
+        weight.assign(rng.uniform(-limit, limit, weight.shape))
     model.head.kernel.assign(tf.zeros_like(model.head.kernel))
 
-    def loss(answers: tf.Tensor, *inputs: tf.Tensor) -> tf.Tensor:
+    def loss(batch: list[tf.Tensor]) -> tf.Tensor:
+        answers, *inputs = batch
         logits = model.score_edges(_graph(*inputs)) - answers[:, 1]
-        errors = tf.nn.sigmoid_cross_entropy_with_logits(answers[:, 0], logits)
-        return tf.reduce_mean(errors) + _WEIGHT_DECAY * tf.add_n(list(map(tf.nn.l2_loss, weights)))
+        return tf.reduce_mean(tf.nn.sigmoid_cross_entropy_with_logits(answers[:, 0], logits))
 
-    specs = [tf.TensorSpec([None, values.shape[1]]) for values in data]
-    Optimiser(loss, weights, specs).train(data, batches, _RATE)
+    spec = [tf.TensorSpec([None, *values.shape[1:]]) for values in data]
+    chosen = rng.integers(len(data[0]), size=(steps, _BATCH))
+    batches = ([values[rows] for values in data] for rows in chosen)
+    Descent(loss, model.trainable_weights, spec)(batches, annealed_rates(_RATE, steps))
     return model

@@ -12,8 +12,6 @@ _VELOCITY_ROWS = (2, 5, 15, 45)
 _MEAN_ROWS = (1, 8, 64)
 # Which of those windows give an object's usual velocity, and its usual size and features.
 USUAL_VELOCITY, USUAL_MEAN = 2, 1
-# A covered box is a poor measure, so its weight in a mean falls by so many nats when fully covered.
-_COVER_DISCOUNT = 4.0
 # A velocity is trusted for so many frames in the search for candidates.
 _LONGEST_FORECAST = 10
 
@@ -27,9 +25,9 @@ class Ends(NamedTuple):
         lengths: int [n]: how many rows the tracklet has.
         place: [n, axes]: the end's position.
         velocities: [n, axes, windows], a frame forwards in time; zero for a single row.
-        size: [n, sizes, windows]: means, mostly of the rows that no other box covers.
+        size: [n, sizes, windows]: means.
         features: [n, features, windows]: such means too.
-        crowding: [n, 1, windows]: means of `Rows.crowding`.
+        cover: [n, 1, windows]: means of how poorly each row is seen.
     """
 
     rows: np.ndarray
@@ -39,7 +37,7 @@ class Ends(NamedTuple):
     velocities: np.ndarray
     size: np.ndarray
     features: np.ndarray
-    crowding: np.ndarray
+    cover: np.ndarray
 
     def take(self, which: np.ndarray) -> Self:
         """Those ends, by index or by mask."""
@@ -58,25 +56,22 @@ class Tracklets:
         order: int [steps]: the row of each.
         times: int [steps].
         places: [steps, axes].
-        crowding: [steps].
         firsts: int [tracks]: each track's first step.
         lasts: int [tracks].
         track: int [steps]: each step's track.
     """
 
-    def __init__(self, rows: Rows, ids: np.ndarray, crowding: np.ndarray | None = None) -> None:
-        crowding = np.zeros(len(ids)) if crowding is None else crowding
+    def __init__(self, rows: Rows, ids: np.ndarray, cover: np.ndarray | None = None) -> None:
+        cover = np.zeros(len(ids)) if cover is None else cover
         order = np.lexsort((rows.times, ids))
         self.order = order = order[ids[order] >= 0]
         _, self.firsts, self.track = np.unique(ids[order], return_index=True, return_inverse=True)
         self.lasts = np.append(self.firsts[1:], len(order)) - 1
         self.times = rows.times[order]
-        self.crowding = crowding[order]
         self.places = rows.position[order]
-        weights = np.exp(-_COVER_DISCOUNT * crowding[:, None])
         self._sums = [
             np.pad(values[order].cumsum(axis=0), ((1, 0), (0, 0)))
-            for values in (rows.size * weights, rows.features * weights, weights, crowding[:, None])
+            for values in (rows.size, rows.features, cover[:, None])
         ]
 
     def later(self, steps: np.ndarray, gaps: np.ndarray) -> np.ndarray:
@@ -97,8 +92,7 @@ class Tracklets:
         frames = np.where(far == at, 1, self.times[far] - self.times[at])
         velocities = (self.places[far] - self.places[at]) / frames[..., None]
         low, high = np.minimum(at, reach(_MEAN_ROWS)), np.maximum(at, reach(_MEAN_ROWS)) + 1
-        size, features, weight, crowding = (sums[high] - sums[low] for sums in self._sums)
-        means = size / weight, features / weight, crowding / (high - low)[..., None]
+        means = ((sums[high] - sums[low]) / (high - low)[..., None] for sums in self._sums)
         windows = (values.swapaxes(1, 2) for values in (velocities, *means))
         return Ends(self.order[steps], self.times[steps], lengths, self.places[steps], *windows)
 
