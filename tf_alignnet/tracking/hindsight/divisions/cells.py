@@ -9,12 +9,10 @@ from tf_alignnet.tracking.hindsight.rows import Rows
 from tf_alignnet.tracking.maths.densities import TINY, StudentT
 from tf_alignnet.tracking.maths.neighbours import nearest_in_frame
 
-# The neighbours whose steps tell a cell's own, and those of them whose distance is its spacing.
-_NEIGHBOURS, _NEAREST = 6, 3
+# So many nearest others tell a cell's step and its spacing, and so many rows may follow it.
+NEIGHBOURS = 5
 # A movie has too few divisions to learn how more columns than this change in one.
 _MOST_MEASUREMENTS = 8
-# A column that is positive but for so small a share, such as an area, changes by ratios.
-_RARE = 0.05
 
 
 class Events(NamedTuple):
@@ -58,7 +56,7 @@ class Cells(NamedTuple):
         commonness: [rows]: the log density of those measurements among all rows.
         neighbours: int [rows, k]: the nearest others in the frame, padded with -1.
         nearness: [rows, k]: the inverse of their distances; 0 for padding.
-        spacing: [rows]: the log of the distance to the nearest few.
+        spacing: [rows]: the log of their mean distance.
     """
 
     times: np.ndarray
@@ -77,9 +75,9 @@ class Cells(NamedTuple):
         measurements = _measurements(rows, moves)
         commonness = StudentT.fit(measurements).log_density(measurements)
 
-        found = nearest_in_frame(rows.times, places, rows.times, places, _NEIGHBOURS + 1)
+        found = nearest_in_frame(rows.times, places, rows.times, places, NEIGHBOURS + 1)
         neighbours, distances = (part[:, 1:] for part in found)
-        nearest = np.ma.masked_invalid(distances[:, :_NEAREST]).mean(axis=1)
+        nearest = np.ma.masked_invalid(distances).mean(axis=1)
         usual = np.ma.median(nearest) if nearest.count() else np.ptp(places, axis=0).max()
         spacing = np.log(nearest.filled(usual) + TINY)
         nearness = 1 / (distances + TINY)
@@ -87,11 +85,13 @@ class Cells(NamedTuple):
 
 
 def _measurements(rows: Rows, moves: np.ndarray) -> np.ndarray:
-    """The columns that change least in a move, of those that differ between cells."""
+    """The columns that change least in a move, of those that differ between cells.
+
+    One that is positive, such as an area, changes by ratios.
+    """
     features = rows.features
-    least = np.quantile(features, _RARE, axis=0)
-    logs = np.log(np.maximum(features, np.maximum(least, TINY)))
-    values = np.hstack([rows.size, np.where(least > 0, logs, features / (features.std(0) + TINY))])
+    logs, scaled = np.log(np.maximum(features, TINY)), features / (features.std(axis=0) + TINY)
+    values = np.hstack([rows.size, np.where((features > 0).all(axis=0), logs, scaled)])
     values = values[:, values.std(axis=0) > TINY]
     change = (values[moves[:, 1]] - values[moves[:, 0]]).std(axis=0) / values.std(axis=0)
     return values[:, np.argsort(change, kind="stable")[:_MOST_MEASUREMENTS]]

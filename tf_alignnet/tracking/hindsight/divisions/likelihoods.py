@@ -6,7 +6,7 @@ from tf_alignnet.tracking.features.labels import gaps_of
 from tf_alignnet.tracking.hindsight.divisions import rates
 from tf_alignnet.tracking.hindsight.divisions.cells import Cells, Events
 from tf_alignnet.tracking.hindsight.divisions.motion import Forecast
-from tf_alignnet.tracking.maths.densities import TINY, StudentT, robust_regression
+from tf_alignnet.tracking.maths.densities import FEWEST_LINKS, TINY, StudentT, robust_regression
 
 # What is assumed of a division until the movie shows otherwise, and how many divisions that is
 # worth. The daughters' midpoint errs so many times as much as a move, and so do their measurements.
@@ -17,8 +17,6 @@ _MIDPOINT_ERROR, _MEASUREMENT_ERROR = 1.5, 2.0
 _SEPARATION, _SEPARATION_SPREAD, _SPACING_POWER, _MEASUREMENT_SHIFT = 0.6, 0.5, 0.5, 0.3
 # Before any division is known, this share of the tracks that begin late are taken for daughters.
 _DAUGHTERS_AT_FIRST = 0.7
-# An error grows with this power of the frames that a cell is hidden for.
-_GROWTH = 0.75
 
 
 class Likelihoods:
@@ -52,7 +50,7 @@ class Likelihoods:
         """[moves], for `moves` [moves, 2]."""
         sources, targets = moves.T
         gaps, (errors, changes) = gaps_of(self.cells.times, moves), self._of_moves(moves)
-        growth = _GROWTH * np.log(gaps)
+        growth = np.log(gaps) / 2  # A hidden cell diffuses.
         density = self._move[0].log_density(errors / np.exp(growth)[:, None])
         density += self._move[1].log_density(changes)
         density -= errors.shape[1] * (self.forecast.log_scale[sources] + growth)
@@ -71,7 +69,7 @@ class Likelihoods:
 
     def _fit_divisions(self, divisions: np.ndarray) -> None:
         self._spacing_power = _SPACING_POWER
-        if len(divisions) >= rates.FEWEST_DIVISIONS:
+        if len(divisions) >= FEWEST_LINKS:
             cues = np.column_stack([self._spacing[divisions[:, 0]], np.ones(len(divisions))])
             self._spacing_power = robust_regression(cues, self._log_distance(divisions))[0]
         place, change = self._move

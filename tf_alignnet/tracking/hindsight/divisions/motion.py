@@ -9,9 +9,6 @@ from tf_alignnet.tracking.features.labels import gaps_of
 from tf_alignnet.tracking.hindsight.divisions.cells import Cells, Events
 from tf_alignnet.tracking.maths.densities import TINY, robust_regression
 
-# Added to an error, as a share of the mean error, before its logarithm is taken.
-_ERROR_FLOOR = 0.3
-
 
 class Forecast(NamedTuple):
     """For each row, from its own past and its neighbours' steps, but never from its own step.
@@ -56,7 +53,7 @@ class Forecast(NamedTuple):
 
         distances = np.linalg.norm(places[targets] - expected[sources], axis=1)
         errors = np.zeros(len(times))
-        errors[sources] = np.log(distances + _ERROR_FLOOR * distances.mean() + TINY)
+        errors[sources] = np.log1p(distances / (distances.mean() + TINY))
         errors[sources] -= errors[sources].mean()
         last_error = errors[previous] * has_past
         around = (weights * errors[cells.neighbours]).sum(axis=1)

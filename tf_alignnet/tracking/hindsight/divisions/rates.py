@@ -4,16 +4,12 @@ import numpy as np
 from scipy.spatial import KDTree
 from scipy.special import gammaln
 
-from tf_alignnet.tracking.hindsight.divisions.cells import Cells, Events
+from tf_alignnet.tracking.hindsight.divisions.cells import NEIGHBOURS, Cells, Events
 from tf_alignnet.tracking.hindsight.divisions.motion import Forecast
 from tf_alignnet.tracking.maths.densities import TINY, logistic_regression
 
-# Births are as dense at a place as this many nearest ones are, mixed evenly with a uniform density.
-_NEAREST_BIRTHS = 5
-# With fewer divisions than this, nothing is learned of which cells divide, or of their spacing.
-FEWEST_DIVISIONS = 10
-# The weight of the hazard's squared coefficients, and how many nats one may lie below the mean.
-_HAZARD_PENALTY, _HAZARD_RANGE = 5.0, 4.0
+# The weight of the hazard's squared coefficients.
+_HAZARD_PENALTY = 5.0
 
 
 def log_ball(axes: int) -> float:
@@ -22,14 +18,17 @@ def log_ball(axes: int) -> float:
 
 
 def log_birth_density(places: np.ndarray, born: np.ndarray) -> np.ndarray:
-    """[rows]: where births occur, such as along the border. A birth does not count for itself."""
+    """[rows]: where births occur, such as along the border.
+
+    It mixes a uniform density evenly with that of the nearest births, other than a row's own.
+    """
     axes = places.shape[1]
     uniform = np.full(len(places), -np.log1p(np.ptp(places, axis=0)).sum())
-    if born.sum() < 2 * _NEAREST_BIRTHS:
+    if born.sum() < 2 * NEIGHBOURS:
         return uniform
-    radii = KDTree(places[born]).query(places, [_NEAREST_BIRTHS, _NEAREST_BIRTHS + 1])[0]
+    radii = KDTree(places[born]).query(places, [NEIGHBOURS, NEIGHBOURS + 1])[0]
     volumes = log_ball(axes) + axes * np.log1p(np.where(born, radii[:, 1], radii[:, 0]))
-    return np.logaddexp(uniform, np.log((_NEAREST_BIRTHS - 1) / born.sum()) - volumes) - np.log(2)
+    return np.logaddexp(uniform, np.log((NEIGHBOURS - 1) / born.sum()) - volumes) - np.log(2)
 
 
 def log_hazard(cells: Cells, events: Events, forecast: Forecast, divisions: float) -> np.ndarray:
@@ -40,7 +39,7 @@ def log_hazard(cells: Cells, events: Events, forecast: Forecast, divisions: floa
     """
     times = cells.times
     mean = np.log((divisions + 0.5) / len(times))
-    if len(events.divisions) < FEWEST_DIVISIONS:
+    if not len(events.divisions):
         return np.full(len(times), mean)
     ids, parents = events.lineage(times)
     began = np.full(ids.max() + 1, times.max())
@@ -55,4 +54,4 @@ def log_hazard(cells: Cells, events: Events, forecast: Forecast, divisions: floa
     at_risk, divides = times < times.max(), np.isin(np.arange(len(times)), events.divisions[:, 0])
     penalty = _HAZARD_PENALTY * (np.arange(cues.shape[1]) > 0)
     weights = logistic_regression(cues[at_risk], divides[at_risk], penalty, offset=mean)
-    return np.clip(mean + cues @ weights, mean - _HAZARD_RANGE, 0)
+    return np.minimum(mean + cues @ weights, 0)

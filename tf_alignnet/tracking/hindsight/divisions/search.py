@@ -7,15 +7,13 @@ import pandas as pd
 from scipy.special import expit
 
 from tf_alignnet.tracking.features.labels import Labels, gaps_of, links_of
-from tf_alignnet.tracking.hindsight.divisions.cells import Cells, Events
+from tf_alignnet.tracking.hindsight.divisions.cells import NEIGHBOURS, Cells, Events
 from tf_alignnet.tracking.hindsight.divisions.likelihoods import Likelihoods
 from tf_alignnet.tracking.hindsight.rows import Rows, Rule
 from tf_alignnet.tracking.maths.matching import best_events, event_log_odds, first_come
 from tf_alignnet.tracking.maths.neighbours import nearest_in_frame
 
 _ROUNDS = 5
-# A cell moves to one of so many rows nearest its forecast, or divides into two of them.
-_CANDIDATES = 5
 # An event that is this many nats worse than a move that it excludes is not considered.
 _HOPELESS = 10.0
 # Objects that appear side by side look like divisions, and those that vanish so like divisions
@@ -114,7 +112,7 @@ def _offers(likelihoods: Likelihoods, allows: Rule) -> tuple[np.ndarray, np.ndar
     """The moves [n, 2] and the divisions [n, 3] to the rows nearest each forecast."""
     cells, rows = likelihoods.cells, np.arange(len(likelihoods.cells.times))
     candidates, _ = nearest_in_frame(
-        cells.times, cells.places, cells.times + 1, likelihoods.forecast.places, _CANDIDATES
+        cells.times, cells.places, cells.times + 1, likelihoods.forecast.places, NEIGHBOURS
     )
     columns = [np.where(allows(rows, column), column, -1) for column in candidates.T]
     moves, divisions = (
