@@ -12,8 +12,8 @@ from tf_alignnet.tracking.features.labels import Labels, links_of, renumbered
 from tf_alignnet.tracking.features.recordings import MOST_ROWS
 from tf_alignnet.tracking.hindsight import known
 from tf_alignnet.tracking.hindsight.stages import Hindsight, require_possible
+from tf_alignnet.tracking.maths.backends import single
 from tf_alignnet.tracking.step import stream
-from tf_alignnet.tracking.step.realism import calibrated
 from tf_alignnet.tracking.step.step import NO_ROOM, Step
 from tf_alignnet.tracking.training import nearest
 
@@ -39,8 +39,8 @@ def label(
     labels = later.refined(online, steps) if refine else online
     is_new = np.ones(len(detections), bool)
     is_new[links_of(detections.moments, labels.ids)[:, 1]] = False
-    kind = {"cluttered": bool(step.clutter), "refined": labels is not online}
-    labels = labels._replace(confidence=calibrated(labels.confidence, is_new, **kind))
+    told = step.realism.calibrated(single(labels.confidence), is_new, refined=labels is not online)
+    labels = labels._replace(confidence=told)
     labels, parents = known.reconciled(labels, *given), None
     is_short = (labels.ids >= 0) & (labels.totals() < (form.min_length or 0))
     is_short &= labels.totals(detections.known_ids >= 0) == 0

@@ -19,7 +19,6 @@ from tf_alignnet.tracking.maths.backends import single
 from tf_alignnet.tracking.step import stream
 from tf_alignnet.tracking.step.histories import RECALLED, CommonMotion, ends_of
 from tf_alignnet.tracking.step.memory import Memory
-from tf_alignnet.tracking.step.realism import calibrated
 from tf_alignnet.tracking.step.step import Step
 from tf_alignnet.tracking.training.fitting import Fitted
 from tf_alignnet.tracking.training.sample import MOST_FRAMES
@@ -102,7 +101,7 @@ class Learner:
         self._past.append(new._replace(ids=labels.ids, confidence=labels.confidence))
         self._due -= 1
         memory, least = self.stream.memory, step.form.min_length or 0
-        told = calibrated(labels.confidence, labels.ids >= first_new, cluttered=bool(step.clutter))
+        told = step.realism.calibrated(labels.confidence, labels.ids >= first_new)
         labels = labels._replace(confidence=told)
         return labels.only(~np.isin(labels.ids, memory.slot_ids[memory.slots.count[:, 0] < least]))
 

@@ -124,7 +124,8 @@ def test_turnover_leaves_the_memory_flat(trained):
 def test_with_no_max_age_the_longest_absent_make_room(trained):
     trained.set_limits(max_age=10**9)
     for frame in range(30):
-        ids = trained.update(np.c_[np.full(50, 1e5 * frame), 100.0 * np.arange(50)])["track_id"]
+        places = np.random.default_rng(frame).uniform(0, 1e5, (50, 2))
+        ids = trained.update(places)["track_id"]
     assert trained.state.objects.shape[1] <= MOST_REMEMBERED + 50
     remembered = np.asarray(trained.state.slot_ids)[trained.state.occupied]
     assert sorted(remembered) == list(range(450, ids.max() + 1))

@@ -87,3 +87,30 @@ def test_nuclei_that_touch_and_part_keep_their_ids_and_do_not_divide(rng):
     tracks = an.track(table, divisions=True)
     assert (tracks["parent_track_id"] == -1).all() and tracks["track_id"].nunique() == 12
     assert scenes.scores(tracks).idf1 > 0.95
+
+
+@pytest.mark.parametrize("frames_a_dart", [1, 10])
+def test_animals_that_rest_and_dart_are_no_furniture_and_keep_their_ids(rng, frames_a_dart):
+    shape = (150 // frames_a_dart, 6)
+    headings = np.exp(1j * rng.uniform(0, 7, shape)) * (rng.random(shape) < 0.06)
+    steps = 30 * np.stack([headings.real, headings.imag], axis=2).repeat(frames_a_dart, axis=0)
+    homes = scenes.walkers(1, 6, spacing=700)
+    table = scenes.table(homes + steps.cumsum(axis=0) + rng.normal(0, 0.4, steps.shape))
+    assert scenes.scores(an.Tracker().fit(table).track(table)).idf1 == 1
+
+
+def test_ids_outlast_one_long_jolt_of_the_camera(rng, untrained):
+    places = rng.uniform(0, 700, (10, 2)) + scenes.walkers(60, 10, spacing=0)
+    places[30:] += (150, 50)
+    table = scenes.table(places)
+    assert scenes.scores(untrained.fit(table).track(table)).idf1 == 1
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_parcels_on_a_belt_do_not_pass_their_ids_along_in_either_direction_of_time(seed):
+    ages = np.arange(200)[:, None] - 3 * np.arange(60)
+    places = np.stack([20.0 * ages, 0 * ages], axis=2)
+    places += np.random.default_rng(seed).normal(0, 0.5, places.shape)
+    table = scenes.table(places, (ages >= 0) & (ages < 30)).assign(w=40, h=40)
+    tracker = an.Tracker().fit(table)
+    assert [scenes.scores(tracker.track(table, refine=x)).idf1 for x in (False, True)] == [1, 1]

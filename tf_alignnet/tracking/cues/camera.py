@@ -75,7 +75,10 @@ def common_shift(expected: Array, trust: Array, seen: Array, mask: Array, dimens
     best = xp.top_k(totals, 1)
     backers = xp.square(xp.gather(support, best, batch))
     shift = backers @ shifts / (xp.sum(backers, -1, True) + 1e-9)
-    share = xp.minimum(xp.maximum(xp.gather(totals, best, batch) - _LEAST_SUPPORT, 0.0), 1.0)
+    # However far a shift is, so many objects do not agree on it by chance.
+    agreeing = xp.sum(xp.sqrt(backers) / (xp.expand(votes, -2) + 1e-9), -1)
+    total = xp.maximum(xp.gather(totals, best, batch), agreeing - 2 * _LEAST_SUPPORT)
+    share = xp.minimum(xp.maximum(total - _LEAST_SUPPORT, 0.0), 1.0)
     return shift * xp.expand(share, -1)
 
 

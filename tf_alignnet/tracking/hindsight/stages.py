@@ -52,7 +52,7 @@ class Hindsight:
         if step.form.still or not (forwards.ids >= 0).any():
             return forwards
         reversed_ = dataclasses.replace(detections, frames=-detections.frames)
-        backwards = stream.link_each(step, reversed_, "Tracking backwards")
+        backwards = stream.link_each(step.backwards(), reversed_, "Tracking backwards")
         backwards, realness = backwards.only(backwards.ids >= 0), self.verdict.realness[:, 0]
         is_real = realness >= clutter.LIKELY_REAL
         is_real |= forwards.totals(is_real) == 0  # A faint object's rows are all that it has.

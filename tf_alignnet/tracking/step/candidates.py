@@ -1,20 +1,83 @@
 """Chooses the few detections that each slot may take: the graph's candidate edges."""
 
 import functools
+from typing import NamedTuple
 
 import numpy as np
 
-from tf_alignnet.tracking.cues.motion import Prediction
+from tf_alignnet.tracking.cues import camera
+from tf_alignnet.tracking.cues.motion import Prediction, Slots
 from tf_alignnet.tracking.features.layout import Layout, Seen
 from tf_alignnet.tracking.maths import neighbours
 from tf_alignnet.tracking.maths.backends import Array, backend
-from tf_alignnet.tracking.maths.densities import FREEDOM
+from tf_alignnet.tracking.maths.densities import FREEDOM, TINY
+from tf_alignnet.tracking.step.form import Form
+from tf_alignnet.tracking.step.frame import Frame
 
 CANDIDATES = 4
 # A slot has lost its object if no detection is within this squared distance, in its scales.
 LOST = 25.0
 # A link is obvious if all other slots together are at most this likely to take its detection.
 _RIVALRY = 0.002
+# The mean log of the squared distances, in their scales, from which objects have not just moved.
+_LOG_FAR = 6.0
+
+
+class Offers(NamedTuple):
+    """The candidate links under one guess at the camera's `shift`.
+
+    Attributes:
+        offered: What `choose` gave for the `predicted` slots.
+        recent: How many objects the previous frame had.
+        lost: The share of those that have no detection near their forecast.
+        misfits: [slots]: the nats by which the nearest one is off, for each of those objects.
+    """
+
+    predicted: Prediction
+    offered: Array
+    shift: Array
+    recent: Array
+    lost: Array
+    misfits: Array
+
+    def show_cut(self, frame: Frame) -> Array:
+        """Whether most objects are far from any detection, and two or more came in their place."""
+        xp, kept = backend(self.misfits), self.recent * (1 - self.lost)
+        are_far = xp.sum(self.misfits, -1) > self.recent * _LOG_FAR
+        are_replaced = xp.sum(frame.verdict.realness[:, 0], -1) - kept > 1.5
+        is_sudden = (self.lost > 0.6) & (self.recent > 1) & (frame.elapsed[0, 0] < 2)
+        return are_far & are_replaced & is_sudden
+
+
+def best_offers(
+    form: Form, slots: Slots, unmoved: Prediction, is_recent: Array, frame: Frame
+) -> Offers:
+    """The candidates, with the camera's shift if one is sought and fits the frame better."""
+    xp, layout, seen = backend(is_recent), form.layout, frame.seen
+    realness, recent = frame.verdict.realness[:, 0], xp.cast(is_recent, np.float32)
+
+    def offers(predicted: Prediction, shift: Array) -> Offers:
+        offered, squares = choose(predicted, seen, 4 - 4 * realness, layout)
+        count = xp.sum(recent, -1)
+        lost = xp.sum(xp.where(squares > LOST, recent, 0.0), -1) / (count + TINY)
+        return Offers(predicted, offered, shift, count, lost, xp.log(squares + FREEDOM) * recent)
+
+    def shifted() -> Offers:
+        shown = min(3 * layout.position, layout.width)
+        expected = slots.last[:, :shown] + slots.velocities[:, :shown] * frame.elapsed
+        found = seen.values[:, :shown], realness >= 0.5, layout.position
+        moved = camera.common_shift(expected, recent * slots.count[:, 0], *found)
+        shift = xp.concat([moved, 0 * frame.drift[:, layout.position :]])
+        other = offers(unmoved._replace(mean=unmoved.mean + shift), shift)
+        # Along a regular row, a shift by one place explains just one object more.
+        gains = plain.misfits - other.misfits
+        is_better = xp.sum(gains, -1) > 1.5 * xp.max(xp.maximum(gains, 0.0), -1)
+        return xp.cond(is_better, lambda: other, lambda: plain)
+
+    plain = offers(unmoved, xp.zeros_like(frame.drift))
+    if form.still or not layout.position:
+        return plain
+    return xp.cond(form.shaky | (plain.lost > 0.5), shifted, lambda: plain)
 
 
 def obvious(

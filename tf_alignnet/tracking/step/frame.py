@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 from tf_alignnet.tracking.cues import clutter
-from tf_alignnet.tracking.cues.motion import Prediction
 from tf_alignnet.tracking.features.layout import Seen
 from tf_alignnet.tracking.maths.backends import Array
 
@@ -39,21 +38,3 @@ class Matches(NamedTuple):
     confidence: Array
     shift: Array
     cut: Array
-
-
-class Offers(NamedTuple):
-    """The candidate links under one guess at the camera's `shift`.
-
-    Attributes:
-        offered: What `candidates.choose` gave for the `predicted` slots.
-        recent: How many objects the previous frame had.
-        lost: The share of those that have no detection near their forecast.
-        misfit: The nats by which their nearest ones are off.
-    """
-
-    predicted: Prediction
-    offered: Array
-    shift: Array
-    recent: Array
-    lost: Array
-    misfit: Array

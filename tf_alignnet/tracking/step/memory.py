@@ -80,6 +80,10 @@ class Memory(NamedTuple):
             slot_ids=xp.concat([self.slot_ids, ids]),
         )
 
+    def were_just_seen(self, elapsed: Array) -> Array:
+        """bool [slots]: those with an id that the previous frame had, `elapsed` [1, 1] ago."""
+        return (self.slots.age <= elapsed)[:, 0] & (self.slot_ids >= 0)
+
     def only(self, kept: Array) -> Self:
         """With the slots that are `kept`, bool [slots]."""
         xp = backend(kept)

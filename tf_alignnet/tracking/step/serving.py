@@ -9,7 +9,6 @@ from alignnet_io.export.checks import Input, Rule, Tensors, between, bounded
 from alignnet_io.export.limits import Limit
 from tf_alignnet.tracking.features.recordings import row_limit
 from tf_alignnet.tracking.step.memory import Memory, TrackerState
-from tf_alignnet.tracking.step.realism import calibrated
 from tf_alignnet.tracking.step.step import Step
 
 # A request holds at most this many streams, and its detections, or its slots, so many numbers.
@@ -38,7 +37,7 @@ def advance_all(
         memory, seen = Memory.of(state, step.layout.width), step.read(inputs)
         seen = seen._replace(mask=seen.mask & mask)
         memory, ids, confidence = step.advance(memory, frame, seen, form.min_length)
-        confidence = calibrated(confidence, ids >= state.next_id, cluttered=bool(step.clutter))
+        confidence = step.realism.calibrated(confidence, ids >= state.next_id)
         return memory.state(slots), tf.maximum(ids, -1), confidence
 
     shapes = [[None, state.objects.shape[2]], [None], [None], [], [], state.scene.shape[1:]]

@@ -10,28 +10,27 @@ from tf_alignnet.alignment import IMPOSSIBLE
 from tf_alignnet.tracking.cues import camera, clutter, motion
 from tf_alignnet.tracking.cues.appearance import ANYWHERE
 from tf_alignnet.tracking.cues.catalogue import CUES, Cues, running_mean
-from tf_alignnet.tracking.cues.motion import Prediction, Slots
+from tf_alignnet.tracking.cues.motion import Slots
 from tf_alignnet.tracking.features.layout import Seen
 from tf_alignnet.tracking.features.scaling import Scaling
 from tf_alignnet.tracking.maths import neighbours
 from tf_alignnet.tracking.maths.backends import Array, backend
-from tf_alignnet.tracking.maths.densities import FREEDOM, TINY
+from tf_alignnet.tracking.maths.densities import TINY
 from tf_alignnet.tracking.maths.matching import link_log_odds
 from tf_alignnet.tracking.step import candidates
+from tf_alignnet.tracking.step.candidates import Offers, best_offers
 from tf_alignnet.tracking.step.encoder import Encoder, log_ratios
 from tf_alignnet.tracking.step.form import FOREVER, Form, named
-from tf_alignnet.tracking.step.frame import Frame, Matches, Offers
+from tf_alignnet.tracking.step.frame import Frame, Matches
 from tf_alignnet.tracking.step.memory import MOST_REMEMBERED, Memory
 from tf_alignnet.tracking.step.network import Graph, Network
-from tf_alignnet.tracking.step.realism import Realism
+from tf_alignnet.tracking.step.realism import Realism, by_nearness
 
 # In place of an id: a real detection for which a full, closed population has none left.
 NO_ROOM = -2
 
 # The network is told of counts up to the greatest that it has learned from.
 _MOST_COUNTED = 64.0
-# The mean log of the squared distances, in their scales, from which objects have not just moved.
-_LOG_FAR = 6.0
 # Among clutter, a doubtful newcomer gets an id once it has been followed for this many frames, and
 # a faint one for this many.
 _PROOF, _FAINT_PROOF = 2, 2 * clutter.LASTING
@@ -66,7 +65,7 @@ class Step:
         self.clutter = clutter.Clutter(**noise) if noise else None
         facts = weights["lifetimes/facts"]
         self.encoder = Encoder(self.scaling, facts, (self.cues.width > 0, bool(noise), form.still))
-        self.realism = Realism(facts, form.columns, cluttered=bool(noise))
+        self.realism = Realism(facts, form, cluttered=bool(noise))
 
     def changed(self, weights: Mapping[str, Array] = {}, **form: Any) -> "Step":
         """A step with some other weights, or other fields of its `Form`."""
@@ -79,6 +78,12 @@ class Step:
         frames_an_interval = float(self.scaling.stride / self.scaling.tick)
         longest = FOREVER if max_age is None else (max_age + 1.5) / frames_an_interval
         return self.changed(longest=min(longest, FOREVER), **others)
+
+    def backwards(self) -> "Step":
+        """A step for the same frames in reverse, in which the table's flow runs the other way."""
+        head = self.weights["forecast/head"].copy()
+        head[:, motion.MEAN_TERMS.index("flow"), : self.layout.position] *= -1
+        return self.changed({"forecast/head": head})
 
     def read(self, inputs: Array) -> Seen:
         """From float64 [rows, inputs], as `Columns.read` gives them."""
@@ -174,11 +179,12 @@ class Step:
     def _matched(self, memory: Memory, frame: Frame) -> Matches:
         """The matches that are obvious, if all of this frame's are, and otherwise the aligner's."""
         xp, seen, slots = backend(memory.bounds), frame.seen, memory.slots
-        is_recent = (slots.age <= frame.elapsed)[:, 0] & (memory.slot_ids >= 0)
+        is_recent = memory.were_just_seen(frame.elapsed)
         predicted = self.forecast.predict(slots, frame.drift)
 
         def aligned() -> Matches:
-            return self._aligned(memory, frame, self.offers(slots, predicted, is_recent, frame))
+            offers = best_offers(self.form, slots, predicted, is_recent, frame)
+            return self._aligned(memory, frame, offers)
 
         form = self.form
         if self.cues.width or form.shaky or form.max_distance is not None or form.longest < 2:
@@ -195,44 +201,20 @@ class Step:
             are_obvious, lambda: Matches(best, chances, 0 * frame.drift, xp.false), aligned
         )
 
-    def offers(self, slots: Slots, unmoved: Prediction, is_recent: Array, frame: Frame) -> Offers:
-        """The candidates, with the camera's shift if one is sought and fits the frame better."""
-        xp, layout, seen = backend(is_recent), self.layout, frame.seen
-        realness, recent = frame.verdict.realness[:, 0], xp.cast(is_recent, np.float32)
-
-        def offers(predicted: Prediction, shift: Array) -> Offers:
-            offered, squares = candidates.choose(predicted, seen, 4 - 4 * realness, layout)
-            count = xp.sum(recent, -1)
-            lost = xp.sum(xp.where(squares > candidates.LOST, recent, 0.0), -1) / (count + TINY)
-            misfit = xp.sum(xp.log(squares + FREEDOM) * recent, -1)
-            return Offers(predicted, offered, shift, count, lost, misfit)
-
-        def shifted() -> Offers:
-            shown = min(3 * layout.position, layout.width)
-            expected = slots.last[:, :shown] + slots.velocities[:, :shown] * frame.elapsed
-            found = seen.values[:, :shown], realness >= 0.5, layout.position
-            moved = camera.common_shift(expected, recent * slots.count[:, 0], *found)
-            shift = xp.concat([moved, 0 * frame.drift[:, layout.position :]])
-            other = offers(unmoved._replace(mean=unmoved.mean + shift), shift)
-            return xp.cond(other.misfit < plain.misfit, lambda: other, lambda: plain)
-
-        plain = offers(unmoved, xp.zeros_like(frame.drift))
-        if self.form.still or not layout.position:
-            return plain
-        return xp.cond(self.form.shaky | (plain.lost > 0.5), shifted, lambda: plain)
-
     def _aligned(self, memory: Memory, frame: Frame, offers: Offers) -> Matches:
         """Matches slots and detections one to one, likeliest link first."""
         xp, seen, slots = backend(memory.bounds), frame.seen, memory.slots
         graph, ruled_out, looks = self.graph(memory, frame, offers)
         sources, targets = graph.sources, graph.targets
-        # At a cut most objects are far from any detection, and two or more come in their place.
-        count, kept = xp.rows(seen.values), offers.recent * (1 - offers.lost)
-        cut = (offers.misfit > offers.recent * _LOG_FAR) & (offers.lost > 0.6) & (offers.recent > 1)
-        cut &= (xp.sum(frame.verdict.realness[:, 0], -1) - kept > 1.5) & (frame.elapsed[0, 0] < 2)
+        count, cut = xp.rows(seen.values), offers.show_cut(frame)
+        gains = self.realism.adjusted(self.network(graph), graph, frame.verdict)
+        if not self.clutter:
+            least = by_nearness(memory, frame, graph, looks[:, 0], self.scaling)
+            gains = xp.maximum(gains, least)
+            # Animals that are startled all hop at once, but not far.
+            cut &= xp.sum(xp.cast(least > 1, np.float32), -1) <= offers.recent / 2
         is_cut = cut & (log_ratios(graph.edges)[0] < 2)
         is_cut |= xp.take(slots.strength[:, 0], sources) < 0
-        gains = self.realism.adjusted(self.network(graph), graph, frame.verdict)
         gains = self.bounded(gains, graph.edges, looks[:, 0], is_cut)
         if self.form.max_objects is not None:
             ruled_out |= xp.take(slots.age[:, 0], sources) > self.form.longest

@@ -15,7 +15,6 @@ from tf_alignnet.tracking.features.labels import Labels
 from tf_alignnet.tracking.features.layout import Seen
 from tf_alignnet.tracking.features.recordings import Recording, recordings_of, require_room
 from tf_alignnet.tracking.step.memory import Memory, TrackerState
-from tf_alignnet.tracking.step.realism import calibrated
 from tf_alignnet.tracking.step.step import Step
 
 # A recording is scaled in parts of about this many numbers, which keeps the memory flat.
@@ -79,7 +78,7 @@ class Stream:
         self.now, self.latest = now, self.latest if frame is None and not len(inputs) else now
         self.shown = ids
         if not raw:
-            confidence = calibrated(confidence, ids >= first_new, cluttered=bool(step.clutter))
+            confidence = step.realism.calibrated(confidence, ids >= first_new)
         return Labels(np.maximum(ids, -1), confidence)
 
     def time_of(self, frame: object) -> float:

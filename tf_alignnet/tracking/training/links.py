@@ -26,10 +26,16 @@ def certain_links(
     # A feature with gaps would make a row that lacks it look like an average one.
     complete = used & ~np.isnan(values).any(axis=0)
     points = np.nan_to_num(values / unit)[:, complete if complete.any() else used]
-    points, moved = _compared(points, ranks, dimensions)
-    everything = np.arange(len(ranks))
-    links, lengths = _mutual(points, moved, ranks, everything, everything, CERTAIN_RATIO)
+    links, lengths = clear_links(*_compared(points, ranks, dimensions), ranks)
     return links[lengths <= _longest(lengths)]
+
+
+def clear_links(
+    points: np.ndarray, moved: np.ndarray, ranks: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The links of any length from `moved` rows to clearly nearest `points`, and their lengths."""
+    everything = np.arange(len(ranks))
+    return _mutual(points, moved, ranks, everything, everything, CERTAIN_RATIO)
 
 
 def nearest_links(points: np.ndarray, ranks: np.ndarray, dimensions: int) -> np.ndarray:

@@ -14,6 +14,7 @@ from tf_alignnet.tracking.features.labels import Labels, links_of
 from tf_alignnet.tracking.features.layout import Seen
 from tf_alignnet.tracking.features.recordings import Recording
 from tf_alignnet.tracking.maths.backends import single
+from tf_alignnet.tracking.step.candidates import best_offers
 from tf_alignnet.tracking.step.frame import Frame
 from tf_alignnet.tracking.step.histories import CommonMotion, slots_along
 from tf_alignnet.tracking.step.memory import Memory
@@ -130,7 +131,8 @@ class Replays:
         near = clutter.overlaps(seen.values, sides, step.scaling)
         frame = Frame(seen, sides, near, verdict, elapsed, drift[:1])
         is_recent = (slots.age <= elapsed)[:, 0]
-        offers = step.offers(slots, step.forecast.predict(slots, frame.drift), is_recent, frame)
+        predicted = step.forecast.predict(slots, frame.drift)
+        offers = best_offers(step.form, slots, predicted, is_recent, frame)
         graph, is_filler, _ = step.graph(memory, frame, offers)
 
         # Two tracks that never share a frame may be one object that was lost, but not in one step.

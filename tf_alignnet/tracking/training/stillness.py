@@ -4,6 +4,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from tf_alignnet.learning.tracklets import from_links
+from tf_alignnet.tracking.training.links import clear_links
 
 # A link this many times as long as the median joins two objects, one leaving as the other comes.
 _LEAP = 4.0
@@ -51,7 +52,13 @@ def are_glimpses(places: np.ndarray, links: np.ndarray, ranks: np.ndarray) -> bo
     step = np.median(np.linalg.norm(places[links[:, 1]] - places[links[:, 0]], axis=1))
     homes = np.unique(places[np.setdiff1d(links[:, 0], links[:, 1])], axis=0)
     revisits = KDTree(homes).query_pairs(_ONE_PLACE * step, output_type="ndarray")
-    return len(ranks) / (ranks[-1] + 1) < _IN_VIEW * (from_links(revisits, len(homes)).max() + 1)
+    distinct = from_links(revisits, len(homes)).max() + 1
+    # An animal that rests and darts is found near where it left off, and seldom comes back there.
+    ends = np.setdiff1d(np.flatnonzero(ranks < ranks[-1]), links[:, 0])
+    darts = np.isin(ends, clear_links(places, places, ranks)[0][:, 0]).sum()
+    if darts > len(ends) / 2 and distinct > 0.9 * len(homes):
+        return False
+    return len(ranks) / (ranks[-1] + 1) < _IN_VIEW * distinct
 
 
 def _spans(links: np.ndarray, rows: int, least: int) -> np.ndarray:

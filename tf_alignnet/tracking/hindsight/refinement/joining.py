@@ -106,7 +106,10 @@ def rejoin(
     for offset in range(0, _STRETCH, _STRETCH // _REVISIONS):
         before, after = (times[links].T + offset) // _STRETCH
         links = completed(links[(before == after) | stands[links[:, 0]]])
-    return Labels(ids_of(times, links), confidence.clip(0, 1))
+    # A birth that was doubtful online stays so.
+    linked = np.append(links[:, 1], links_of(times, forwards.ids)[:, 1])
+    most = np.where(np.isin(np.arange(len(times)), linked), 1, forwards.confidence)
+    return Labels(ids_of(times, links), confidence.clip(0, most))
 
 
 def _standing_and_teaching(
