@@ -2,8 +2,8 @@
 
 python -m benchmarks.photos.score GQA_FOLDER [--vqa=FOLDER] [--everyday=FILE] [--data_dir=FOLDER]
 
-The file of everyday questions has GQA's format, and asks about the photos of testdev_half. A
-question may list several right answers as "accepted".
+The model-labelled questions of everyday.csv, which are about held-out photos of testdev_half, are
+always scored. --everyday names a file of more about that folder's photos.
 """
 
 import argparse
@@ -16,14 +16,15 @@ import pandas as pd
 import tensorflow as tf
 
 import nsm_keras as nsm
-from alignnet_io.files import json_files
 from alignnet_io.scenes import Pairs, Question, Scene, read_questions
 from alignnet_io.scenes.formats import vqa
 from benchmarks.photos.baseline import Baseline
 from nsm_keras import vqa_accuracy
 from nsm_keras.photos.detector import PhotoScene, SceneDetector
+from nsm_keras.photos.learning import everyday
 from train.nsm import photos
 
+_EVERYDAY = Path(__file__).with_name("everyday.csv")
 _SURE = 0.9
 _INTERVAL, _RESAMPLINGS = (2.5, 97.5), 2000  # Percentiles, over resamplings of the photos.
 _OPENING_WORDS = 3
@@ -112,6 +113,11 @@ def vqa_credit(question: Question, answer: str) -> float:
     return vqa_accuracy.credits(question.answers).get(scored, 0.0)
 
 
+def everyday_credit(question: Question, answer: str) -> float:
+    """1 for any of the right answers."""
+    return float(answer in (question.answer, *question.answers))
+
+
 def kind_of_answer(question: Question) -> str:
     """VQA's three types, for any question."""
     answer = str(question.answer)
@@ -133,20 +139,19 @@ def main() -> None:
         return list(Pairs(photos.scenes_of(files, detector, flags.data_dir), questions))
 
     parts = photos.for_pretraining(flags.folder, detector, flags.data_dir)
-    baseline = Baseline([photo for part in parts for photo in part])
+    development, others = (list(map(everyday.added_to, part)) for part in parts)
+    baseline = Baseline(development + others)
     answerers = {name: of_machine(nsm.pretrained(name)) for name in flags.machines}
     answerers["no machine"] = lambda scene, texts: {"guess": baseline.answers(scene.regions, texts)}
-    answerers["no photo"] = without_the_photo([q for photo in parts[0] for q in photo.questions])
+    answerers["no photo"] = without_the_photo([q for photo in development for q in photo.questions])
 
     images = (flags.folder / photos.TESTDEV).with_name("images")
+    casual = {"Everyday": everyday.read(_EVERYDAY)}
     if flags.everyday is not None:
-        accepted = {key: x.get("accepted") for key, x in json_files.read(flags.everyday).items()}
-
-        def credit(question: Question, answer: str) -> float:
-            return float(answer in (accepted[question.id] or [question.answer]))
-
-        pairs = paired(images, list(read_questions(flags.everyday)))
-        report("Everyday", answered(answerers, pairs, credit, kind_of_answer, "answer"))
+        casual[flags.everyday.name] = list(read_questions(flags.everyday))
+    for title, asked in casual.items():
+        pairs = paired(images, asked)
+        report(title, answered(answerers, pairs, everyday_credit, kind_of_answer, "answer"))
     if flags.vqa is not None:
         [file] = flags.vqa.glob("*questions.json")
         [annotations] = flags.vqa.glob("*annotations.json")

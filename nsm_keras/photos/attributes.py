@@ -8,10 +8,12 @@ import tensorflow as tf
 
 from alignnet_io.keras.coefficients import weighed
 from alignnet_vision.boxes import sizes
+from alignnet_vision.labels import Labels
 from alignnet_vision.regions import SIGLIP_SCALE, Regions, Scores
 from nsm_keras.photos.alphabet import KINDS, SCENE, Alphabet, attribute_rows
 from nsm_keras.photos.calibration import Calibration, buckets
 from nsm_keras.photos.colors import color_logits
+from nsm_keras.photos.names import Names
 
 _KINSHIP_SCALE = 10.0  # Brings a cosine to about the size of a logit.
 _SIGLIP_UNIT = 2.0
@@ -19,10 +21,11 @@ _TYPICAL_SIDE = 0.25  # Of a box, as a fraction of the photo.
 
 
 def of_objects(
-    scores: Scores, regions: Regions, kinds: tf.Tensor, alphabet: Alphabet, c: Calibration
+    scores: Scores, regions: Regions, named: Names, alphabet: Alphabet, c: Calibration
 ) -> tf.Tensor:
-    """[objects, attributes]. `kinds` [objects, names] is each object's distribution over names."""
+    """[objects, attributes], given that each object is there."""
     words, is_color = np.array(alphabet.attributes.words), _is_in_row_of("white")
+    kinds, usual = named.kinds, c.usual(alphabet.attributes)
     features = [
         _centred(scores.owl, c.centring[0]),
         _centred(scores.region, c.centring[1]) / _SIGLIP_UNIT,
@@ -31,6 +34,7 @@ def of_objects(
         kinds @ alphabet.typical,
         _KINSHIP_SCALE * (kinds @ alphabet.kinship),
         c.mentions_of(words),
+        *(usual.owl, usual.region / _SIGLIP_UNIT, usual.image / _SIGLIP_UNIT),
     ]
     # Each type of attribute may trust each of these more, or less, than the others do.
     own = tf.stack([c.of(f"weight {i}", _row_keys()) for i in range(len(features))])
@@ -39,7 +43,7 @@ def of_objects(
     logits += c.activity_image * _is_in_row_of("surfing") * features[2]
     by_kind = tf.stack([c.of(f"value of {kind}", words) for kind in KINDS])
     logits += (kinds @ alphabet.kinds) @ by_kind
-    colors = c.color_pixels * color_logits(regions.pixels, words[is_color], c)
+    colors = c.color_pixels * color_logits(regions, named.presence, words[is_color], c)
     logits += tf.pad(colors, [[0, 0], [0, len(words) - is_color.sum()]])
     logits += _size_logits(regions.boxes, words, c)
     chances = _raised(_softmax_within_rows(logits), c)
@@ -52,7 +56,7 @@ def of_objects(
 
 def of_scene(scores: Scores, sport: tf.Tensor, alphabet: Alphabet, c: Calibration) -> tf.Tensor:
     """[1, attributes] the weather, the time and so on. `sport` is what `shows_a_sport` gives."""
-    logits = weighed(c.scene_scores, scores.image, _is_usual())
+    logits = weighed(c.scene_scores, scores.image, _is_usual(), c.usual(alphabet.attributes).image)
     chances = _softmax_within_rows(logits + c.of("scene", alphabet.attributes.words))
     # A sunny day is also a clear one.
     chances = tf.where(_is_in_row_of("sunny"), _raised(chances, c), chances)
@@ -78,10 +82,15 @@ def shows_a_sport(scores: Scores, name_scores: Scores, c: Calibration) -> tf.Ten
     return tf.sigmoid(weighed(c.sport_presence, best - tf.reduce_max(name_scores.image), 1.0))
 
 
-def untyped(scores: Scores, c: Calibration) -> tf.Tensor:
-    """[objects, labels] for attributes that are in no row: each object against the others."""
-    owl, region = _centred(scores.owl), _centred(scores.region) / _SIGLIP_UNIT
-    return tf.sigmoid(weighed(c.spare_scores, owl, region, 1.0))
+def untyped(regions: Regions, labels: Labels, c: Calibration) -> tf.Tensor:
+    """[objects, labels] for attributes that are in no row.
+
+    Each object is measured against the others, and against those of the training photos.
+    """
+    scores, usual = regions.score(labels), c.usual(labels)
+    siglip = _centred(scores.region), scores.region - usual.region, scores.image - usual.image
+    features = _centred(scores.owl), *(x / _SIGLIP_UNIT for x in siglip), 1.0
+    return tf.sigmoid(weighed(c.spare_scores, *features))
 
 
 def _centred(scores: tf.Tensor, share: tf.Tensor | float = 1.0) -> tf.Tensor:

@@ -91,8 +91,7 @@ class SceneDetector:
         labels = self.alphabet.on_request
         if new := [word for word in words if word not in labels.words]:
             labels = labels.concatenate(self.models.embed(new, ATTRIBUTE_PROMPTS))
-        scores = regions.score(labels.select(words))
-        return attribute_model.untyped(scores, self.calibration).numpy()
+        return attribute_model.untyped(regions, labels.select(words), self.calibration).numpy()
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

@@ -41,7 +41,7 @@ def of_names(
     is_person = tf.linalg.matvec(named.kinds, alphabet.members("person"))
     people = names.of_people(name_scores, alphabet, c) * is_person[:, None]
     described = [
-        attributes.of_objects(scores, regions, named.kinds, alphabet, c),
+        attributes.of_objects(scores, regions, named, alphabet, c),
         people * named.presence[:, None],  # These stand for names.
         tf.matmul(people, tf.constant(list(GENDERS.values())), transpose_b=True),
     ]

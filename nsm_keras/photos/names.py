@@ -80,7 +80,8 @@ def of_people(scores: Scores, alphabet: Alphabet, c: Calibration) -> tf.Tensor:
 def of_place(scores: Scores, alphabet: Alphabet, c: Calibration) -> tf.Tensor:
     """[1, names] a distribution over the places that the photo may show, such as "kitchen"."""
     words, is_usual = alphabet.names.words, alphabet.name_priors.max(axis=1)
-    logits = weighed(c.place_scores, scores.image, c.mentions_of(words), is_usual)
+    usual = c.usual(alphabet.names).image / 2
+    logits = weighed(c.place_scores, scores.image, c.mentions_of(words), is_usual, usual)
     return tf.nn.softmax(
         logits + c.of("place", words) + _NO_PLACE * (1 - alphabet.members("place"))
     )
@@ -94,7 +95,9 @@ def _open_logits(scores: Scores, alphabet: Alphabet, c: Calibration) -> tf.Tenso
     # Each kind of object may trust these more, or less: the whole photo tells an umpire from a man.
     own = tf.stack([c.of(f"name weight {i}", KINDS) for i in range(c.name_scores.shape[0])])
     weights = c.name_scores[:, None] + tf.matmul(own / 2, alphabet.kinds, transpose_b=True)
-    logits = weighed(weights, _centred(scores.region), _centred(scores.image), mean, behind)
+    usual = [x - tf.reduce_mean(x) for x in c.usual(alphabet.names)]
+    usual = [usual[0], usual[1] / _SIGLIP_UNIT, usual[2] / _SIGLIP_UNIT]
+    logits = weighed(weights, _centred(scores.region), _centred(scores.image), mean, behind, *usual)
     # A name of the user's counts as one that questions often have.
     mentions = tf.maximum(c.mentions_of(words), 2 * np.float32(np.isin(words, alphabet.added)))
     priors = weighed(c.name_priors, *alphabet.name_priors.T, mentions / 2 - 1)

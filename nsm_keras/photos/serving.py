@@ -96,7 +96,7 @@ class PhotoServer:
     def _graph(self, file: tf.Tensor) -> Tensors:
         """A padded graph, and "on_request" [objects, those labels of the alphabet]."""
         regions, c = self._detector.regions(decode_photo(file)), self._detector.calibration
-        chances = untyped(regions.score(self._alphabet.on_request), c)
+        chances = untyped(regions, self._alphabet.on_request, c)
         return graph.padded(graph.of_regions(regions, self._alphabet, c) | {"on_request": chances})
 
 

@@ -7,7 +7,8 @@ import numpy as np
 import tensorflow as tf
 
 from alignnet_io.scenes import Question
-from alignnet_vision.regions import Regions, Scores
+from alignnet_vision.labels import Labels
+from alignnet_vision.regions import Regions
 from nsm_keras.data import text
 from nsm_keras.photos import alphabet as alphabets
 from nsm_keras.photos import attributes, graph
@@ -26,7 +27,8 @@ _PER_TREE = Trees._fields.index(
 )  # The first fields of `Trees`. The others have a row for each step.
 _PHRASE_BATCH = 128
 _BY_PHRASE = ("phrases", "describes", "is_kind_of", "phrase_is_answer")  # Fields of `Matches`.
-_HOPELESS = 0.06  # Added to the right answer's probability, so that hopeless questions count less.
+_OF_THE_MATCHER = ("trigrams", "senses", "implied", "reverse")  # Fields of `Meanings`.
+_HOPELESS = 0.01  # Added to the right answer's probability, so that hopeless questions count less.
 _MENTIONED = 0.1  # The weight of the loss that "the cup" is in the photo.
 
 
@@ -34,11 +36,16 @@ _Texts = Sequence[tuple[str, int]]  # Each with its kind.
 
 
 class Photo(NamedTuple):
-    """A photo's regions, its answered questions, and how much their loss weighs."""
+    """A photo's regions, its answered questions, and the weight of all their losses or of each."""
 
     regions: Regions
     questions: Sequence[Question]
-    weight: float = 1.0
+    weight: float | Sequence[float] = 1.0
+
+    @property
+    def weights(self) -> np.ndarray:
+        """[questions]"""
+        return np.broadcast_to(np.array(self.weight, np.float32), len(self.questions))
 
 
 class Lesson(NamedTuple):
@@ -49,16 +56,16 @@ class Lesson(NamedTuple):
         trees: Each question's likeliest.
         answers: [questions, 2] each answer, and its usual word.
         spare: [words] the questions' attributes that a graph does not state.
-        spare_scores: Of those.
-        weight: Of its loss.
+        spare_embeddings: OWL-ViT's and SigLIP's, of those.
+        weights: [questions] of their losses.
     """
 
     regions: Regions
     trees: Trees
     answers: tf.Tensor
     spare: tf.Tensor
-    spare_scores: Scores
-    weight: tf.Tensor
+    spare_embeddings: tuple[tf.Tensor, tf.Tensor]
+    weights: tf.Tensor
 
 
 class Tutor:
@@ -87,7 +94,8 @@ class Tutor:
     ) -> tuple[Reasoning, tf.Tensor]:
         """Builds the photo's graph and runs the trees on it. The loss of `seen` comes too."""
         found, loss = seen(lesson.regions, self._alphabet, c)
-        spare = tf.pad(attributes.untyped(lesson.spare_scores, c), [[0, 2], [0, 0]])
+        spare = attributes.untyped(lesson.regions, Labels((), *lesson.spare_embeddings), c)
+        spare = tf.pad(spare, [[0, 2], [0, 0]])
         found = {name: values[None] for name, values in found.items()}
         found = graph.with_attributes(found, lesson.spare[None], spare[None])
         copies = (tf.shape(lesson.answers)[0] - 1) // CANDIDATES + 1  # A scene has so many trees.
@@ -102,20 +110,19 @@ class Tutor:
         is_spelled = texts == lesson.answers[:, :1]
         is_meant = is_spelled | (text.stem(texts) == text.stem(lesson.answers[:, 1:]))
         right = [tf.reduce_sum(tf.where(x, chances, 0.0), axis=1) for x in (is_spelled, is_meant)]
-        named = tf.reduce_max(reasoning.execution.described, axis=1)[lesson.trees.definite]
-        fit = tf.reduce_sum(tf.math.log(tf.stack(right) + _HOPELESS)) / 2
-        fit += _MENTIONED * tf.reduce_sum(tf.math.log(named + _HOPELESS))
-        return loss - lesson.weight * fit
+        named = tf.math.log(tf.reduce_max(reasoning.execution.described, axis=1) + _HOPELESS)
+        fits = tf.reduce_mean(tf.math.log(tf.stack(right) + _HOPELESS), axis=0)
+        fits += _MENTIONED * lesson.trees.total(tf.where(lesson.trees.definite, named, 0.0))
+        return loss - tf.reduce_sum(lesson.weights * fits)
 
     def _lesson(self, photo: Photo) -> Lesson:
         texts, answers = zip(*((q.text, q.answer) for q in photo.questions), strict=True)
         trees, answers, words = self._read(tf.constant(texts), tf.constant(answers))
         said, known = {word.decode() for word in words.numpy()}, self._alphabet.on_request
         spare = known.select(sorted(said.intersection(known.words)))
-        words, scores = tf.constant(spare.words, tf.string), photo.regions.score(spare)
-        return Lesson(
-            photo.regions, trees, answers, words, scores, tf.constant(float(photo.weight))
-        )
+        words = tf.constant(spare.words, tf.string)
+        embeddings = tf.constant(spare.owl), tf.constant(spare.siglip)
+        return Lesson(photo.regions, trees, answers, words, embeddings, tf.constant(photo.weights))
 
     def _reading(
         self, questions: tf.Tensor, answers: tf.Tensor
@@ -181,7 +188,13 @@ def _matched(model: TreeStateMachine, phrases: _Texts, labels: _Texts) -> Matche
     for start in range(0, len(phrases), _PHRASE_BATCH):
         part = model.match(*columns(phrases[start : start + _PHRASE_BATCH]), *columns(labels))
         parts.append({name: getattr(part, name) for name in _BY_PHRASE})
-    return part._replace(**tf.nest.map_structure(lambda *fields: tf.concat(fields, 0), *parts))
+    whole = part._replace(**tf.nest.map_structure(lambda *fields: tf.concat(fields, 0), *parts))
+    return whole._replace(phrases=_lightened(whole.phrases), labels=_lightened(whole.labels))
+
+
+def _lightened(meanings: Meanings) -> Meanings:
+    """Without the wide fields that only the matcher reads."""
+    return meanings._replace(**{name: getattr(meanings, name)[:, :0] for name in _OF_THE_MATCHER})
 
 
 def _likeliest(trees: Trees) -> Trees:

@@ -83,6 +83,11 @@ class Graphs(NamedTuple):
         """[scenes, objects] 1 for the object that stands for the scene itself."""
         return self.mask - self.countable
 
+    @property
+    def is_photo(self) -> tf.Tensor:
+        """[scenes] 1 for a detector's graph that has such an object, as a photo's does."""
+        return tf.reduce_max(self.setting, axis=1) * tf.floor(self.leniency.shares)
+
     def type(self, name: str) -> tf.Tensor:
         """[labels] whether a label is a value of this property."""
         return self.types[PROPERTIES.index(name)]

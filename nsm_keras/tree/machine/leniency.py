@@ -15,7 +15,7 @@ from nsm_keras.tree.language.trees import may_occur
 SHIPPED = Path(__file__).parents[2] / "photos" / "pretrained" / "leniency.npz"
 _BUCKETS, _MIXER = 2**16, 1_000_003
 _SURE_NAMES, _DETECTED_NAMES = 0.75, 0.5  # The mean chance of an object's likeliest name.
-_YES_FEATURES, _CONFIDENCE_FEATURES, _UNITS = 13, 22, 12
+_YES_FEATURES, _CONFIDENCE_FEATURES, _UNITS = 13, 30, 12
 _SUREST = 1e-4
 
 
@@ -52,6 +52,7 @@ class Leniency(NamedTuple):
     answers: Value = vector(0, -0.5, 0, 0, -0.5, -1.0, -2.0)  # What speaks for a label as one.
     plural: Value = vector(-1.0, 0.9, 4.0)
     option_power: Value = 1.0
+    counted: Value = vector(1.5, 0, 0, 0, 0, 0, 0, 0)  # Whether an object counts.
 
     confidence: Value = np.eye(_CONFIDENCE_FEATURES, dtype=np.float32)[0]
 

@@ -10,11 +10,13 @@ from nsm_keras.tree.machine import doubts
 from nsm_keras.tree.machine.graphs import by_row
 from nsm_keras.tree.machine.reasoning import Reasoning
 from nsm_keras.tree.machine.sets import TINY, sharpen
+from nsm_keras.tree.machine.timing import is_supported
 
 # A tree keeps this share of its weight for each thing that it takes for granted in vain.
 _IN_VAIN = 0.02
 _AMBIGUITY = 0.5  # A tree's weight is divided by the size of each "the ..." to this power.
 _DETECTED_FIT = 0.4  # The power of those two weights in a detector's graph, which misses much.
+_MALFORMED = 8.0  # On a photo, the logarithm of the weight that a tree with no answer loses.
 _UNSUPPORTED = 0.1  # An answer with less support than this is only a guess.
 
 # The confidence is a logistic regression on the columns of `Verdict.evidence`.
@@ -74,6 +76,8 @@ def vote(reasoning: Reasoning) -> Vote:
     fit = reasoning.graphs.leniency.blend(
         scene_of(tf.range(tf.size(fit))), fit, _DETECTED_FIT * fit
     )
+    is_malformed = (candidates.support <= 0) & is_supported(trees, reasoning.graphs)
+    fit -= tf.where(is_malformed, _MALFORMED * tf.repeat(reasoning.graphs.is_photo, CANDIDATES), 0)
     fit = tf.where(is_unread, tf.math.log(_IN_VAIN), fit)
     weights = tf.nn.softmax(_by_question(trees.log_probability + fit))
     shape = [tf.shape(weights)[0], CANDIDATES, tf.shape(candidates.texts)[1]]
@@ -112,7 +116,7 @@ def settle(reasoning: Reasoning, wording: doubts.Wording) -> Verdict:
 
     lenient = reasoning.graphs.leniency
     if lenient.may_apply:
-        clues = photo_evidence(reasoning, voted, unplaced)
+        clues = photo_evidence(reasoning, wording, voted, unplaced)
         learned = tf.sigmoid(tf.linalg.matvec(clues, lenient.by.confidence))
         # "What city is this?" is not answered by "city".
         is_echo = tf.reduce_any(wording.words == voted.guess[:, None], axis=1)
@@ -136,7 +140,9 @@ def settle(reasoning: Reasoning, wording: doubts.Wording) -> Verdict:
     )
 
 
-def photo_evidence(reasoning: Reasoning, voted: Vote, unplaced: tf.Tensor) -> tf.Tensor:
+def photo_evidence(
+    reasoning: Reasoning, wording: doubts.Wording, voted: Vote, unplaced: tf.Tensor
+) -> tf.Tensor:
     """[batch, features] from which the confidence of an answer about a photo is learned."""
     trees, graphs, tree = reasoning.trees, reasoning.graphs, voted.tree
     odds, read, fit, _ = tf.unstack(_evidence(reasoning, voted), 4, axis=1)
@@ -155,11 +161,18 @@ def photo_evidence(reasoning: Reasoning, voted: Vote, unplaced: tf.Tensor) -> tf
     is_by_boxes = tf.reduce_max(graphs.box_attribute_matches[:, :4], axis=1) > 0.5
     is_by_boxes |= tf.reduce_max(graphs.box_matches[:, :2], axis=[1, 2]) > 0.5
     names, is_yes, is_no = reads("query", "where"), voted.guess == "yes", voted.guess == "no"
+    length = tf.math.log1p(tf.math.count_nonzero(wording.words != "", 1, dtype=tf.float32)) - 2
+    is_about = [tf.gather(trees.readout_argument == x, tree) for x in ("name", "side", "color")]
+    exists, is_plain = (
+        reads("exist", "exist_any"),
+        tf.cast(count(trees.parent >= 0) == 0, tf.float32),
+    )
     columns = [
         *(odds, 1.0 + 0 * odds, read, fit / 2, tf.gather(doubt, tree) / 2, tf.gather(rivals, tree)),
         *(names, names * odds / 2, reads("choose"), reads("choose") * odds / 2, is_yes, is_no),
-        *(reads("exist", "exist_any"), reads("same", "different", "uniform", "varied", "common")),
-        *(tf.gather(trees.readout_argument == x, tree) for x in ("name", "side")),
+        *(exists, exists * odds / 2, reads("same", "different", "uniform", "varied", "common")),
+        *(*is_about, reads("count"), length, length * odds / 2, is_plain, is_plain * odds / 2),
+        tf.maximum(tf.gather(trees.log_probability, tree), -_MALFORMED) / 2,
         *(count(trees.does("attribute") & ~is_by_boxes), count(is_by_boxes), count(trees.definite)),
         *(count(trees.does("sources", "targets") & ~is_by_boxes), count(trees.negated)),
         tf.reduce_any(unplaced, axis=1),

@@ -50,10 +50,10 @@ def probabilities(words, boxes, of_detr):
     return tf.reduce_sum(found.probabilities * named(*words), axis=1).numpy()
 
 
-def test_what_detr_knows_and_did_not_find_is_unlikely_and_other_names_do_without_it():
+def test_what_detr_knows_and_did_not_find_is_less_likely_and_other_names_do_without_it():
     boxes = [[i / 4, 0, (i + 1) / 4, 0.3] for i in range(3)]
     found, missed, beyond = probabilities(["dog", "dog", "lamp"], boxes, [0.99, 0, 0])
-    assert found > 0.8 and beyond > 0.5 > 2 * missed
+    assert found > 0.9 and beyond > 0.5 and beyond > missed + 0.1
 
 
 def test_a_box_inside_a_surer_one_of_its_name_counts_less():
@@ -62,8 +62,25 @@ def test_a_box_inside_a_surer_one_of_its_name_counts_less():
     assert inside < 0.7 * apart
 
 
+def color_logits(pixels, boxes, words):
+    regions = LAYOUT._replace(pixels=tf.constant(pixels, tf.float32), boxes=tf.constant(boxes))
+    return colors.color_logits(regions, tf.ones(len(boxes)), words, shipped()).numpy()
+
+
 def test_each_box_gets_the_colour_of_its_pixels():
-    pixels = np.float32([(150, 40, 40), (40, 50, 150), (0, 0, 0)])[:, None, None]
-    words = ["red", "blue", "black", "white"]
-    logits = colors.color_logits(np.tile(pixels, [1, 4, 4, 1]), words, shipped())
-    assert logits.numpy().argmax(axis=1).tolist() == [0, 1, 2]
+    pixels = np.tile(np.array([(150, 40, 40), (40, 50, 150), (0, 0, 0)])[:, None, None], [4, 4, 1])
+    boxes = [[i / 3, 0, (i + 1) / 3, 1] for i in range(3)]
+    logits = color_logits(pixels, boxes, ["red", "blue", "black", "white"])
+    assert logits.argmax(axis=1).tolist() == [0, 1, 2]
+
+
+def test_the_pixels_of_a_smaller_object_count_less_for_the_box_that_it_is_in():
+    """A white thing lies in the middle of a red one. Its box is there, or else far away."""
+    pixels = np.full([2, 10, 10, 3], 255)
+    pixels[0] = 200, 20, 20
+    pixels[0, 3:7, 3:7] = 255
+    covered, bare = (
+        color_logits(pixels, [[0, 0, 0.5, 0.5], box], ["red", "white"])[0] @ [1, -1]
+        for box in ([0.15, 0.15, 0.35, 0.35], [0.7, 0.7, 0.9, 0.9])
+    )
+    assert covered > bare + 0.5

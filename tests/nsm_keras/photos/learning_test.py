@@ -10,11 +10,13 @@ import tensorflow as tf
 import nsm_keras as nsm
 from alignnet_io.keras.coefficients import Coefficients
 from alignnet_io.scenes import Question
-from nsm_keras.photos.alphabet import RELATIONS
+from nsm_keras.photos.alphabet import RELATIONS, built_in
 from nsm_keras.photos.calibration import Calibration, shipped
-from nsm_keras.photos.learning import recipe, vrd
+from nsm_keras.photos.learning import everyday, recipe, vrd
 from nsm_keras.photos.learning.batches import PhotoBatches, unpacked
+from nsm_keras.photos.learning.learner import Learner, averaged
 from nsm_keras.photos.learning.lessons import Photo, Tutor
+from nsm_keras.photos.learning.usage import Usage, with_usual_embeddings
 from nsm_keras.tree.machine.leniency import Leniency, keys, table_places
 
 
@@ -49,13 +51,48 @@ def test_an_answers_gradient_passes_through_the_machine_into_the_calibration(mod
     assert slopes[0] < slopes[1] - 0.01
 
 
-def test_words_are_counted_once_a_photo_and_plurals_apart():
-    texts = ["Are the trees tall?"] * 3 + ["Is the cup red?"] * 3
-    asked = [Question("", str(i), text, "no") for i, text in enumerate(texts)]
-    c, leniency = recipe.counted(Calibration(), asked * 2)
-    np.testing.assert_allclose(c.mentions_of(["tree", "cup", "dog"]), np.log([3, 3, 1]), rtol=1e-6)
-    trees, cups = leniency.plural_use[table_places("", keys(["tree", "cup"]))]
-    assert trees > 0 > -3 > cups
+def test_training_makes_the_answer_likelier_and_each_run_starts_afresh(model, scene, eagerly):
+    asked = [Question("", "", "Is there any sand?", "yes")]
+    tutor, start = Tutor(model, [Photo(scene.regions, asked, 50.0)]), (shipped(), Leniency())
+    learner = Learner(tutor, Usage([asked]))
+    first, second = (learner.train(start, [0], epochs=2) for _ in range(2))
+    assert first[1].yes[1] > Leniency().yes[1] + 0.01
+    tf.nest.map_structure(np.testing.assert_array_equal, first, second)
+    assert averaged([first, start])[1].yes[1] == pytest.approx((first[1].yes[1] + 0.6) / 2)
+
+
+def test_words_are_counted_once_a_photo_and_the_photo_that_is_learned_from_is_left_out():
+    texts = ["Are the trees tall?"] * 3 + ["Is the cup red?"] * 2
+    usage = Usage([[Question("", "", text, "no")] * 2 for text in texts])
+    for without, photos in ((None, [3, 2, 0]), (4, [3, 1, 0])):
+        c = Calibration(mentions=usage.tables(without)[0])
+        np.testing.assert_allclose(c.mentions_of(["tree", "cup", "dog"]), np.log1p(photos), 1e-6)
+    trees, cups = usage.tables()[1][table_places("", keys(["tree", "cup"]))]
+    assert trees > 1 > -2 > cups
+
+
+def test_a_labels_usual_score_is_its_mean_in_the_training_photos(scene):
+    labels = built_in().names.select(["cat", "dog"])
+    usual = with_usual_embeddings(Calibration(), [scene.regions]).usual(labels)
+    scores = scene.regions.score(labels)
+    np.testing.assert_allclose(usual.region[0], np.mean(scores.region, axis=0), atol=1e-4)
+    np.testing.assert_allclose(usual.image, scores.image, atol=1e-4)
+
+
+def test_a_photo_gets_the_everyday_questions_about_it_at_full_weight(scene):
+    known = everyday.read()[0]
+    photo = everyday.added_to(Photo(scene.regions, [Question("", known.scene_id, "Who?")], 0.5))
+    assert photo.questions[1] == known
+    assert {question.scene_id for question in photo.questions} == {known.scene_id}
+    assert photo.weights.tolist() == [0.5] + [1] * (len(photo.questions) - 1)
+
+
+def test_an_everyday_question_may_have_several_right_answers(tmp_path):
+    (file := tmp_path / "asked.csv").write_text(
+        "image,question,answer,accepted\na,What?,cup,mug|jug\n"
+    )
+    [question] = everyday.read(file)
+    assert (question.answer, question.answers) == ("cup", ("cup", "mug", "jug"))
 
 
 def test_the_confidence_becomes_the_share_that_is_right():

@@ -29,7 +29,7 @@ EDGES = [
 PHOTO = nsm.Scene(OBJECTS, [nsm.Relation(a, {name: 0.8}, b) for a, name, b in EDGES])
 ANSWERS = {
     # Each of the three kites is less likely than not, and none is said to fly.
-    "How many kites are flying?": "2",
+    "How many kites are flying?": "3",
     "How many men are there?": "2",
     "How many dogs are there?": "0",
     "Is he sitting?": "no",

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
+from alignnet_io.keras.coefficients import weighed
 from nsm_keras.tree.language.trees import Trees, scene_of
 from nsm_keras.tree.machine.graphs import Graphs
 from nsm_keras.tree.machine.leniency import log_odds
@@ -14,9 +15,11 @@ from nsm_keras.tree.machine.sets import TINY, best, scaled, sharpen
 _COUNT_VARIANCE = 0.04  # Of a count of certain objects.
 # What a detector adds, as it may have missed one: where it found none, and for each that it found.
 _NONE_VARIANCE, _EACH_VARIANCE = 0.2, 0.01
-# In a detector's graph: how far the best of the named objects is taken to fit the other words; from
-# what chance the best of all is taken to be there; and the factor of each one's log-odds.
-_TAKEN_TO_FIT, _TAKEN_TO_EXIST, _COUNT_SLOPE = 0.92, 0.3, 1.5
+# In a detector's graph: how far the best of the named objects is taken to fit the other words; and
+# from what chance the best of all is taken to be there.
+_TAKEN_TO_FIT, _TAKEN_TO_EXIST = 0.92, 0.3
+_FAINT = 0.02
+_SIZE_REACH = 4.0  # In the logarithm of the area. An object that is smaller still counts no less.
 
 
 class Scores(NamedTuple):
@@ -126,22 +129,35 @@ class Roots:
         countable = tf.gather(self.graphs.countable, self.scenes)
         chances = [sharpen(sets) for sets in (self.a, self.b)]
         if self.graphs.leniency.may_apply:
-            detected = _detected(self.sets, self.described)
+            detected = self._detected()
             pairs = zip(chances, ("first", "second"), strict=True)
             chances = [self.blend(sure, self.over(role, detected)) for sure, role in pairs]
         return [x * countable for x in chances]
 
+    def _detected(self) -> tf.Tensor:
+        """[steps, objects] the chance that each counts, where a detector gave the memberships.
+
+        Whoever asks how many kites are flying has most likely seen a kite, and seen one fly. So
+        each object is measured against the best, and several fairly likely ones do not come to 0.
+        """
+        sets, named = self.sets + TINY, self.described + TINY
+        fits = tf.minimum(sets * (best(named) / best(sets)) ** _TAKEN_TO_FIT, named)
+        odds = log_odds(
+            fits * best(fits) * (1 + _TAKEN_TO_EXIST**2) / (best(fits) ** 2 + _TAKEN_TO_EXIST**2)
+        )
+        given = tf.stop_gradient(fits)
+        size = tf.gather(self.graphs.boxes.size, scene_of(self.trees.tree))
+        weights = scaled(given) ** 2
+        usual_size = tf.reduce_sum(weights * size, 1, True) / tf.reduce_sum(weights, 1, True)
+        features = [
+            tf.math.log(scaled(given) + _FAINT),
+            tf.math.log(tf.stop_gradient(fits / named) + _FAINT),
+            tf.math.log(best(given) + _FAINT),
+            tf.math.log(tf.reduce_sum(weights, 1, True)),
+            tf.clip_by_value(size - usual_size, -_SIZE_REACH, _SIZE_REACH) / 2,
+            tf.cast(given == best(given), tf.float32),
+        ]
+        return tf.sigmoid(weighed(self.graphs.leniency.by.counted, odds, *features, 1.0))
+
     def _segments(self, role: str) -> tuple[tf.Tensor, tf.Tensor]:
         return tf.where(self.trees.is_root(role), self.trees.tree, -1), tf.size(self.trees.readout)
-
-
-def _detected(sets: tf.Tensor, described: tf.Tensor) -> tf.Tensor:
-    """[steps, objects] the chance that each counts, where a detector gave the memberships.
-
-    Whoever asks how many kites are flying has most likely seen a kite, and seen one fly. So each
-    object is measured against the best, and several that are fairly likely do not come to 0.
-    """
-    sets, named = sets + TINY, described + TINY
-    sets = tf.minimum(sets * (best(named) / best(sets)) ** _TAKEN_TO_FIT, named)
-    sets *= best(sets) * (1 + _TAKEN_TO_EXIST**2) / (best(sets) ** 2 + _TAKEN_TO_EXIST**2)
-    return tf.sigmoid(_COUNT_SLOPE * log_odds(sets))
