@@ -23,7 +23,7 @@ def define(flags: absl_flags.FlagValues) -> None:
     ):
         absl_flags.DEFINE_string(name, None, text, flag_values=flags)
     absl_flags.mark_flags_as_required(["gqa", "output"], flag_values=flags)
-    absl_flags.DEFINE_integer("epochs", 4, "Passes over the photos.", 1, flag_values=flags)
+    absl_flags.DEFINE_integer("epochs", 5, "Passes over the photos.", 1, flag_values=flags)
     absl_flags.DEFINE_integer("seed", 0, "Of the data's order.", 0, 2**31 - 1, flag_values=flags)
     common.define_overwrite_flag(flags)
 
