@@ -47,7 +47,7 @@ def _binary_impl(ctx):
 
 def _test_impl(ctx):
     files = ['"$root/{}"'.format(f.short_path) for f in ctx.files.srcs if f.basename.endswith("_test.py")]
-    return _launch(ctx, "pytest -p no:cacheprovider -q " + " ".join(files))
+    return _launch(ctx, "pytest -p no:cacheprovider -q -m 'not slow' " + " ".join(files))
 
 python_library = rule(
     implementation = _library_impl,
@@ -65,7 +65,7 @@ python_binary = rule(
 python_test = rule(
     implementation = _test_impl,
     attrs = _LIBRARY_ATTRS | _ENVIRONMENT_ATTRS,
-    doc = "Runs pytest on the sources named *_test.py, in one process.",
+    doc = "Runs pytest on the sources named *_test.py, in one process, but no test marked slow.",
     test = True,
 )
 

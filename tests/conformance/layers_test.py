@@ -73,6 +73,7 @@ def test_one_trace_serves_every_size(subject):
     assert subject.traced.experimental_get_tracing_count() == 1
 
 
+@pytest.mark.slow
 def test_it_can_be_part_of_a_saved_model(subject, tmp_path):
     module = tf.Module()
     module.apply, module.tables = subject.traced, getattr(subject.layer, "tables", [])

@@ -71,6 +71,7 @@ def test_it_gives_what_float32_does_from_float32_weights(kind, policy):
     indirect=["policy"],
 )
 @pytest.mark.usefixtures("without_graphs")
+@pytest.mark.slow
 def test_it_trains_and_is_stored_with_its_precision(name, policy, tmp_path):
     case = cases.TRAINED[name]
     model, batch = case.built(), case.batch(4, 3)

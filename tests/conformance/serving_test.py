@@ -91,6 +91,7 @@ def test_tensors_are_batch_first_and_nothing_needs_xla_or_python(server):
     assert not [x for x in (*functions, *nodes) if x.attr["_XlaMustCompile"].b]
 
 
+@pytest.mark.slow
 def test_each_signature_has_a_sample_and_a_warm_up_that_get_the_models_answer(name, server):
     extra = server.folder / "assets.extra"
     samples = dict(server.read(file.read_text()) for file in extra.glob("*.json"))

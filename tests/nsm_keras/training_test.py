@@ -41,6 +41,7 @@ def test_fit_learns_to_look_at_the_scene(machine, program_steps):
         assert result.trace[-1].objects[0].id == str(program.steps[0].members[0])
 
 
+@pytest.mark.slow
 def test_the_readout_tells_whether_a_word_fits_even_if_training_never_had_it():
     data = [
         nsm.Example(

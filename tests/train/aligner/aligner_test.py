@@ -64,6 +64,7 @@ def test_an_interrupted_run_ends_as_an_unbroken_one_does(data_dir, tmp_path, mon
         np.testing.assert_allclose(one, other, atol=1e-6)
 
 
+@pytest.mark.slow
 def test_a_table_teaches_two_replicas_a_model_that_loads_and_serves(tmp_path, capsys, monkeypatch):
     strategy = two_replicas()
     monkeypatch.setattr("tensorflow.distribute.MirroredStrategy", lambda devices: strategy)

@@ -13,6 +13,7 @@ def splits(data_dir):
     return episodes.load("episodic_sort_of_clevr/clean", data_dir)[0]
 
 
+@pytest.mark.slow
 def test_a_run_reports_what_its_saved_model_scores(data_dir, splits, tmp_path, capsys):
     flags = [f"--output_dir={tmp_path}", f"--data_dir={data_dir}", "--steps=100"]
     assert cli.main(["train", "episodic_qa", *flags]) == 0

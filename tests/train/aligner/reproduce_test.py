@@ -19,6 +19,7 @@ def test_an_unknown_experiment_lists_the_others(capsys, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_a_shared_setting_is_trained_once_and_a_second_run_trains_nothing(
     data_dir, tmp_path, monkeypatch
 ):

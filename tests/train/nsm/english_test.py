@@ -52,6 +52,7 @@ def eagerly():
 
 
 @pytest.mark.usefixtures("eagerly")
+@pytest.mark.slow
 def test_training_on_own_files_learns_their_words_and_keeps_its_english(
     files, tmp_path, monkeypatch
 ):

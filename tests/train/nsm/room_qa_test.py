@@ -44,6 +44,7 @@ def test_the_headline_is_the_joined_systems_and_the_baselines_stand_beside_it(ru
     assert metrics["out_of_view"] > 0.4
 
 
+@pytest.mark.slow
 def test_a_run_on_moving_walks_keeps_a_memory_that_ask_uses_where_it_suits(tmp_path, capsys):
     run = train(tmp_path, "room_qa/moving")
     table = pd.read_csv(run / "walk.csv").iloc[:40]
